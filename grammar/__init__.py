@@ -1,0 +1,1 @@
+"""The text of a `.stip` file goes in; its syntax tree comes out."""

@@ -1,0 +1,83 @@
+"""The syntax tree of a rule file."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from stipule.runtime.diagnostics import Diagnostic
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A rule file's text. `name` identifies it in a bundle, and `path` to a person."""
+
+    name: str
+    path: str
+    text: str
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """The text's lines."""
+        return self.text.split("\n")
+
+
+@dataclass(frozen=True)
+class Place:
+    """A stretch of a rule file."""
+
+    source: Source
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        """What is written there."""
+        return self.source.text[self.start : self.end]
+
+    @property
+    def line(self) -> int:
+        """The line on which it starts, from 1."""
+        return self.source.text.count("\n", 0, self.start) + 1
+
+    def inside(self, offset: int, width: int = 1) -> "Place":
+        """Narrow to a part."""
+        start = min(self.start + offset, self.end)
+        return Place(self.source, start, start + width)
+
+    def diagnose(self, message: str, hint: str = "", severity: str = "error") -> Diagnostic:
+        """Describe a mistake at this place."""
+        line, source = self.line, self.source
+        column = self.start - source.text.rfind("\n", 0, self.start)
+        width = self.end - self.start
+        return Diagnostic(
+            source.path, line, column, width, source.lines[line - 1], message, hint, severity
+        )
+
+
+@dataclass(frozen=True)
+class Token:
+    """A NAME, STRING, NUMBER, REGEX or COMPARISON. A string's `text` has its escapes decoded."""
+
+    kind: str
+    text: str
+    place: Place
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """A declaration, clause or expression. `kind` is its name in the grammar."""
+
+    kind: str
+    place: Place
+    keywords: tuple[str, ...]
+    tokens: tuple[Token, ...]
+    children: tuple["Node", ...]
+    doc: str = ""
+
+    @property
+    def name(self) -> str:
+        """The text of the first token, which names a declaration."""
+        return self.tokens[0].text
+
+    def all(self, *kinds: str) -> list["Node"]:
+        """List the children of some kinds."""
+        return [child for child in self.children if child.kind in kinds]
