@@ -1,0 +1,116 @@
+"""The `.stipc` file: data only, versioned and checksummed.
+
+It is the magic bytes, a SHA-256 of all that follows, the format version and the header's length
+(32 bits each, little-endian), a JSON header, and three blobs for each mode. Only the header's
+`roots` and `sources` are a lasting format. The blobs are a cache for the build named in `engine`.
+"""
+
+import hashlib
+import json
+import struct
+import sys
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from stipule.runtime import program, spec
+from stipule.runtime.errors import BundleError
+
+MAGIC = b"\x89STIPULE"
+FORMAT_VERSION = 1
+# Raise this when the compiler writes something else for the same source and table layout.
+_COMPILER_REVISION = 1
+
+_COUNTS = struct.Struct("<II")
+_BODY = len(MAGIC) + hashlib.sha256().digest_size
+
+
+def digest(value: object) -> str:
+    """Hash plain data to a short name."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+ENGINE = digest(
+    [
+        _COMPILER_REVISION,
+        sys.byteorder,
+        [list(program.TABLES.items()), list(program.OPS.items()), program.UNITS],
+        [list(kind.__members__) for kind in program.ENUMS.values()],
+        [
+            spec.ModeSpec._fields,
+            spec.RuleSpec._fields,
+            spec.CheckSpec._fields,
+            spec.Example._fields,
+        ],
+    ]
+)
+
+
+class CompiledMode(NamedTuple):
+    """One mode's names and blobs."""
+
+    name: str
+    aliases: Sequence[str]
+    spec: bytes
+    program: bytes
+    database: bytes
+
+    @property
+    def blobs(self) -> tuple[bytes, bytes, bytes]:
+        """The parts that are stored after the header."""
+        return self.spec, self.program, self.database
+
+
+class Bundle(NamedTuple):
+    """Compiled modes, and the sources that they came from."""
+
+    engine: str
+    sources_hash: str
+    roots: Sequence[str]
+    sources: Mapping[str, str]
+    modes: Sequence[CompiledMode]
+
+    @classmethod
+    def of(cls, roots: list[str], sources: dict[str, str], modes: list[CompiledMode]) -> "Bundle":
+        """Bundle what this release has just compiled."""
+        return cls(ENGINE, digest([roots, sources]), roots, sources, modes)
+
+    def to_bytes(self) -> bytes:
+        """Write the file's content."""
+        modes = [[mode.name, mode.aliases, *map(len, mode.blobs)] for mode in self.modes]
+        header = json.dumps(self._asdict() | {"modes": modes}).encode()
+        blobs = (blob for mode in self.modes for blob in mode.blobs)
+        body = b"".join([_COUNTS.pack(FORMAT_VERSION, len(header)), header, *blobs])
+        return MAGIC + hashlib.sha256(body).digest() + body
+
+    @classmethod
+    def from_bytes(cls, data: bytes, name: str) -> "Bundle":
+        """Read a file's content. One from another engine comes back without modes."""
+        if not data.startswith(MAGIC):
+            raise BundleError(f"{name} is not a Stipule bundle")
+        if hashlib.sha256(memoryview(data)[_BODY:]).digest() != data[len(MAGIC) : _BODY]:
+            raise BundleError(f"{name} is damaged: its checksum is wrong; compile it again")
+        try:
+            version, size = _COUNTS.unpack_from(data, _BODY)
+            if version != FORMAT_VERSION:
+                raise BundleError(f"{name} has bundle format {version}; upgrade Stipule to read it")
+            return _parse(data, _BODY + _COUNTS.size, size)
+        except (ValueError, TypeError, KeyError, AttributeError, RecursionError, struct.error):
+            raise BundleError(f"{name} is damaged: its header is wrong; compile it again") from None
+
+
+def _parse(data: bytes, start: int, size: int) -> Bundle:
+    at = start + size
+    header, modes = json.loads(data[start:at]), []
+    texts = [header["sources_hash"], *header["roots"], *header["sources"].values()]
+    for name, aliases, *sizes in header["modes"] if header["engine"] == ENGINE else []:
+        blobs = []
+        for length in sizes:
+            blobs.append(data[at : at + length])
+            at += length
+        modes.append(CompiledMode(name, aliases, *blobs))
+        texts += [name, *aliases]
+    if not all(isinstance(text, str) for text in texts):
+        raise TypeError("a name or source is no string")
+    return Bundle(
+        header["engine"], header["sources_hash"], header["roots"], header["sources"], modes
+    )

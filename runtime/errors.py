@@ -1,0 +1,37 @@
+"""The exceptions that Stipule raises."""
+
+from collections.abc import Iterable
+
+
+class StipuleError(Exception):
+    """The base of every error that Stipule raises."""
+
+
+class InputError(StipuleError, ValueError):
+    """An argument, record or file is not what the call takes."""
+
+
+class UnknownModeError(InputError):
+    """The rules have no mode of that name."""
+
+
+class BundleError(StipuleError):
+    """A compiled bundle is damaged, or comes from a newer release."""
+
+
+class StaleBundleError(BundleError):
+    """A bundle is whole, but its native parts were built for another release or platform."""
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """Suggest the known name that is closest to `name`, or return an empty string."""
+    from difflib import get_close_matches
+
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    close = get_close_matches(name[:100].casefold(), by_folded, n=1)
+    return f"did you mean `{by_folded[close[0]]}`?" if close else ""
+
+
+def wrong_type(name: str, expected: str, value: object) -> InputError:
+    """Build the error for an argument of the wrong type."""
+    return InputError(f"`{name}` must be {expected}, not {type(value).__name__}")

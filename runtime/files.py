@@ -1,0 +1,175 @@
+"""The one place that reads users' files, however their editor or spreadsheet saved them."""
+
+import codecs
+import csv
+import io
+import json
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from stipule.runtime.errors import InputError
+
+StrPath = str | os.PathLike[str]
+
+MAX_FILE_BYTES = 256 << 20
+_TITLE_ROWS = 20
+# UTF-32 comes first, since its little-endian mark begins with UTF-16's.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+class Row(NamedTuple):
+    """A table's row: its line in the file, and its cells by lower-case column name."""
+
+    line: int
+    cells: dict[str, str]
+
+
+def encoding_of(head: bytes) -> str:
+    """Name the Unicode encoding of a file that starts with `head`."""
+    for mark, encoding in _MARKS:
+        if head.startswith(mark):
+            return encoding
+    if len(head) >= 4 and head[0] and head[2] and not (head[1] or head[3]):
+        return "utf-16-le"
+    if len(head) >= 4 and head[1] and head[3] and not (head[0] or head[2]):
+        return "utf-16-be"
+    return "utf-8-sig"
+
+
+def decode(data: bytes, name: str) -> str:
+    """Decode a file's bytes, without the byte-order mark."""
+    encoding = encoding_of(data)
+    try:
+        return data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{name}, line {line}: byte 0x{error.object[error.start]:02x} is not "
+            f"{encoding.removesuffix('-sig').upper()}; save the file as UTF-8"
+        ) from None
+
+
+def unreadable(path: StrPath, error: Exception) -> InputError:
+    """Build the error for a file that the system would not open or read."""
+    return InputError(f"cannot read {os.fspath(path)}: {getattr(error, 'strerror', 0) or error}")
+
+
+def read_bytes(path: StrPath) -> bytes:
+    """Read a whole file, up to the size limit."""
+    chunks: list[bytes] = []
+    try:
+        with open(path, "rb") as file:
+            while len(chunks) <= MAX_FILE_BYTES >> 20 and (chunk := file.read(1 << 20)):
+                chunks.append(chunk)
+    except (OSError, ValueError) as error:
+        raise unreadable(path, error) from None
+    if len(chunks) > MAX_FILE_BYTES >> 20:
+        raise InputError(f"{os.fspath(path)} is over the limit of {MAX_FILE_BYTES >> 20} MB")
+    return b"".join(chunks)
+
+
+def read_text(path: StrPath) -> str:
+    """Read a text file. Its line ends stay as they are."""
+    return decode(read_bytes(path), os.fspath(path))
+
+
+def write_atomically(path: StrPath, data: bytes) -> None:
+    """Replace a file's content in one step, keeping its permissions and any link to it."""
+    target = os.path.realpath(path)
+    draft = f"{target}.{os.urandom(4).hex()}.tmp"
+    try:
+        with open(draft, "xb") as file:
+            if os.path.exists(target):
+                os.chmod(draft, os.stat(target).st_mode)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, target)
+    except OSError as error:
+        raise InputError(f"cannot write {os.fspath(path)}: {error.strerror}") from None
+    finally:
+        if os.path.exists(draft):
+            os.unlink(draft)
+
+
+def parse_json(text: str, name: str = "") -> Any:
+    """Parse JSON, with an error that names the place."""
+    prefix = f"{name}: " if name else ""
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        line = f"line {error.lineno}, " if "\n" in text.rstrip() else ""
+        cause = error.msg.removesuffix(" at")
+        raise InputError(f"{prefix}not JSON: {cause} at {line}column {error.colno}") from None
+    except RecursionError:
+        raise InputError(f"{prefix}the JSON is nested too deeply") from None
+    except ValueError:
+        raise InputError(f"{prefix}the JSON has a number with too many digits") from None
+
+
+def read_table(path: StrPath, required: Sequence[str]) -> list[Row]:
+    """Read a CSV file whose header has the `required` columns."""
+    return parse_table(read_text(path), os.fspath(path), required)
+
+
+def column_name(title: str) -> str:
+    """Reduce a column's title to the name that `Row.cells` uses."""
+    return "_".join(title.lower().replace("-", " ").split())
+
+
+def parse_table(text: str, name: str, required: Sequence[str]) -> list[Row]:
+    """Parse CSV text. The header decides the delimiter; title and blank rows are skipped."""
+    wanted = {column_name(title) for title in required}
+    for delimiter in ",;\t|":
+        records = _records(text, name, delimiter)
+        try:
+            header = _find_header(records, wanted)
+        except InputError:
+            continue
+        if header is None:
+            continue
+        if twice := [title for title in header if title and header.count(title) > 1]:
+            raise InputError(f"{name}: the header has the column `{twice[0]}` twice")
+        return [
+            _row(name, header, line, cells)
+            for line, cells in records
+            if [column_name(cell) for cell in cells] != header
+        ]
+    raise InputError(f"{name}: no header row with the columns {', '.join(required)}")
+
+
+def _find_header(records: Iterator[tuple[int, list[str]]], wanted: set[str]) -> list[str] | None:
+    for _, (_, cells) in zip(range(_TITLE_ROWS), records, strict=False):
+        header = [column_name(cell) for cell in cells]
+        if wanted <= set(header):
+            return header
+    return None
+
+
+def _records(text: str, name: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    lines = io.StringIO(text, newline="")
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            if any(cell.strip() for cell in cells):
+                yield line, [cell.strip() for cell in cells]
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{name}, line {line}: not CSV ({error}); check its quotes") from None
+
+
+def _row(name: str, header: list[str], line: int, cells: list[str]) -> Row:
+    if any(cells[len(header) :]):
+        raise InputError(
+            f"{name}, line {line}: {len(cells)} cells under {len(header)} columns; "
+            "put quotes around a cell that holds the delimiter"
+        )
+    padded = cells + [""] * len(header)
+    return Row(line, {title: cell for title, cell in zip(header, padded, strict=False) if title})

@@ -1,0 +1,56 @@
+/* Bitmaps with one bit for each byte of text. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+static inline bool bit_at(const uint64_t *map, uint32_t at) { return map[at / 64] >> at % 64 & 1; }
+
+/* Without a target that has the instruction, the builtin is a call into libgcc. */
+static inline uint32_t count_bits(uint64_t x) {
+    x -= x >> 1 & 0x5555555555555555;
+    x = (x & 0x3333333333333333) + (x >> 2 & 0x3333333333333333);
+    return (uint32_t)(((x + (x >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56);
+}
+
+static inline void fill_bits(uint64_t *map, uint32_t start, uint32_t end, bool value) {
+    while (start < end) {
+        uint32_t word_end = (start | 63) + 1, stop = word_end < end ? word_end : end;
+        uint64_t mask = ~0ull >> (64 - (stop - start)) << start % 64;
+        if (value) map[start / 64] |= mask;
+        else map[start / 64] &= ~mask;
+        start = stop;
+    }
+}
+
+/* The first position in [at, end) whose bit, exclusive-or `flip`, is set; or else `end`. */
+static inline uint32_t seek_bit(const uint64_t *map, uint32_t at, uint32_t end, uint64_t flip) {
+    if (at >= end) return end;
+    uint32_t word = at / 64;
+    uint64_t bits = (map[word] ^ flip) & ~0ull << at % 64;
+    while (!bits) {
+        if (++word * 64 >= end) return end;
+        bits = map[word] ^ flip;
+    }
+    at = word * 64 + (uint32_t)__builtin_ctzll(bits);
+    return at < end ? at : end;
+}
+
+static inline uint32_t next_set(const uint64_t *map, uint32_t at, uint32_t end) {
+    return seek_bit(map, at, end, 0);
+}
+
+static inline uint32_t next_clear(const uint64_t *map, uint32_t at, uint32_t end) {
+    return seek_bit(map, at, end, ~0ull);
+}
+
+/* Move `end` back over set bits, but not past `start`. */
+static inline uint32_t trim_set(const uint64_t *map, uint32_t start, uint32_t end) {
+    while (end > start && bit_at(map, end - 1))
+        end -= end % 64 == 0 && end - start >= 64 && map[end / 64 - 1] == ~0ull ? 64 : 1;
+    return end;
+}
+
+/* The number of set bits before `at`, given that number for the start of each word. */
+static inline uint32_t rank_of(const uint64_t *map, const uint32_t *ranks, uint32_t at) {
+    return ranks[at / 64] + count_bits(map[at / 64] & ((1ull << at % 64) - 1));
+}

@@ -1,0 +1,156 @@
+/* Paired marks: citations, links, other square brackets, and quotes. */
+#include "workspace.h"
+
+static uint32_t digits_end(const workspace *w, uint32_t at) {
+    while (is_digit(peek(w, at))) at++;
+    return at;
+}
+
+/* Three or more parts of capitals and digits, of which the last is a number. */
+static uint32_t fact_id_end(const workspace *w, uint32_t at) {
+    bool lettered = false;
+    for (uint32_t parts = 1;; parts++, at++) {
+        uint32_t start = at;
+        bool numeric = true;
+        for (; is_upper(peek(w, at)) || is_digit(peek(w, at)); at++) numeric &= is_digit(w->text[at]);
+        lettered |= !numeric;
+        if (at == start) return 0;
+        if (peek(w, at) != '-') return parts >= 3 && numeric && lettered ? at : 0;
+    }
+}
+
+static uint32_t number_or_range_end(const workspace *w, uint32_t at) {
+    at += peek(w, at) == '^';
+    uint32_t end = digits_end(w, at), dash = skip_indent(w, end);
+    if (end == at) return 0;
+    if (peek(w, dash) != '-') return end;
+    at = skip_indent(w, dash + 1);
+    end = digits_end(w, at);
+    return end > at ? end : 0;
+}
+
+static bool is_year(const workspace *w, uint32_t at) {
+    bool century = (peek(w, at) == '1' && peek(w, at + 1) == '9') || (peek(w, at) == '2' && peek(w, at + 1) == '0');
+    return century && digits_end(w, at) == at + 4;
+}
+
+/* Read `[1, 2-4]` or `[AB-CD-001]`, and return its end or 0. Fact ids go to `ids`, if given. */
+static uint32_t read_citation(const workspace *w, uint32_t at, workspace *ids) {
+    if (peek(w, at) != '[' || is_year(w, at + 1)) return 0;
+    do {
+        at = skip_indent(w, at + 1);
+        uint32_t end = fact_id_end(w, at);
+        if (end && ids) add_span(ids, &ids->unit[UNIT_FACT_ID], at, end, 0);
+        if (!end && !(end = number_or_range_end(w, at))) return 0;
+        at = skip_indent(w, end);
+    } while (peek(w, at) == ',' || peek(w, at) == ';');
+    return peek(w, at) == ']' ? at + 1 : 0;
+}
+
+/* The end of the `(target)` or `(target "title")` at `at`, or 0. */
+static uint32_t target_end(const workspace *w, uint32_t at) {
+    if (peek(w, at) != '(' || !(on(w, MAP_HIDDEN, at + 1) || peek(w, at + 1) == '<')) return 0;
+    uint32_t close = next_set(w->map[MAP_BRACKET], at + 1, w->end);
+    return peek(w, close) == ')' ? close + 1 : 0;
+}
+
+uint32_t citation_end(const workspace *w, uint32_t at) {
+    uint32_t end = read_citation(w, at, NULL);
+    return end && !target_end(w, end) ? end : 0;
+}
+
+static bool is_checkbox(const workspace *w, uint32_t open, uint32_t close) {
+    if (close != open + 2 || (w->text[open + 1] != ' ' && lower(w->text[open + 1]) != 'x')) return false;
+    while (is_indent(peek(w, open - 1))) open--;
+    return !on(w, MAP_WORDY, open - 1) && (close + 1 == w->end || is_space(peek(w, close + 1)));
+}
+
+/* The end of `[text][name]`, or of the `[name]: URL` that defines it; or 0. */
+static uint32_t reference_link_end(workspace *w, uint32_t open, uint32_t close) {
+    if (peek(w, close + 1) == ':' && (!open || w->text[open - 1] == '\n')) {
+        const span *url = span_around(&w->unit[UNIT_URL], skip_indent(w, close + 2));
+        return url ? url->end : 0;
+    }
+    if (peek(w, close + 1) != '[' || !is_lower(peek(w, close + 2)) || close == open + 1) return 0;
+    uint32_t end = next_set(w->map[MAP_BRACKET], close + 2, w->end);
+    return peek(w, end) == ']' ? end + 1 : 0;
+}
+
+/* Sort one pair of square brackets, and return where the search goes on. */
+static uint32_t take_pair(workspace *w, uint32_t open, uint32_t close) {
+    uint32_t end = target_end(w, close + 1);
+    bool cites = !end && read_citation(w, open, NULL);
+    if (end || (!cites && (end = reference_link_end(w, open, close)))) {
+        add_span(w, &w->unit[UNIT_LINK], open - (peek(w, open - 1) == '!'), end, 0);
+        return end;
+    }
+    if (is_checkbox(w, open, close)) return close + 1;
+    add_span(w, &w->unit[UNIT_BRACKET], open, close + 1, 0);
+    if (cites) {
+        uint32_t ids = w->unit[UNIT_FACT_ID].count;
+        read_citation(w, open, w);
+        add_span(w, &w->unit[UNIT_CITATION], open, close + 1, 0);
+        if (ids == w->unit[UNIT_FACT_ID].count)
+            add_span(w, &w->unit[UNIT_NUMBERED_CITATION], open, close + 1, 0);
+    }
+    return close + 1;
+}
+
+void find_brackets(workspace *w) {
+    const spans *paragraphs = &w->unit[UNIT_PARAGRAPH];
+    uint32_t at = 0;
+    for (uint32_t i = 0; i < paragraphs->count; i++) {
+        uint32_t end = paragraphs->at[i].end, open = NONE;
+        for (at = MAX(at, paragraphs->at[i].start); at < end;) {
+            if ((at = next_set(w->map[MAP_BRACKET], at, end)) == end) break;
+            if (w->text[at] == '[') open = peek(w, at - 1) == '\\' ? NONE : at;
+            if (w->text[at] != ']' || open == NONE) at++;
+            else at = take_pair(w, open, at), open = NONE;
+        }
+    }
+}
+
+/* Only the last passage counts: a stray bracket further up is no sign of a cut. */
+void find_open_bracket(workspace *w) {
+    if (w->unit[UNIT_UNCLOSED].count || !w->unit[UNIT_PASSAGE].count) return;
+    span last = LAST(w->unit[UNIT_PASSAGE]);
+    uint32_t depth = 0, outermost = 0;
+    if (last.end < w->visible_end) return;
+    for (uint32_t at = last.start; (at = next_set(w->map[MAP_BRACKET], at, last.end)) < last.end; at++) {
+        uint8_t c = w->text[at], before = peek(w, at - 1 - (peek(w, at - 1) == '-'));
+        bool frowns = c == '(' && (before == ':' || before == ';') && !on(w, MAP_LETTER, at + 1);
+        bool quoted = on(w, MAP_QUOTE, at - 1) && peek(w, at + 1) == w->text[at - 1];
+        if (frowns || quoted) continue;
+        if (c == ')' || c == ']') depth -= depth > 0;
+        else if (!depth++) outermost = at;
+    }
+    if (depth) add_span(w, &w->unit[UNIT_UNCLOSED], outermost, last.end, 0);
+}
+
+static void add_quote(workspace *w, uint32_t start, uint32_t end) {
+    spans *quotes = &w->unit[UNIT_QUOTE];
+    while (quotes->count && LAST(*quotes).start > start) quotes->count--;
+    if (quotes->count && LAST(*quotes).end > start) LAST(*quotes).end = end;
+    else add_span(w, quotes, start, end, 0);
+}
+
+void find_quotes(workspace *w) {
+    const spans *paragraphs = &w->unit[UNIT_PARAGRAPH];
+    for (uint32_t i = 0; i < paragraphs->count; i++) {
+        uint32_t end = paragraphs->at[i].end, open[2] = {NONE, NONE};
+        for (uint32_t at = paragraphs->at[i].start; (at = next_set(w->map[MAP_QUOTE], at, end)) < end; at++) {
+            bool single = w->text[at] == '\'', after_word = on(w, MAP_WORDY, at - 1);
+            bool before_word = on(w, MAP_WORDY, at + 1);
+            /* Inches, apostrophes and '90s open no quote. */
+            bool opens = !after_word && (!single || (before_word && !is_digit(peek(w, at + 1))));
+            bool closes = !single || (!before_word && !is_space(peek(w, at - 1)));
+            if (open[single] != NONE && closes) {
+                add_quote(w, open[single], at + 1);
+                if (open[!single] > open[single]) open[!single] = NONE;
+                open[single] = NONE;
+            } else if (opens) {
+                open[single] = at;
+            }
+        }
+    }
+}

@@ -1,0 +1,72 @@
+"""Describe the kernel to cffi, and write the C that is derived from Python's tables."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from cffi import FFI
+
+from stipule.runtime import characters, program
+
+HERE = Path(__file__).parent
+
+
+def _enum(prefix: str, names: Iterable[str]) -> str:
+    members = "".join(f"{prefix}_{name.upper()}, " for name in names)
+    return f"enum {{ {members}{prefix}_LIMIT }};"
+
+
+def generated_header() -> str:
+    """Spell the program's layout in C."""
+    lines = ["#pragma once", "#include <stdint.h>"]
+    for table, fields in program.TABLES.items():
+        lines.append(f"typedef struct {{ uint32_t {', '.join(fields)}; }} {table}_row;")
+    lines.append("#define FOR_EACH_TABLE(X) " + " ".join(f"X({name})" for name in program.TABLES))
+    lines += [_enum("OP", program.OPS), _enum("UNIT", program.UNITS)]
+    lines += [_enum(prefix, kind.__members__) for prefix, kind in program.ENUMS.items()]
+    operands = ", ".join(f'"{letters}"' for letters in program.OPS.values())
+    lines.append(f"#define OPERANDS {{ {operands} }}")
+    lines.append(f"#define FIRST_VALUE_OP {len(program.SPAN_OPS)}")
+    lines += [f"#define {n} {getattr(program, n)}u" for n in ("NONE", "MAX_DEPTH", "MAX_COST")]
+    return "\n".join(lines) + "\n"
+
+
+def generated_tables() -> str:
+    """Spell the Unicode tables in C."""
+    wide = [chr(code) for code in range(0x80, characters.LAST_ASSIGNED + 1)]
+    plain = [(ord(c), form) for c in wide if (form := characters.plain_character(c)) != c]
+    tables = {
+        "LETTERS": characters.ranges_where(characters.is_letter),
+        "CAPITALS": characters.ranges_where(str.isupper),
+        "FOLDS": [(ord(c), ord(f)) for c in wide if (f := characters.fold_character(c)) != c],
+        "PLAIN_FORMS": [(code, int.from_bytes(form.encode(), "little")) for code, form in plain],
+    }
+    lines = ["#pragma once", "#include <stdint.h>"]
+    for name, pairs in tables.items():
+        rows = ",\n".join(f"{{{first}, {second}}}" for first, second in pairs)
+        lines.append(f"static const uint32_t {name}[][2] = {{\n{rows}}};")
+    return "\n".join(lines) + "\n"
+
+
+def write_generated(folder: Path) -> None:
+    """Write the derived headers into `folder`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "generated.h").write_text(generated_header())
+    (folder / "generated_unicode.h").write_text(generated_tables())
+
+
+def builder(sources: Path, generated: Path) -> FFI:
+    """Describe the extension. setuptools wants both folders relative to the project."""
+    write_generated(generated)
+    ffi = FFI()
+    ffi.cdef(re.sub(r"(?m)^#.*", "", (HERE / "kernel.h").read_text()))
+    ffi.set_source(
+        "stipule.runtime._kernel",
+        '#include "kernel.h"',
+        sources=sorted(map(str, sources.glob("*.c"))),
+        depends=sorted(map(str, sources.glob("*.h"))),
+        include_dirs=[str(sources), str(generated)],
+        extra_compile_args=["-O3", "-std=gnu11", "-fvisibility=hidden"],
+        libraries=["m"],
+    )
+    return ffi

@@ -1,0 +1,91 @@
+/* Sort every byte of the view into bitmaps, so that later passes skip plain words unread. */
+#include "workspace.h"
+
+#define CLASSIFIED (MAP_WIDE + 1)
+#define BULLET 0x2022
+#define IDEOGRAPHIC_STOP 0x3002
+
+static uint64_t classes_of(uint8_t c) {
+    return is_space(c) << MAP_SPACE | is_alnum(c) << MAP_LETTER | (c == '\n') << MAP_NEWLINE |
+           (c == '.' || c == '!' || c == '?') << MAP_STOP |
+           (c == '`' || c == '~' || c == '<' || c == ':' || c == ']' || c == '.') << MAP_LEAD |
+           (c == '[' || c == ']' || c == '(' || c == ')') << MAP_BRACKET |
+           (c == '"' || c == '\'') << MAP_QUOTE | (c >= 0x80) << MAP_WIDE;
+}
+
+static void classify_portably(uint64_t **map, const uint8_t *text, uint32_t first, uint32_t count) {
+    for (uint32_t word = first; word < first + count; word++, text += 64) {
+        uint8_t classes[64];
+        for (int i = 0; i < 64; i++) classes[i] = (uint8_t)classes_of(text[i]);
+        for (int m = 0; m < CLASSIFIED; m++) {
+            uint64_t bits = 0, eight;
+            for (int i = 0; i < 64; i += 8) {
+                memcpy(&eight, classes + i, 8);
+                /* The product gathers one bit of each byte into the top byte. */
+                bits |= ((eight >> m & 0x0101010101010101) * 0x0102040810204080 >> 56) << i;
+            }
+            map[m][word] = bits;
+        }
+    }
+}
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+
+#define IS(c) _mm256_cmpeq_epi8(v, _mm256_set1_epi8(c))
+#define WITHIN(x, low, high) \
+    (_mm256_cmpgt_epi8(x, _mm256_set1_epi8((low) - 1)) & \
+     _mm256_cmpgt_epi8(_mm256_set1_epi8((high) + 1), x))
+
+__attribute__((target("avx2")))
+static void classify_with_avx2(uint64_t **map, const uint8_t *text, uint32_t first, uint32_t count) {
+    for (uint32_t word = first; word < first + count; word++) {
+        uint64_t bits[CLASSIFIED] = {0};
+        for (int half = 0; half < 64; half += 32, text += 32) {
+            __m256i v = _mm256_loadu_si256((const __m256i *)text);
+            const __m256i found[CLASSIFIED] = {
+                [MAP_SPACE] = IS(' ') | WITHIN(v, '\t', '\r'),
+                [MAP_LETTER] = WITHIN(v | _mm256_set1_epi8(32), 'a', 'z') | WITHIN(v, '0', '9'),
+                [MAP_NEWLINE] = IS('\n'),
+                [MAP_STOP] = IS('.') | IS('!') | IS('?'),
+                [MAP_LEAD] = IS('`') | IS('~') | IS('<') | IS(':') | IS(']') | IS('.'),
+                [MAP_BRACKET] = IS('[') | IS(']') | IS('(') | IS(')'),
+                [MAP_QUOTE] = IS('"') | IS('\''),
+                [MAP_WIDE] = v,
+            };
+            for (int m = 0; m < CLASSIFIED; m++)
+                bits[m] |= (uint64_t)(uint32_t)_mm256_movemask_epi8(found[m]) << half;
+        }
+        for (int m = 0; m < CLASSIFIED; m++) map[m][word] = bits[m];
+    }
+}
+#endif
+
+static void classify_wide(workspace *w) {
+    for (uint32_t at = 0; (at = next_set(w->map[MAP_WIDE], at, w->size)) < w->size;) {
+        character c = decode(w->text, at, w->size);
+        if (is_letter(c.code)) fill_bits(w->map[MAP_LETTER], at, at + c.size, true);
+        if (c.size == 3 && (c.code == BULLET || c.code == IDEOGRAPHIC_STOP))
+            fill_bits(w->map[MAP_STOP], at, at + 1, true);
+        at += c.size;
+    }
+}
+
+void classify(workspace *w) {
+    uint32_t whole = w->size / 64, words = whole + 1;
+    RESERVE(w, w->map_store, (size_t)words * MAP_LIMIT);
+    for (size_t m = 0; m < MAP_LIMIT; m++) w->map[m] = w->map_store.at + m * words;
+    memset(w->map[MAP_HIDDEN], 0, (size_t)words * 8);
+    memset(w->map[MAP_MARKUP], 0, (size_t)words * 8);
+
+    void (*run)(uint64_t **, const uint8_t *, uint32_t, uint32_t) = classify_portably;
+#if defined(__x86_64__)
+    if (!w->portable && __builtin_cpu_supports("avx2")) run = classify_with_avx2;
+#endif
+    uint8_t tail[64] = {0};
+    if (w->size % 64) memcpy(tail, w->text + whole * 64, w->size % 64);
+    run(w->map, w->text, 0, whole);
+    run(w->map, tail, whole, 1);
+    if (w->wide) classify_wide(w);
+    memcpy(w->map[MAP_WORDY], w->map[MAP_LETTER], (size_t)words * 8);
+}

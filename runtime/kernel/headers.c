@@ -1,0 +1,37 @@
+/* Recognise the header of a declared section, in each of its Markdown forms. */
+#include "workspace.h"
+
+/* Skip emphasis marks and inline tags, and count how much they embolden. */
+static uint32_t skip_styling(const workspace *w, uint32_t at, uint32_t end, uint32_t *weight) {
+    for (; at < end && is_filler(w, at) && !bit_at(w->map[MAP_SPACE], at); at++) ++*weight;
+    return at;
+}
+
+bool header_at(workspace *w, uint32_t at, uint32_t line_end, bool mid_line, header *found) {
+    const program *p = &w->program;
+    if (!p->title_count) return false;
+    uint32_t level = 0, opened = 0;
+    while (peek(w, at + level) == '#') level++;
+    if (level > 6) return false;
+    at = skip_styling(w, skip_indent(w, at + level), line_end, &opened);
+    if (at >= line_end || bit_at(w->map[MAP_HIDDEN], at)) return false;
+    uint32_t first = decode(w->text, at, w->end).code;
+    if (mid_line && !is_capital(first)) return false;
+    first = fold(first);
+
+    for (uint32_t i = 0; i < p->title_count; i++) {
+        const term_row *title = &p->term[p->title[i].term];
+        if (p->code[title->start].value != first) continue;
+        uint32_t end = match_title(w, title, at), closed = 0;
+        if (!end || end > line_end) continue;
+        end = skip_indent(w, skip_styling(w, end, line_end, &closed));
+        *found = (header){line_end, title->owner, level, end < line_end && w->text[end] == ':'};
+        if (found->colon) {
+            found->end = closed < opened ? skip_styling(w, end + 1, line_end, &closed) : end + 1;
+            return true;
+        }
+        while (level && peek(w, end) == '#') end++;
+        if (!mid_line && end >= line_end && (level || (opened >= 2 && closed >= 2))) return true;
+    }
+    return false;
+}

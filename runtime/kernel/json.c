@@ -1,0 +1,192 @@
+/* Read JSON (RFC 8259) in place. It is read from the input, since the view rewrites quotes. */
+#include <math.h>
+
+#include "workspace.h"
+
+#define DEEPEST_JSON 64
+
+/* Every skip returns the end of what it read, or 0 if that is not JSON. */
+typedef struct { const uint8_t *text; uint32_t start, end; } source;
+
+static uint8_t at_or_zero(const source *s, uint32_t at) { return at < s->end ? s->text[at] : 0; }
+
+static uint32_t skip_blank(const source *s, uint32_t at) {
+    for (uint8_t c; (c = at_or_zero(s, at)) == ' ' || c == '\n' || c == '\t' || c == '\r';) at++;
+    return at;
+}
+
+static uint32_t hex_escape(const source *s, uint32_t at) {
+    uint32_t code = 0;
+    if (at_or_zero(s, at) != '\\' || at_or_zero(s, at + 1) != 'u') return NONE;
+    for (uint32_t i = 2; i < 6; i++) {
+        uint8_t c = lower(at_or_zero(s, at + i));
+        if (!is_digit(c) && (c < 'a' || c > 'f')) return NONE;
+        code = code * 16 + (is_digit(c) ? c - '0' : c - 'a' + 10);
+    }
+    return code;
+}
+
+static const char ESCAPES[] = "\"\\/bfnrt", ESCAPED[] = "\"\\/\b\f\n\r\t";
+
+/* Whether any of eight bytes is a quote, a backslash or a control character. */
+static bool has_special(const uint8_t *at) {
+    const uint64_t ones = 0x0101010101010101;
+    uint64_t x;
+    memcpy(&x, at, 8);
+    return (((x ^ ones * '"') - ones) | ((x ^ ones * '\\') - ones) | (x - ones * ' ')) & ~x & ones * 0x80;
+}
+
+static uint32_t skip_string(const source *s, uint32_t at) {
+    if (at_or_zero(s, at++) != '"') return 0;
+    for (;;) {
+        while (at + 8 <= s->end && !has_special(s->text + at)) at += 8;
+        uint8_t c;
+        while ((c = at_or_zero(s, at)) >= ' ' && c != '"' && c != '\\') at++;
+        if (c != '\\') return c == '"' ? at + 1 : 0;
+        if (memchr(ESCAPES, at_or_zero(s, at + 1), sizeof ESCAPES - 1)) at += 2;
+        else if (hex_escape(s, at) != NONE) at += 6;
+        else return 0;
+    }
+}
+
+static uint32_t skip_digits(const source *s, uint32_t at) {
+    if (!is_digit(at_or_zero(s, at))) return 0;
+    while (is_digit(at_or_zero(s, at))) at++;
+    return at;
+}
+
+static uint32_t skip_number(const source *s, uint32_t at) {
+    at += at_or_zero(s, at) == '-';
+    at = at_or_zero(s, at) == '0' ? at + 1 : skip_digits(s, at);
+    if (at && at_or_zero(s, at) == '.') at = skip_digits(s, at + 1);
+    if (!at || lower(at_or_zero(s, at)) != 'e') return at;
+    return skip_digits(s, at + 1 + (at_or_zero(s, at + 1) == '+' || at_or_zero(s, at + 1) == '-'));
+}
+
+static uint32_t skip_word(const source *s, uint32_t at, const char *word) {
+    for (; *word; word++)
+        if (at_or_zero(s, at++) != *word) return 0;
+    return at;
+}
+
+static uint32_t skip_key(const source *s, uint32_t at) {
+    if (!(at = skip_string(s, at))) return 0;
+    at = skip_blank(s, at);
+    return at_or_zero(s, at) == ':' ? skip_blank(s, at + 1) : 0;
+}
+
+/* With `out`, the children of this value are listed there. */
+static uint32_t skip_value(const source *s, uint32_t at, uint32_t depth, workspace *w, spans *out) {
+    uint8_t open = at_or_zero(s, at), close = open + 2;
+    if (open == '"') return skip_string(s, at);
+    if (is_lower(open)) return skip_word(s, at, open == 't' ? "true" : open == 'f' ? "false" : "null");
+    if (open != '{' && open != '[') return skip_number(s, at);
+    if (depth == DEEPEST_JSON) return 0;
+    at = skip_blank(s, at + 1);
+    if (at_or_zero(s, at) == close) return at + 1;
+    for (;; at = skip_blank(s, at + 1)) {
+        uint32_t child = at;
+        if (open == '{' && !(at = skip_key(s, at))) return 0;
+        if (!(at = skip_value(s, at, depth + 1, w, NULL))) return 0;
+        if (out)
+            add_span(w, out, view_offset(w, child), view_offset(w, at), open == '{' ? TAG_MEMBER : TAG_JSON_VALUE);
+        at = skip_blank(s, at);
+        if (at_or_zero(s, at) != ',') return at_or_zero(s, at) == close ? at + 1 : 0;
+    }
+}
+
+static source source_of(const workspace *w, span s) {
+    uint32_t start = input_offset(w, s.start, false), end = input_offset(w, s.end, true);
+    end = MIN(end, w->input_size);
+    return (source){w->input, MIN(start, end), end};
+}
+
+static void trim(source *s) {
+    s->start = skip_blank(s, s->start);
+    while (s->end > s->start && is_space(s->text[s->end - 1])) s->end--;
+}
+
+static void unwrap_fence(source *s) {
+    trim(s);
+    if (s->end - s->start < 6 || !skip_word(s, s->start, "```") || !skip_word(s, s->end - 3, "```")) return;
+    s->start += 3, s->end -= 3;
+    while (is_alpha(at_or_zero(s, s->start))) s->start++;
+    trim(s);
+}
+
+/* The index of the block that is exactly this span, or NONE. */
+static uint32_t block_index(const workspace *w, span s) {
+    const span *block = span_around(&w->unit[UNIT_BLOCK], s.start);
+    if (!block || block->start != s.start || block->end != s.end) return NONE;
+    return (uint32_t)(block - w->unit[UNIT_BLOCK].at);
+}
+
+/* The JSON that a span stands for: a member's value, a block's content, or its own text. */
+static source value_of(workspace *w, span s) {
+    uint32_t block = s.tag < TAG_MEMBER ? block_index(w, s) : NONE;
+    if (block != NONE) s = w->unit[UNIT_BLOCK_BODY].at[block];
+    else if (s.start < w->end) s.end = MIN(s.end, w->end);
+    source found = source_of(w, s);
+    if (s.tag == TAG_MEMBER) {
+        uint32_t value = skip_key(&found, found.start);
+        found.start = value ? value : found.end;
+    } else if (s.tag != TAG_JSON_VALUE) {
+        unwrap_fence(&found);
+    }
+    return found;
+}
+
+uint32_t json_kind(workspace *w, span s) {
+    uint32_t block = s.tag < TAG_MEMBER ? block_index(w, s) : NONE;
+    if (block != NONE && w->block_kinds.at[block] != NONE) return w->block_kinds.at[block];
+    source value = value_of(w, s);
+    uint8_t c = at_or_zero(&value, value.start);
+    uint32_t kind = c == '{' ? JSON_OBJECT : c == '[' ? JSON_LIST : c == '"' ? JSON_STRING
+                  : is_lower(c) ? JSON_JSON : JSON_NUMBER;
+    /* A part of valid JSON needs no second look. */
+    if (!c || (s.tag < TAG_MEMBER && skip_value(&value, value.start, 0, w, NULL) != value.end))
+        kind = JSON_INVALID;
+    if (block != NONE) w->block_kinds.at[block] = kind;
+    return kind;
+}
+
+void json_children(workspace *w, span s, uint32_t kind, spans *out) {
+    if (json_kind(w, s) != kind) return;
+    source value = value_of(w, s);
+    skip_value(&value, value.start, 0, w, out);
+}
+
+span json_member_value(workspace *w, span member) {
+    return (span){MIN(view_offset(w, value_of(w, member).start), member.end), member.end, TAG_JSON_VALUE};
+}
+
+double json_number(workspace *w, span s) {
+    if (json_kind(w, s) != JSON_NUMBER) return NAN;
+    source value = value_of(w, s);
+    return parse_decimal(value.text, value.start, value.end, false);
+}
+
+/* Decode a member's key. Any other span has an empty one. */
+void json_key(workspace *w, span member, bytes *key) {
+    key->count = 0;
+    if (member.tag != TAG_MEMBER) return;
+    source s = source_of(w, member);
+    uint32_t at = s.start + 1, end = skip_string(&s, s.start);
+    while (at + 1 < end) {
+        const uint8_t *escape = memchr(s.text + at, '\\', end - 1 - at);
+        uint32_t plain_end = escape ? (uint32_t)(escape - s.text) : end - 1;
+        append(w, key, s.text + at, plain_end - at);
+        if (!escape) return;
+        uint32_t code = hex_escape(&s, at = plain_end), low = hex_escape(&s, at + 6);
+        at += code == NONE ? 2 : 6;
+        if (code == NONE) code = (uint8_t)ESCAPED[strchr(ESCAPES, escape[1]) - ESCAPES];
+        if (code - 0xD800 < 0x400 && low - 0xDC00 < 0x400)
+            code = 0x10000 + ((code - 0xD800) << 10) + (low - 0xDC00), at += 6;
+        append_character(w, key, code);
+    }
+}
+
+bool json_key_is(workspace *w, const bytes *key, uint32_t string) {
+    return w->program.string[string].length == key->count &&
+           (!key->count || !memcmp(string_at(w, string), key->at, key->count));
+}

@@ -1,0 +1,66 @@
+/* The kernel: a rule program, a reply and Hyperscan's matches go in; findings come out.
+ *
+ * For one reply: stipule_attach for each block passed apart, stipule_read, a scan of `view` that
+ * appends to `matches`, then stipule_judge and stipule_select in any order.
+ *
+ * There is no global state. A workspace serves one thread at a time. Input is UTF-8, and need not
+ * be valid. Time and memory are linear in its length. Offsets that leave the kernel count code
+ * points in the text as it was given. A negative return value is one of the codes below.
+ */
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+
+enum { STIPULE_NO_MEMORY = -1, STIPULE_TOO_LONG = -2 };
+
+typedef struct {
+    uint32_t signal, end;
+} stipule_match;
+
+typedef struct {
+    stipule_match *at;
+    size_t count, capacity;
+} stipule_matches;
+
+/* The part of a workspace that its caller may see. */
+typedef struct {
+    const char *view;        /* the plain form of the input */
+    const char *output;      /* what the last call wrote */
+    stipule_matches matches; /* allocated with realloc; the kernel frees it */
+} stipule_workspace;
+
+/* Copy and verify a program. NULL if any index in it is out of range, or memory runs out. */
+stipule_workspace *stipule_open(const char *program, size_t size);
+void stipule_close(stipule_workspace *workspace);
+
+/* Choose the portable classifier over the vectorised one, to test each against the other. */
+void stipule_set_portable(stipule_workspace *workspace, int portable);
+
+/* Declare that input[start:end] is the content of a block passed apart. Blocks follow the text in
+ * order, each between two line feeds of its own. */
+int stipule_attach(stipule_workspace *workspace, uint32_t tag, size_t start, size_t end);
+
+/* Take in a reply. `input` must outlive the calls that follow. Returns 0 if the scan should read
+ * `input` itself, or else one more than the number of bytes of `view` to scan. */
+int64_t stipule_read(stipule_workspace *workspace, const char *input, size_t size,
+                     int scan_attached);
+
+/* Write the reply's fact ids in plain form, each followed by a space. Returns the size. */
+int64_t stipule_fact_ids(stipule_workspace *workspace);
+
+/* Say what the caller knows: the finish reason's index, and one flag for each fact id that its
+ * references lack. `unknown` must outlive the calls that follow. */
+void stipule_inform(stipule_workspace *workspace, uint32_t finish, const char *unknown,
+                    size_t count);
+
+/* Run the rules, each at its entry of `levels`, and report at most `cap` findings for each.
+ * Returns the output's size, 0 if nothing fired. The output is the errors, the warnings and the
+ * paths (each a run of lines ended by a zero byte, then a byte 1), then records of four words:
+ * level, rule, start, end. With `edits`, every place where a rule's fix applies has a record. */
+int64_t stipule_judge(stipule_workspace *workspace, const char *levels, uint32_t cap, int edits);
+
+/* Write a node's spans, or a unit's, as three words each: start, end, tag. Returns the size. */
+int64_t stipule_select(stipule_workspace *workspace, uint32_t index, int is_unit);
+
+/* Write the value of one node on each span of another, as doubles. Returns the size. */
+int64_t stipule_measure(stipule_workspace *workspace, uint32_t units, uint32_t value);

@@ -1,0 +1,225 @@
+/* Find what is not prose: fences, inline code, URLs, tags and blocks. Whichever opens first wins. */
+#include "workspace.h"
+
+#define LONGEST_CODE_MARK 8
+
+typedef struct {
+    uint32_t floor;    /* the end of the last thing found */
+    uint32_t line_end; /* kept, so that one long line is searched once */
+    uint32_t no_closer_before[LONGEST_CODE_MARK + 1];
+} search;
+
+static void hide(workspace *w, uint32_t start, uint32_t end) {
+    fill_bits(w->map[MAP_HIDDEN], start, end, true);
+    fill_bits(w->map[MAP_STOP], start, end, false);
+    fill_bits(w->map[MAP_BRACKET], start, end, false);
+    fill_bits(w->map[MAP_QUOTE], start, end, false);
+}
+
+/* Take a stretch out of the layout as well: it adds no word and no line. */
+static void lift_out(workspace *w, uint32_t start, uint32_t end, bool parts_words) {
+    hide(w, start, end);
+    fill_bits(w->map[MAP_WORDY], start, end, false);
+    fill_bits(w->map[MAP_NEWLINE], start, end, false);
+    if (parts_words) fill_bits(w->map[MAP_SPACE], start, end, true);
+}
+
+static uint32_t run_end(const workspace *w, uint32_t at) {
+    for (uint8_t mark = w->text[at]; peek(w, at) == mark;) at++;
+    return at;
+}
+
+static uint32_t next_byte(const workspace *w, uint8_t wanted, uint32_t at, uint32_t end) {
+    const uint8_t *found = at < end ? memchr(w->text + at, wanted, end - at) : NULL;
+    return found ? (uint32_t)(found - w->text) : end;
+}
+
+static bool ends_line(const workspace *w, uint32_t at) {
+    at = skip_indent(w, at);
+    return at == w->end || w->text[at] == '\n';
+}
+
+static bool opens_line(const workspace *w, uint32_t at) {
+    while (is_indent(peek(w, at - 1)) || peek(w, at - 1) == '>') at--;
+    return !at || w->text[at - 1] == '\n';
+}
+
+static void add_code(workspace *w, uint32_t start, uint32_t end) {
+    if (next_set(w->map[MAP_LETTER], start, end) < end) add_span(w, &w->unit[UNIT_CODE], start, end, 0);
+}
+
+static uint32_t take_fence(workspace *w, uint32_t start, uint32_t marks, uint32_t body) {
+    uint32_t end = w->end;
+    bool closed = false;
+    for (uint32_t at = body; !closed && (at = next_byte(w, w->text[start], at, w->end)) < w->end;) {
+        uint32_t after = run_end(w, at);
+        closed = after - at >= marks && ends_line(w, after);
+        if (closed) end = after;
+        at = after;
+    }
+    if (!closed) add_span(w, &w->unit[UNIT_UNCLOSED], start, end, 0);
+    add_code(w, start, end);
+    lift_out(w, start, end, true);
+    return end;
+}
+
+static uint32_t take_code(workspace *w, search *s, uint32_t start) {
+    uint32_t body = run_end(w, start), marks = body - start;
+    bool ticks = w->text[start] == '`';
+    if (s->line_end <= start) s->line_end = next_set(w->map[MAP_NEWLINE], start, w->end);
+    if (ticks && marks <= LONGEST_CODE_MARK && s->no_closer_before[marks] <= start) {
+        for (uint32_t at = body; (at = next_byte(w, '`', at, s->line_end)) < s->line_end;) {
+            uint32_t after = run_end(w, at);
+            if (after - at == marks) {
+                add_code(w, start, after);
+                hide(w, start, after);
+                return after;
+            }
+            at = after;
+        }
+        s->no_closer_before[marks] = s->line_end;
+    }
+    if (marks < 3) return body;
+    uint32_t language_end = body;
+    while (is_alnum(peek(w, language_end))) language_end++;
+    bool names_language = ticks && language_end > body && ends_line(w, language_end);
+    return opens_line(w, start) || names_language ? take_fence(w, start, marks, s->line_end) : body;
+}
+
+static bool spells(const workspace *w, uint32_t at, const char *word, uint32_t length) {
+    for (uint32_t i = 0; i < length; i++)
+        if (lower(peek(w, at + i)) != (uint8_t)word[i]) return false;
+    return true;
+}
+
+static uint32_t name_end(const workspace *w, uint32_t at) {
+    if (!is_alpha(peek(w, at))) return at;
+    while (is_alnum(peek(w, at)) || peek(w, at) == '-' || peek(w, at) == '_') at++;
+    return at;
+}
+
+/* Where a tag closes, or 0. Attributes need values, so that "a <b and c> d" stays prose. */
+static uint32_t tag_end(const workspace *w, uint32_t at) {
+    for (;;) {
+        while (is_space(peek(w, at))) at++;
+        if (peek(w, at) == '>') return at + 1;
+        if (peek(w, at) == '/' && peek(w, at + 1) == '>') return at + 2;
+        uint32_t equals = name_end(w, at);
+        if (equals == at || peek(w, equals) != '=') return 0;
+        at = equals + 1;
+        uint8_t quote = peek(w, at), c;
+        if (quote != '"' && quote != '\'') {
+            while ((c = peek(w, at)) > ' ' && c != '<' && c != '>') at++;
+            continue;
+        }
+        while ((c = peek(w, ++at)) != quote)
+            if (!c || c == '<') return 0;
+        at++;
+    }
+}
+
+static void add_block(workspace *w, span block, uint32_t body_start, uint32_t body_end) {
+    PUSH(w, w->unit[UNIT_BLOCK], block);
+    add_span(w, &w->unit[UNIT_BLOCK_BODY], body_start, body_end, block.tag);
+    PUSH(w, w->block_kinds, body_end == block.end && body_start < body_end ? JSON_INVALID : NONE);
+    lift_out(w, block.start, block.end, true);
+    fill_bits(w->map[MAP_MARKUP], block.start, block.end, true);
+}
+
+static uint32_t take_block(workspace *w, uint32_t tag, uint32_t start, uint32_t body) {
+    uint32_t name = w->program.tag[tag].string, length = w->program.string[name].length;
+    for (uint32_t at = body; (at = next_byte(w, '<', at, w->end)) < w->end; at++) {
+        if (peek(w, at + 1) != '/' || !spells(w, at + 2, string_at(w, name), length)) continue;
+        uint32_t close = skip_indent(w, at + 2 + length);
+        if (peek(w, close) != '>') continue;
+        add_block(w, (span){start, close + 1, tag}, body, at);
+        return close + 1;
+    }
+    add_span(w, &w->unit[UNIT_UNCLOSED], start, w->end, 0);
+    add_block(w, (span){start, w->end, tag}, body, w->end);
+    return w->end;
+}
+
+/* Tags that style a word leave it whole; any other tag parts words. */
+static bool is_inline_tag(const workspace *w, uint32_t name, uint32_t length) {
+    static const char *const names[] = {"a", "b", "i", "u", "s", "em", "strong", "span", "mark", "sub", "sup"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strlen(names[i]) == length && spells(w, name, names[i], length)) return true;
+    return false;
+}
+
+static uint32_t take_tag(workspace *w, uint32_t start) {
+    bool closes = peek(w, start + 1) == '/';
+    uint32_t name = start + 1 + closes, length = name_end(w, name) - name;
+    uint32_t end = length ? tag_end(w, name + length) : 0;
+    if (!end) return start + 1;
+    for (uint32_t tag = 0; !closes && tag < w->program.tag_count; tag++) {
+        uint32_t string = w->program.tag[tag].string;
+        if (w->program.string[string].length != length) continue;
+        if (!spells(w, name, string_at(w, string), length)) continue;
+        if (w->text[end - 2] != '/') return take_block(w, tag, start, end);
+        add_block(w, (span){start, end, tag}, end, end);
+        return end;
+    }
+    lift_out(w, start, end, !is_inline_tag(w, name, length));
+    fill_bits(w->map[MAP_MARKUP], start, end, true);
+    return end;
+}
+
+static uint32_t take_url(workspace *w, uint32_t start, uint32_t rest) {
+    uint32_t end = rest, depth = 0;
+    bool in_query = false;
+    for (uint8_t c; (c = peek(w, end)) > ' ' && c != '<' && c != '>' && c != '"' && c != '`'; end++) {
+        if (c >= 0x80 && !bit_at(w->map[MAP_LETTER], end)) break;
+        if (c == '|' || (c == '[' && !in_query)) break;
+        if (c == '(' || c == '[') depth++;
+        if ((c == ')' || c == ']') && !depth--) break;
+        in_query |= c == '?';
+    }
+    while (end > rest && strchr(".,;:!?'*_", w->text[end - 1])) end--;
+    add_span(w, &w->unit[UNIT_URL], start, end, 0);
+    hide(w, start, end);
+    return end;
+}
+
+/* The target of a Markdown link that is no full URL, such as `](/guide)`. */
+static uint32_t take_target(workspace *w, uint32_t start) {
+    uint32_t end = start;
+    for (uint8_t c; (c = peek(w, end)) != ')'; end++)
+        if (c <= ' ' || c == '(' || c == '<' || (c == ':' && peek(w, end + 1) == '/')) return start;
+    if (spells(w, start, "www.", 4)) return start;
+    hide(w, start, end);
+    return end;
+}
+
+static uint32_t take(workspace *w, search *s, uint32_t at) {
+    uint32_t start = at;
+    switch (w->text[at]) {
+    case '`':
+    case '~': return take_code(w, s, at);
+    case '<': return take_tag(w, at);
+    case ']': return peek(w, at + 1) == '(' ? take_target(w, at + 2) : at + 1;
+    case ':':
+        if (peek(w, at + 1) != '/' || peek(w, at + 2) != '/') return at + 1;
+        while (start > s->floor && is_alpha(w->text[start - 1])) start--;
+        return start < at ? take_url(w, start, at + 3) : at + 1;
+    default:
+        if (at - s->floor < 3 || !spells(w, at - 3, "www", 3)) return at + 1;
+        if (on(w, MAP_LETTER, at - 4) || !on(w, MAP_LETTER, at + 1)) return at + 1;
+        return take_url(w, at - 3, at + 1);
+    }
+}
+
+void find_markup(workspace *w) {
+    search s = {0};
+    while (s.floor < w->end) {
+        uint32_t at = next_set(w->map[MAP_LEAD], s.floor, w->end);
+        s.floor = at < w->end ? take(w, &s, at) : at;
+    }
+    for (uint32_t i = 0; i < w->attached.count; i++) {
+        span block = w->attached.at[i];
+        add_block(w, block, block.start + 1, block.end - 1);
+    }
+    w->visible_end = w->end;
+    while (w->visible_end && is_filler(w, w->visible_end - 1)) w->visible_end--;
+}

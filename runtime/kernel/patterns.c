@@ -1,0 +1,105 @@
+/* Turn the ends that the scan reported into exact spans.
+ *
+ * The pattern's reversed automaton runs leftward from those ends, all at once. Threads are kept in
+ * order of falling end, and the first to reach a state keeps it, so the one that accepts at a
+ * position has the longest match from there. Each byte is read once.
+ */
+#include "workspace.h"
+
+/* A fresh mark for `stamps`, which is made to hold `count` entries. */
+uint32_t next_stamp(workspace *w, numbers *stamps, uint32_t count) {
+    while (stamps->count < count) PUSH(w, *stamps, 0);
+    if (!++w->clock) {
+        for (uint32_t i = 0; i < w->stamps.count; i++) w->stamps.at[i] = 0;
+        for (uint32_t i = 0; i < w->seen.count; i++) w->seen.at[i] = 0;
+        w->clock = 1;
+    }
+    return w->clock;
+}
+
+static bool in_word(const workspace *w, uint32_t at) {
+    return at < w->size && (w->text[at] == '_' || bit_at(w->map[MAP_LETTER], at));
+}
+
+static bool holds(const workspace *w, uint32_t assertion, uint32_t at) {
+    switch (assertion) {
+    case ASSERT_TEXT_START: return !at;
+    case ASSERT_TEXT_END: return at == w->end;
+    case ASSERT_LAST_LINE_END: return at == w->end || (at + 1 == w->end && w->text[at] == '\n');
+    case ASSERT_LINE_START: return !at || w->text[at - 1] == '\n';
+    case ASSERT_LINE_END: return at == w->size || w->text[at] == '\n';
+    default: return (in_word(w, at - 1) != in_word(w, at)) == (assertion == ASSERT_WORD_EDGE);
+    }
+}
+
+static bool in_class(const program *p, const class_row *class, uint32_t code) {
+    if (code < 0x80) {
+        const uint32_t ascii[] = {class->ascii0, class->ascii1, class->ascii2, class->ascii3};
+        return ascii[code / 32] >> code % 32 & 1;
+    }
+    const code_row *bounds = p->code + class->start;
+    uint32_t low = 0, high = class->ranges;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (bounds[middle * 2 + 1].value < code) low = middle + 1;
+        else high = middle;
+    }
+    return low < class->ranges && bounds[low * 2].value <= code;
+}
+
+/* Follow a thread to every state that waits for a character, and note a match on the way. */
+static inline void spread(workspace *w, thread from, uint32_t at, uint32_t stamp, spans *found) {
+    uint32_t *stack = w->stack.at, *stamps = w->stamps.at, depth = 0;
+    for (uint32_t index = from.state;; index = stack[--depth]) {
+        while (stamps[index] != stamp) {
+            const state_row *state = &w->program.state[index];
+            stamps[index] = stamp;
+            if (state->kind == STATE_CLASS) {
+                w->threads[0].at[w->threads[0].count++] = (thread){index, from.end};
+                break;
+            }
+            if (state->kind == STATE_ACCEPT) {
+                if (at < from.end) add_span(w, found, at, from.end, 0);
+                break;
+            }
+            if (state->kind == STATE_SPLIT) stack[depth++] = state->argument;
+            else if (!holds(w, state->argument, at)) break;
+            index = state->next;
+        }
+        if (!depth) return;
+    }
+}
+
+/* `ends` is sorted by its spans' starts. `found` gets the longest match from each start. */
+void match_pattern(workspace *w, uint32_t entry, const spans *ends, spans *found) {
+    const program *p = &w->program;
+    found->count = w->threads[1].count = 0;
+    if (!ends->count) return;
+    RESERVE(w, w->stack, p->state_count + 1);
+    RESERVE(w, w->threads[0], p->state_count + 1);
+    RESERVE(w, w->threads[1], p->state_count + 1);
+    for (uint32_t left = ends->count, at = 0; left || w->threads[1].count;) {
+        if (!w->threads[1].count) at = ends->at[left - 1].start;
+        uint32_t stamp = next_stamp(w, &w->stamps, p->state_count);
+        w->threads[0].count = 0;
+        for (uint32_t i = 0; i < w->threads[1].count; i++) spread(w, w->threads[1].at[i], at, stamp, found);
+        for (; left && ends->at[left - 1].start >= at; left--)
+            if (ends->at[left - 1].start == at) spread(w, (thread){entry, at}, at, stamp, found);
+        w->threads[1].count = 0;
+        if (!at || at == w->end + 1) continue; /* no match runs from the text into a block */
+        uint8_t byte = w->text[at - 1];
+        character c = byte < 0x80 ? (character){byte, 1} : decode_before(w->text, at);
+        at -= c.size;
+        for (uint32_t i = 0; i < w->threads[0].count; i++) {
+            thread t = w->threads[0].at[i];
+            const state_row *state = &p->state[t.state];
+            if (in_class(p, &p->class[state->argument], c.code))
+                w->threads[1].at[w->threads[1].count++] = (thread){state->next, t.end};
+        }
+    }
+    for (uint32_t i = 0, j = found->count; i + 1 < j--; i++) {
+        span swapped = found->at[i];
+        found->at[i] = found->at[j];
+        found->at[j] = swapped;
+    }
+}

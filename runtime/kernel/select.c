@@ -1,0 +1,145 @@
+/* Compute the spans of a node, once for each reply, and only if a rule needs them. */
+#include "workspace.h"
+
+static void select_tagged(workspace *w, const spans *all, uint32_t tag, spans *out) {
+    for (uint32_t i = 0; i < all->count; i++)
+        if (all->at[i].tag == tag) PUSH(w, *out, all->at[i]);
+}
+
+static void select_union(workspace *w, const spans *a, const spans *b, spans *out) {
+    for (uint32_t i = 0, j = 0; i < a->count || j < b->count;) {
+        bool from_a = j == b->count ||
+                      (i < a->count && (a->at[i].start < b->at[j].start ||
+                                        (a->at[i].start == b->at[j].start && a->at[i].end >= b->at[j].end)));
+        span s = from_a ? a->at[i++] : b->at[j++];
+        if (!out->count || LAST(*out).end <= s.start) PUSH(w, *out, s);
+    }
+}
+
+static void select_ends(workspace *w, const spans *list, const spans *groups, bool last, spans *out) {
+    for (uint32_t i = 0; i < groups->count; i++) {
+        uint32_t first = starting_before(list, groups->at[i].start);
+        uint32_t after = starting_before(list, groups->at[i].end);
+        if (first < after) PUSH(w, *out, list->at[last ? after - 1 : first]);
+    }
+}
+
+/* The first offset with at least `parts / whole` of the visible characters before it. */
+static uint32_t share_edge(workspace *w, uint32_t parts, uint32_t whole) {
+    uint64_t wanted = (uint64_t)characters_before(w, w->visible_end) * parts;
+    uint32_t low = 0, high = w->visible_end;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if ((uint64_t)characters_before(w, middle) * whole < wanted) low = middle + 1;
+        else high = middle;
+    }
+    while (low < w->visible_end && is_continuation(w->text[low])) low++;
+    return low;
+}
+
+/* What `repeated` compares: a member's key, or else the text in folded case. */
+static void identity(workspace *w, span s, bytes *out) {
+    json_key(w, s, out);
+    for (uint32_t at = s.start; s.tag != TAG_MEMBER && at < s.end;) {
+        character c = decode(w->text, at, s.end);
+        append_character(w, out, fold(c.code));
+        at += c.size;
+    }
+}
+
+static uint32_t hash_of(const workspace *w, const bytes *text) {
+    uint64_t hash = (uintptr_t)w; /* a seed that the text's author cannot know */
+    for (uint32_t i = 0; i < text->count; i++) {
+        hash = (hash ^ (uint8_t)text->at[i]) * 0x9E3779B97F4A7C15;
+        hash ^= hash >> 32;
+    }
+    return (uint32_t)hash;
+}
+
+static void select_repeated(workspace *w, const spans *list, spans *out) {
+    spans *table = &w->candidates; /* start: the index of a span, plus one; end: its hash */
+    uint32_t size = 4;
+    while (size < list->count * 2) size *= 2;
+    RESERVE(w, *table, size);
+    memset(table->at, 0, size * sizeof(span));
+    for (uint32_t i = 0; i < list->count; i++) {
+        identity(w, list->at[i], &w->key);
+        uint32_t hash = hash_of(w, &w->key), slot = hash & (size - 1);
+        for (; table->at[slot].start; slot = (slot + 1) & (size - 1)) {
+            if (table->at[slot].end != hash) continue;
+            identity(w, list->at[table->at[slot].start - 1], &w->other_key);
+            if (w->key.count != w->other_key.count) continue;
+            if (!w->key.count || !memcmp(w->key.at, w->other_key.at, w->key.count)) break;
+        }
+        if (table->at[slot].start) PUSH(w, *out, list->at[i]);
+        else table->at[slot] = (span){i + 1, hash, 0};
+    }
+}
+
+static void select_members(workspace *w, const spans *objects, uint32_t name, spans *out) {
+    for (uint32_t i = 0; i < objects->count; i++) {
+        w->candidates.count = 0;
+        json_children(w, objects->at[i], JSON_OBJECT, &w->candidates);
+        for (uint32_t k = 0; k < w->candidates.count; k++) {
+            json_key(w, w->candidates.at[k], &w->key);
+            if (!json_key_is(w, &w->key, name)) continue;
+            span value = json_member_value(w, w->candidates.at[k]);
+            PUSH(w, *out, value);
+        }
+    }
+}
+
+/* The operations that narrow or descend into their first operand, which is not empty here. */
+static void derive(workspace *w, const node_row *node, const spans *from, spans *out) {
+    switch (node->op) {
+    case OP_WHERE:
+        for (uint32_t i = 0; i < from->count; i++)
+            if (evaluate(w, node->b, from->at[i], i + 1)) PUSH(w, *out, from->at[i]);
+        break;
+    case OP_FIRST:
+    case OP_LAST: select_ends(w, from, select_node(w, node->b), node->op == OP_LAST, out); break;
+    case OP_REPEATED: select_repeated(w, from, out); break;
+    case OP_RANK:
+        for (uint32_t i = 0; i < from->count; i++) add_span(w, out, from->at[i].start, from->at[i].end, node->b);
+        break;
+    case OP_MISORDERED:
+        for (uint32_t i = 1, highest = from->at[0].tag; i < from->count; i++) {
+            if (from->at[i].tag <= highest) PUSH(w, *out, from->at[i]);
+            highest = MAX(highest, from->at[i].tag);
+        }
+        break;
+    case OP_MEMBER: select_members(w, from, node->b, out); break;
+    case OP_KEYS:
+    case OP_ITEMS:
+        for (uint32_t i = 0; i < from->count; i++)
+            json_children(w, from->at[i], node->op == OP_KEYS ? JSON_OBJECT : JSON_LIST, out);
+        break;
+    default: relate(w, node, from, select_node(w, node->b), out);
+    }
+}
+
+const spans *select_node(workspace *w, uint32_t index) {
+    const node_row *node = &w->program.node[index];
+    if (node->op == OP_UNIT) return unit_spans(w, node->a);
+    spans *out = &w->results[index];
+    if (w->ready[index]) return out;
+    w->ready[index] = true;
+    out->count = 0;
+    switch (node->op) {
+    case OP_SECTION: select_tagged(w, &w->unit[UNIT_SECTION], node->a, out); break;
+    case OP_BLOCK: select_tagged(w, &w->unit[UNIT_BLOCK], node->a, out); break;
+    case OP_MATCH: select_matches(w, node->a, node->b, out); break;
+    case OP_TRAILING: select_trailing(w, node->a, out); break;
+    case OP_UNION: select_union(w, select_node(w, node->a), select_node(w, node->b), out); break;
+    case OP_SHARE: {
+        uint32_t start = share_edge(w, node->a, node->c), end = share_edge(w, node->b, node->c);
+        if (start < end) add_span(w, out, start, end, 0);
+        break;
+    }
+    default: {
+        const spans *from = select_node(w, node->a);
+        if (from->count) derive(w, node, from, out);
+    }
+    }
+    return out;
+}

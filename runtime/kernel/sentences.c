@@ -1,0 +1,173 @@
+/* Decide whether a stop ends its sentence. The word lists are English. */
+#include "workspace.h"
+
+#define LONGEST_ABBREVIATION 12
+
+/* Each list has a space before and after each word. */
+static const char LEADS_ON[] =
+    " dr drs mr mrs ms mx prof mt rev hon capt col sgt lt e.g i.e eg ie vs v cf viz approx incl excl esp ";
+static const char LEADS_A_NUMBER[] =
+    " no nos n\xC2\xB0 p pp fig figs vol ref refs eq ch sec art ca c est ver tab suppl ext avg max min"
+    " jan feb mar apr jun jul aug sep sept oct nov dec ";
+static const char MAY_LEAD_A_NAME[] = " al st jr sr co inc ltd corp bros dept univ ave assn gen gov sen ";
+static const char MAY_END[] = " etc resp spp sp yr yrs wk wks hr hrs mo oz lb lbs ft tbsp tsp pt pts ";
+static const char OPENS_A_SENTENCE[] =
+    " a an the this that these those it its i we you he she they my our your his her their there here"
+    " how what when where why who which did do does is are was were can could should would will if in"
+    " on at for but and so yet however then also as after before since while with most many some all"
+    " no not both each one take ask use please let ";
+static const char LEADS_AN_INITIAL[] = " by and from with to of for as see per ";
+
+typedef struct {
+    char spaced[LONGEST_ABBREVIATION + 3];
+    uint32_t length;
+} word;
+
+static word word_between(const workspace *w, uint32_t start, uint32_t end) {
+    word found = {.length = end - start <= LONGEST_ABBREVIATION ? end - start : 0};
+    found.spaced[0] = found.spaced[found.length + 1] = ' ';
+    for (uint32_t i = 0; i < found.length; i++) found.spaced[i + 1] = (char)lower(w->text[start + i]);
+    return found;
+}
+
+static bool among(const char *list, const word *wanted) {
+    return wanted->length && strstr(list, wanted->spaced);
+}
+
+/* The start of the letters and inner stops that end at `end`. */
+static uint32_t word_start(const workspace *w, uint32_t floor, uint32_t end) {
+    uint32_t at = end;
+    while (at > floor && end - at <= LONGEST_ABBREVIATION) {
+        uint8_t c = w->text[at - 1];
+        bool joins = (c == '.' || c == '\'') && at < end && is_alpha(peek(w, at - 2));
+        if (!is_alnum(c) && c < 0x80 && !joins) break;
+        at--;
+    }
+    return at;
+}
+
+static bool opens_sentence(const workspace *w, uint32_t at) {
+    uint32_t end = at;
+    while (is_alpha(peek(w, end)) && end - at <= LONGEST_ABBREVIATION) end++;
+    word next = word_between(w, at, end);
+    if (!is_upper(peek(w, at))) return false;
+    if (peek(w, end) == '.') return next.length > 1 && among(LEADS_ON, &next);
+    return among(OPENS_A_SENTENCE, &next);
+}
+
+static bool has_words(const workspace *w, uint32_t start, uint32_t end) {
+    return next_set(w->map[MAP_WORDY], start, end) < end;
+}
+
+static uint32_t skip_back(const workspace *w, uint32_t floor, uint32_t at) {
+    while (at > floor && is_filler(w, at - 1)) at--;
+    return at;
+}
+
+/* "Jonas E. Smith" and "by J. Smith" have initials; "hepatitis A. Costs rise" has none. */
+static bool is_initial(const workspace *w, uint32_t sentence, uint32_t letter, uint32_t next) {
+    if (is_upper(peek(w, next)) && peek(w, next + 1) == '.') return true;
+    uint32_t end = skip_back(w, sentence, letter);
+    if (end == sentence || strchr(".,(", w->text[end - 1])) return true;
+    uint32_t start = word_start(w, sentence, end);
+    word before = word_between(w, start, end);
+    if (w->text[letter] == 'I' && !is_upper(w->text[start])) return false;
+    return is_upper(w->text[start]) || among(LEADS_AN_INITIAL, &before);
+}
+
+/* In "Steps: 1. Wash. 2. Dry.", the numbers belong to the sentences after them. */
+static bool is_list_number(const workspace *w, uint32_t sentence, uint32_t start, uint32_t end) {
+    if (end - start > 2 || !is_digit(w->text[end - 1])) return false;
+    uint32_t before = skip_back(w, sentence, start);
+    if (before == sentence) return true;
+    return end - start == 1 && w->text[start] == '1' && w->text[before - 1] == ':' && before < start;
+}
+
+/* Whether the lone full stop at `at` ends its sentence. The next word starts at `next`. */
+static bool full_stop_ends(const workspace *w, uint32_t sentence, uint32_t at, uint32_t next) {
+    uint32_t start = word_start(w, sentence, at), length = at - start;
+    uint8_t following = peek(w, next);
+    if (!length) return true;
+    if (is_digit(w->text[start])) return !is_list_number(w, sentence, start, at);
+    bool dotted = length > 2 && (w->text[at - 2] == '.' || w->text[at - 3] == '.');
+    if (length > 6 && !dotted) return true;
+
+    word before = word_between(w, start, at);
+    bool capitals = length > 1 && !dotted && is_upper(w->text[at - 1]); /* MS, the disease */
+    bool after_number = is_digit(peek(w, start - 2)) && length == 2 && is_lower(w->text[start]);
+    bool is_unit = after_number && w->text[start] == 'm'; /* 450 ms. */
+    if (among(LEADS_ON, &before) && !is_unit && !(length == 1 && is_upper(w->text[start])))
+        return capitals && is_upper(following) && strcmp(before.spaced, " vs ");
+    if (is_digit(following) && among(LEADS_A_NUMBER, &before)) return false;
+    if (length == 1 && is_upper(w->text[start])) {
+        if (opens_sentence(w, next)) return start > sentence;
+        return !is_lower(following) && !is_initial(w, sentence, start, next);
+    }
+    if ((dotted && is_upper(w->text[start])) || (!capitals && among(MAY_LEAD_A_NAME, &before)))
+        return opens_sentence(w, next);
+    if (dotted || (!capitals && among(MAY_END, &before))) return is_upper(following);
+    return !is_lower(following) || !among(LEADS_A_NUMBER, &before);
+}
+
+static bool is_stop(uint8_t c) { return c == '.' || c == '!' || c == '?'; }
+
+static uint32_t skip_closers(const workspace *w, uint32_t at, uint32_t line_end, bool *encloses) {
+    for (; at < line_end; at++) {
+        uint8_t c = w->text[at];
+        if (c == '"' || c == '\'' || c == ')' || c == ']') *encloses = true;
+        else if (!is_filler(w, at) || bit_at(w->map[MAP_SPACE], at)) break;
+    }
+    return at;
+}
+
+/* Take in the citations, and a closing quote set off by a space, that follow a stop. */
+static uint32_t skip_trailers(const workspace *w, uint32_t end, uint32_t line_end) {
+    for (bool encloses;;) {
+        uint32_t at = skip_indent(w, end), after = at < line_end ? citation_end(w, at) : 0;
+        bool lone_quote = at > end && peek(w, at) == '"' && (at + 1 == line_end || on(w, MAP_SPACE, at + 1));
+        if (!after && !lone_quote) return end;
+        end = skip_closers(w, after ? after : at, line_end, &encloses);
+        if (after && end < line_end && w->text[end] == '.') end++;
+    }
+}
+
+stop read_stop(const workspace *w, uint32_t at, uint32_t sentence, uint32_t line_end) {
+    bool encloses = false, asks = false;
+    if (w->text[at] >= 0x80) return (stop){skip_closers(w, at + 3, line_end, &encloses), true, false};
+    if (w->text[at] == '.' && is_alnum(peek(w, at + 1))) return (stop){at + 1, false, false};
+
+    uint32_t end = at, dots = 0, marks = 0;
+    while (end < line_end && is_stop(w->text[end])) {
+        asks |= w->text[end] == '?';
+        dots += w->text[end] == '.';
+        marks++, end++;
+        bool spaced = w->text[end - 1] == '.' && peek(w, end) == ' ' && peek(w, end + 1) == '.';
+        if (spaced && !is_alnum(peek(w, end + 2))) end++;
+    }
+    end = MIN(end, line_end);
+    end = skip_trailers(w, skip_closers(w, end, line_end, &encloses), line_end);
+    const stop goes_on = {end, false, false}, ends = {end, true, asks};
+    if (end < line_end && !bit_at(w->map[MAP_SPACE], end))
+        return is_unspaced(decode(w->text, end, w->end).code) ? ends : goes_on;
+
+    uint32_t next = next_clear(w->map[MAP_SPACE], end, w->end);
+    if (next == w->end) return ends;
+    while (is_emphasis(peek(w, next)) || peek(w, next) == '"' || peek(w, next) == '(') next++;
+    uint8_t following = peek(w, next);
+    bool wraps = end < line_end || is_lower(following);
+    if (encloses && is_lower(following)) return goes_on; /* "Stop." she said */
+    if (dots == 3 && marks == 3) {
+        if (peek(w, at - 1) == '[' || peek(w, at - 1) == '(') return goes_on;
+        bool set_off = is_space(peek(w, at - 1));
+        return wraps && (set_off || !is_upper(following)) ? goes_on : ends;
+    }
+    if (marks == 1 && dots == 1) {
+        if (encloses) return ends;
+        return full_stop_ends(w, sentence, at, next) ? ends : goes_on;
+    }
+    if (marks == 1 && !asks && is_lower(following)) { /* at Yahoo! in May */
+        uint32_t start = word_start(w, sentence, at);
+        if (start < at && is_upper(w->text[start]) && has_words(w, sentence, start)) return goes_on;
+    }
+    return ends;
+}

@@ -1,0 +1,79 @@
+/* Words, characters, and the built-in units that are made only when a rule asks for them. */
+#include "workspace.h"
+
+/* A word is marked at its first letter. Adding a run's first bit to the mask of its other bytes
+ * carries over any leading punctuation and lands on that letter. */
+void count_words(workspace *w) {
+    uint32_t words = w->size / 64 + 1, total = 0;
+    uint64_t after_space = 1, carry = 0;
+    RESERVE(w, w->word_ranks, words);
+    for (uint32_t i = 0; i < words; i++) {
+        uint64_t space = w->map[MAP_SPACE][i], letters = w->map[MAP_WORDY][i], sum;
+        uint64_t starts = ~space & (space << 1 | after_space), other = ~space & ~letters;
+        carry = __builtin_add_overflow(starts | carry, other, &sum);
+        after_space = space >> 63;
+        w->map[MAP_WORD][i] = sum & letters;
+        w->word_ranks.at[i] = total;
+        total += count_bits(sum & letters);
+    }
+}
+
+uint32_t words_between(const workspace *w, uint32_t start, uint32_t end) {
+    const uint64_t *map = w->map[MAP_WORD];
+    return start < end ? rank_of(map, w->word_ranks.at, end) - rank_of(map, w->word_ranks.at, start) : 0;
+}
+
+uint32_t characters_before(workspace *w, uint32_t at) {
+    const spans *blocks = &w->unit[UNIT_BLOCK];
+    uint64_t *shown = w->map[MAP_SHOWN];
+    if (!w->wide && !blocks->count) return at;
+    if (!w->shown_ranks.count) {
+        uint32_t words = w->size / 64 + 1, total = 0;
+        memset(shown, 0xFF, (size_t)words * 8);
+        for (uint32_t i = 0; (i = next_set(w->map[MAP_WIDE], i, w->size)) < w->size; i++)
+            if (is_continuation(w->text[i])) fill_bits(shown, i, i + 1, false);
+        for (uint32_t i = 0; i < blocks->count; i++)
+            fill_bits(shown, blocks->at[i].start, blocks->at[i].end, false);
+        for (uint32_t i = 0; i < words; total += count_bits(shown[i++])) PUSH(w, w->shown_ranks, total);
+    }
+    return rank_of(shown, w->shown_ranks.at, at);
+}
+
+static void find_words(workspace *w, spans *out) {
+    for (uint32_t at = 0; (at = next_clear(w->map[MAP_SPACE], at, w->end)) < w->end;) {
+        uint32_t end = next_set(w->map[MAP_SPACE], at, w->end);
+        uint32_t start = next_set(w->map[MAP_WORDY], at, end), last = end;
+        while (last > start && !bit_at(w->map[MAP_WORDY], last - 1)) last--;
+        if (start < end) add_span(w, out, start, last, 0);
+        at = end;
+    }
+}
+
+const spans *unit_spans(workspace *w, uint32_t unit) {
+    const uint64_t bracket_units = 1ull << UNIT_LINK | 1ull << UNIT_BRACKET | 1ull << UNIT_CITATION |
+                                   1ull << UNIT_NUMBERED_CITATION | 1ull << UNIT_FACT_ID;
+    spans *out = &w->unit[unit];
+    if (w->units_ready >> unit & 1) return out;
+    w->units_ready |= 1ull << unit;
+    if (bracket_units >> unit & 1) {
+        w->units_ready |= bracket_units;
+        find_brackets(w);
+    } else if (unit == UNIT_REPLY) {
+        add_span(w, out, 0, w->size, 0);
+    } else if (unit == UNIT_QUESTION || unit == UNIT_STATEMENT) {
+        const spans *sentences = &w->unit[UNIT_SENTENCE];
+        for (uint32_t i = 0; i < sentences->count; i++)
+            if (sentences->at[i].tag == (unit == UNIT_QUESTION)) PUSH(w, *out, sentences->at[i]);
+    } else if (unit == UNIT_UNKNOWN_ID && w->unknown_count) {
+        const spans *ids = unit_spans(w, UNIT_FACT_ID);
+        for (uint32_t i = 0; i < ids->count && i < w->unknown_count; i++)
+            if (w->unknown[i]) PUSH(w, *out, ids->at[i]);
+    } else if (unit == UNIT_WORD) {
+        find_words(w, out);
+    } else if (unit == UNIT_QUOTE) {
+        find_quotes(w);
+    } else if (unit == UNIT_UNCLOSED) {
+        find_open_bracket(w);
+    }
+    return out;
+}

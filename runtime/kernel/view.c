@@ -1,0 +1,110 @@
+/* The plain form of the input, and the way back from it. Plain input is never copied. */
+#include "workspace.h"
+
+#define EACH_BYTE 0x0101010101010101ull
+#define HIGH_BITS 0x8080808080808080ull
+
+static uint64_t load(const uint8_t *at) {
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return word;
+}
+
+/* The next byte that is a carriage return or not ASCII. */
+static uint32_t next_unusual(const uint8_t *input, uint32_t at, uint32_t end) {
+    if (at < end && input[at] >= 0x80) return at;
+    for (; end - at >= 32; at += 32) {
+        uint8_t unusual = 0;
+        for (int i = 0; i < 32; i++) unusual |= input[at + i] | (input[at + i] == '\r' ? 0x80 : 0);
+        if (unusual & 0x80) break;
+    }
+    while (at < end && input[at] < 0x80 && input[at] != '\r') at++;
+    return at;
+}
+
+/* Rewrite input[at:end]. `copied` is how much of the input the copy has caught up with. */
+static void rewrite(workspace *w, uint32_t at, uint32_t end, uint32_t *copied) {
+    while ((at = next_unusual(w->input, at, end)) < end) {
+        character c = decode(w->input, at, end);
+        uint32_t form = c.code == '\r' ? '\n' : plain_form(c.code);
+        if (c.code == '\r' && at + 1 < end && w->input[at + 1] == '\n') c.size = 2;
+        w->wide |= c.code != '\r';
+        if (form != NONE) {
+            RESERVE(w, w->copy, w->input_size);
+            append(w, &w->copy, w->input + *copied, at - *copied);
+            for (uint32_t rest = form; rest; rest >>= 8) PUSH(w, w->copy, (char)rest);
+            *copied = at + c.size;
+            PUSH(w, w->shifts, (shift){w->copy.count, *copied, !form});
+        }
+        at += c.size;
+    }
+}
+
+void make_view(workspace *w) {
+    uint32_t copied = 0;
+    w->copy.count = w->shifts.count = 0;
+    w->wide = false;
+    w->input_end = w->attached.count ? w->attached.at[0].start : w->input_size;
+    rewrite(w, 0, w->input_end, &copied);
+    w->end = w->copy.count + (w->input_end - copied);
+    for (uint32_t i = 0; i < w->attached.count; i++) {
+        span *block = &w->attached.at[i];
+        uint32_t start = w->copy.count + (block->start - copied);
+        if (block->end - block->start > 2) rewrite(w, block->start + 1, block->end - 1, &copied);
+        *block = (span){start, w->copy.count + (block->end - copied), block->tag};
+    }
+    if (copied) append(w, &w->copy, w->input + copied, w->input_size - copied);
+    w->text = copied ? (const uint8_t *)w->copy.at : w->input;
+    w->size = copied ? w->copy.count : w->input_size;
+}
+
+/* Skipped characters at a span's edge stay outside it. */
+uint32_t input_offset(const workspace *w, uint32_t at, bool is_end) {
+    uint32_t low = 0, high = w->shifts.count;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        const shift *s = &w->shifts.at[middle];
+        if (s->view < at || (s->view == at && !(is_end && s->dropped))) low = middle + 1;
+        else high = middle;
+    }
+    return low ? w->shifts.at[low - 1].input + (at - w->shifts.at[low - 1].view) : at;
+}
+
+uint32_t view_offset(const workspace *w, uint32_t at) {
+    uint32_t low = 0, high = w->shifts.count;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (w->shifts.at[middle].input <= at) low = middle + 1;
+        else high = middle;
+    }
+    at = low ? w->shifts.at[low - 1].view + (at - w->shifts.at[low - 1].input) : at;
+    return MIN(at, w->size);
+}
+
+static uint32_t continuations(const uint8_t *input, uint32_t at, uint32_t end) {
+    uint32_t count = 0;
+    for (; end - at >= 8; at += 8) {
+        uint64_t word = load(input + at);
+        count += (uint32_t)(((word & ~(word << 1) & HIGH_BITS) >> 7) * EACH_BYTE >> 56);
+    }
+    for (; at < end; at++) count += is_continuation(input[at]);
+    return count;
+}
+
+static uint32_t code_points_before(workspace *w, uint32_t at) {
+    at = MIN(at, w->input_end);
+    if (!w->wide) return at;
+    if (!w->input_ranks.count) PUSH(w, w->input_ranks, 0);
+    for (uint32_t chunk = w->input_ranks.count; chunk <= at / 64; chunk++) {
+        uint32_t rank = LAST(w->input_ranks) + continuations(w->input, chunk * 64 - 64, chunk * 64);
+        PUSH(w, w->input_ranks, rank);
+    }
+    return at - w->input_ranks.at[at / 64] - continuations(w->input, at & ~63u, at);
+}
+
+/* Rounds up inside a character whose plain form is longer than one byte. */
+span outside_span(workspace *w, span inside) {
+    uint32_t start = code_points_before(w, input_offset(w, inside.start, false));
+    uint32_t end = code_points_before(w, input_offset(w, inside.end, true));
+    return (span){start, MAX(start, end), inside.tag};
+}

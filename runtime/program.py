@@ -1,0 +1,178 @@
+"""The flat rule program: what the compiler writes and the kernel runs.
+
+A program is an array of 32-bit words: the length of each table, then the tables in the order of
+`TABLES`. The kernel's `generated.h` is written from this module, so the two cannot drift apart.
+None of it is a stored format: a bundle from another layout is rebuilt from its sources.
+"""
+
+from enum import IntEnum
+
+TABLES: dict[str, tuple[str, ...]] = {
+    "byte": ("value",),  # the text of strings, four bytes to a word
+    "string": ("start", "length"),
+    "code": ("value",),  # the folded code points of terms, and the bounds of class ranges
+    "term": ("start", "length", "anchor_end", "owner", "tag", "stem"),
+    "title": ("term",),  # a section's name; the term's owner is the section
+    "tag": ("string",),  # a block's tag
+    "class": ("ascii0", "ascii1", "ascii2", "ascii3", "start", "ranges"),
+    "state": ("kind", "argument", "next"),  # of a pattern's reversed automaton
+    "matcher": ("is_pattern", "entry"),
+    "signal": ("is_pattern", "first", "count", "slack"),  # what a Hyperscan id stands for
+    "node": ("op", "a", "b", "c", "negate"),
+    "part": ("kind", "argument"),  # of a message
+    "check": ("units", "filter", "test", "parts", "part_count", "path", "in_key"),
+    "quieter": ("rule",),
+    "rule": ("checks", "check_count", "quieters", "quieter_count", "alone", "mends"),
+}
+
+# The letters give each operand's kind: S a node of spans, V a node with a value, M a matcher,
+# U a unit, T a string, C a count of strings from the operand before, I any number.
+SPAN_OPS = {
+    "UNIT": "U",
+    "SECTION": "I",
+    "BLOCK": "I",
+    "MATCH": "MI",
+    "TRAILING": "M",
+    "UNION": "SS",
+    "IN": "SS",
+    "AFTER": "SSI",
+    "BEFORE": "SSI",
+    "AT_START": "SS",
+    "AT_END": "SS",
+    "WHERE": "SV",
+    "FIRST": "SS",
+    "LAST": "SS",
+    "SHARE": "III",
+    "REPEATED": "S",
+    "RANK": "SI",
+    "MISORDERED": "S",
+    "MEMBER": "ST",
+    "KEYS": "S",
+    "ITEMS": "S",
+}
+VALUE_OPS = {
+    "CONSTANT": "II",
+    "COUNT": "S",
+    "HAS": "S",
+    "WORDS": "",
+    "CHARACTERS": "",
+    "SUM": "SV",
+    "INDEX": "",
+    "VALUE": "",
+    "ADD": "VV",
+    "DIVIDE": "VV",
+    "LESS": "VV",
+    "AT_MOST": "VV",
+    "EQUAL": "VV",
+    "NOT": "V",
+    "AND": "VV",
+    "OR": "VV",
+    "IS_IN": "S",
+    "STARTS": "S",
+    "ENDS": "S",
+    "IS_JSON": "I",
+    "HAS_ALL": "TCM",
+    "HAS_KEYS": "TC",
+    "NAMED": "TC",
+    "LISTED": "S",
+    "FINISH": "I",
+}
+OPS = SPAN_OPS | VALUE_OPS
+
+UNITS = (
+    "reply",
+    "paragraph",
+    "passage",
+    "line",
+    "blank_line",
+    "sentence",
+    "question",
+    "statement",
+    "bullet",
+    "entry",
+    "heading",
+    "row",
+    "blockquote",
+    "header",
+    "label",
+    "word",
+    "quote",
+    "code",
+    "url",
+    "link",
+    "bracket",
+    "citation",
+    "numbered_citation",
+    "fact_id",
+    "unknown_id",
+    "unclosed",
+    # The runtime reads these; rules reach them only through their own declarations.
+    "section",
+    "block",
+    "block_body",
+)
+
+NONE = 0xFFFFFFFF
+MAX_DEPTH = 200
+MAX_COST = 100_000
+
+
+class StateKind(IntEnum):
+    """The states of a pattern's automaton."""
+
+    ACCEPT = 0
+    CLASS = 1
+    SPLIT = 2
+    ASSERT = 3
+
+
+class Assertion(IntEnum):
+    """What a pattern can demand of a position."""
+
+    TEXT_START = 0
+    TEXT_END = 1
+    LAST_LINE_END = 2
+    LINE_START = 3
+    LINE_END = 4
+    WORD_EDGE = 5
+    NO_WORD_EDGE = 6
+
+
+class PartKind(IntEnum):
+    """The pieces of a message."""
+
+    TEXT = 0
+    NUMBER = 1
+    MATCH = 2
+    KEY = 3
+    MISSING = 4
+
+
+class JsonKind(IntEnum):
+    """The kinds of JSON value. `JSON` asks for any of them."""
+
+    INVALID = 0
+    JSON = 1
+    OBJECT = 2
+    LIST = 3
+    STRING = 4
+    NUMBER = 5
+
+
+class Level(IntEnum):
+    """How a rule is run, and what a record of the kernel's report holds."""
+
+    OFF = 0
+    WARNING = 1
+    ERROR = 2
+    EDIT = 3
+    OMITTED = 4
+
+
+ENUMS = {
+    "STATE": StateKind,
+    "ASSERT": Assertion,
+    "PART": PartKind,
+    "JSON": JsonKind,
+    "LEVEL": Level,
+}

@@ -1,0 +1,132 @@
+"""Take one reply through the scan and the kernel."""
+
+from typing import NamedTuple
+
+import hyperscan
+
+from stipule.runtime._kernel import ffi, lib
+from stipule.runtime._relay import on_match
+from stipule.runtime.errors import BundleError, InputError, StipuleError, wrong_type
+from stipule.runtime.inputs import (
+    MAX_TEXT_BYTES,
+    Blocks,
+    References,
+    checked_references,
+    encode_blocks,
+    encode_text,
+)
+from stipule.runtime.program import NONE, UNITS
+from stipule.runtime.spec import ModeSpec
+
+MAX_FINDINGS = 100
+
+_read, _judge, _unpack = lib.stipule_read, lib.stipule_judge, ffi.unpack
+
+
+class Span(NamedTuple):
+    """A stretch of a text, in code points. For a term, `tag` is its index in its list."""
+
+    start: int
+    end: int
+    tag: int
+
+
+class Scanner:
+    """A Hyperscan scratch and a kernel workspace. It serves one thread at a time."""
+
+    __slots__ = ("_data", "_matches", "_scan", "_scratch", "_spec", "_unknown", "_workspace")
+
+    def __init__(self, spec: ModeSpec, program: bytes, database: hyperscan.Database | None) -> None:
+        workspace = lib.stipule_open(program, len(program))
+        if not workspace:
+            raise BundleError("the bundle's rule program is damaged; compile it again")
+        self._workspace = ffi.gc(workspace, lib.stipule_close)
+        self._matches = int(ffi.cast("uintptr_t", ffi.addressof(workspace, "matches")))
+        self._scan = database.scan if database else None
+        self._scratch = hyperscan.Scratch(database) if database else None
+        self._spec = spec
+        # The kernel borrows these two until the next reply.
+        self._data = self._unknown = b""
+
+    def read(
+        self,
+        text: str,
+        blocks: Blocks | None = None,
+        references: References | None = None,
+        finish_reason: str | None = None,
+    ) -> None:
+        """Segment and scan a reply."""
+        try:
+            data = str.encode(text)
+        except (TypeError, UnicodeEncodeError):
+            data = encode_text(text)
+        if blocks is not None:
+            data = self._attach(data, blocks)
+        size = len(data)
+        if size > MAX_TEXT_BYTES:
+            raise InputError(f"the reply is over the limit of {MAX_TEXT_BYTES >> 20} MB")
+        self._data = data
+        view_size = _read(self._workspace, data, size, self._spec.looks_anywhere)
+        if view_size < 0:
+            raise _out_of_memory()
+        if self._scan is not None:
+            view = _unpack(self._workspace.view, view_size - 1) if view_size else data
+            self._scan(view, on_match, 0, self._matches, self._scratch)
+        if references is not None or finish_reason is not None:
+            self._inform(references, finish_reason)
+
+    def _attach(self, data: bytes, blocks: Blocks) -> bytes:
+        for tag, content in encode_blocks(blocks, self._spec.tags):
+            start = len(data) + 1
+            data = b"".join((data, b"\n", content, b"\n"))
+            too_long = len(data) > MAX_TEXT_BYTES
+            if not too_long and lib.stipule_attach(self._workspace, tag, start, len(data) - 1):
+                raise _out_of_memory()
+        return data
+
+    def _inform(self, references: References | None, finish_reason: str | None) -> None:
+        if not isinstance(finish_reason, str | None):
+            raise wrong_type("finish_reason", "a string", finish_reason)
+        reasons = self._spec.finish_reasons
+        finish = reasons.index(finish_reason) if finish_reason in reasons else NONE
+        self._unknown = b""
+        if references is not None:
+            table = checked_references(references)
+            self._unknown = bytes([fact_id not in table for fact_id in self.fact_ids()])
+        lib.stipule_inform(self._workspace, finish, self._unknown, len(self._unknown))
+
+    def _output(self, size: int) -> bytes:
+        if size < 0:
+            raise _out_of_memory()
+        return _unpack(self._workspace.output, size) if size else b""
+
+    def judge(self, levels: bytes, edits: bool = False) -> bytes:
+        """Run the rules. `Result` reads what this returns."""
+        size = _judge(self._workspace, levels, MAX_FINDINGS, edits)
+        return self._output(size) if size else b""
+
+    def fact_ids(self) -> list[str]:
+        """List the cited fact ids, in plain form."""
+        return self._output(lib.stipule_fact_ids(self._workspace)).decode().split()
+
+    def select(self, node: int) -> list[Span]:
+        """List the spans of one node of the program."""
+        return _spans(self._output(lib.stipule_select(self._workspace, node, False)))
+
+    def unit(self, name: str) -> list[Span]:
+        """List the spans of a built-in unit."""
+        return _spans(self._output(lib.stipule_select(self._workspace, UNITS.index(name), True)))
+
+    def measure(self, units: int, value: int) -> list[float]:
+        """Give the value of one node on each span of another."""
+        output = self._output(lib.stipule_measure(self._workspace, units, value))
+        return list(memoryview(output).cast("d"))
+
+
+def _spans(output: bytes) -> list[Span]:
+    words = iter(memoryview(output).cast("I"))
+    return [tuple.__new__(Span, triple) for triple in zip(words, words, words, strict=True)]
+
+
+def _out_of_memory() -> StipuleError:
+    return StipuleError("there is not enough memory to check this reply")
