@@ -1,0 +1,108 @@
+"""Checked rules: what lowering makes of the syntax tree, and all that `emit` needs."""
+
+from dataclasses import dataclass, field
+
+from stipule.compiler.regex import Regex
+from stipule.grammar.syntax import Place
+from stipule.runtime.program import SPAN_OPS, PartKind
+from stipule.runtime.spec import Example, Fix, Reprompt
+
+_CONDITIONS = {
+    *("HAS", "LESS", "AT_MOST", "EQUAL", "NOT", "AND", "OR", "IS_IN", "STARTS", "ENDS"),
+    *("IS_JSON", "HAS_ALL", "HAS_KEYS", "NAMED", "LISTED", "FINISH"),
+}
+SPANS, NUMBER, CONDITION = "spans", "a number", "a condition"
+
+
+@dataclass(frozen=True)
+class Terms:
+    """A list of terms, each with whether it is a stem."""
+
+    entries: tuple[tuple[str, bool], ...]
+
+    @property
+    def texts(self) -> list[str]:
+        """The terms as they were written."""
+        return [text for text, _ in self.entries]
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A parsed pattern. Two with the same source are one."""
+
+    source: str
+    regex: Regex = field(compare=False)
+    place: Place = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Section:
+    """A section, known by its titles."""
+
+    titles: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Block:
+    """A tagged block."""
+
+    tag: str
+
+
+class Op:
+    """One operation of `stipule.runtime.program`, with its operands still as objects."""
+
+    def __init__(self, name: str, *operands: "Operand", negate: bool = False) -> None:
+        self.name, self.operands, self.negate = name, operands, negate
+        self.type = SPANS if name in SPAN_OPS else CONDITION if name in _CONDITIONS else NUMBER
+        self.inner: list[Op] = [operand for operand in operands if isinstance(operand, Op)]
+        self.depth: int = 1 + max((op.depth for op in self.inner), default=0)
+        self.cost: int = 1 + sum(op.cost for op in self.inner if op.type != SPANS)
+
+
+Operand = Op | Terms | Pattern | Section | Block | str | int | float
+Part = tuple[PartKind, Op | str | None]
+
+
+@dataclass(frozen=True)
+class Check:
+    """One `require` or `forbid`. It fires where `test` holds, or on each of its spans."""
+
+    units: Op
+    filter: Op | None
+    test: Op
+    message: tuple[Part, ...]
+    each_text: str
+    place: Place
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A rule. Its severity is `error`, `warning`, `repair` or `off`."""
+
+    code: str
+    severity: str
+    phase: int
+    doc: str
+    place: Place
+    checks: tuple[Check, ...]
+    unless: tuple[tuple[str, Place], ...]
+    alone: bool
+    fix: Fix | None
+    fix_section: Op | None
+    reprompt: Reprompt | None
+    instruction: str | None
+    examples: tuple[Example, ...]
+
+
+@dataclass(frozen=True)
+class Mode:
+    """A mode, with all that it inherits."""
+
+    name: str
+    place: Place
+    doc: str
+    aliases: tuple[str, ...]
+    rules: tuple[Rule, ...]
+    declared: tuple[Op, ...]
+    exposed: dict[str, Op]

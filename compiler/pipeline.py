@@ -1,0 +1,53 @@
+"""Run the stages, from sources to a bundle."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from stipule.compiler.emit import emit
+from stipule.compiler.problems import Problems
+from stipule.compiler.resolve import resolve
+from stipule.compiler.sources import Sources
+from stipule.runtime.bundle import Bundle
+from stipule.runtime.errors import InputError
+from stipule.runtime.files import StrPath
+
+
+def compile_sources(sources: Sources, roots: list[str]) -> Bundle:
+    """Compile the root files with all that they import."""
+    problems, modes = Problems(), []
+    for mode in resolve(sources, roots):
+        with problems.collecting():
+            modes.append(emit(mode))
+    problems.raise_if_any()
+    if not modes:
+        raise InputError(f"{', '.join(roots)}: no mode is declared; add `mode NAME {{ … }}`")
+    return Bundle.of(roots, sources.read_so_far, modes)
+
+
+def rule_files(folder: StrPath) -> list[str]:
+    """Name the rule files that lie directly in a folder."""
+    found = (path for path in Path(folder).iterdir() if path.suffix.lower() == ".stip")
+    return sorted(path.name for path in found if not path.name.startswith("."))
+
+
+def compile_path(path: StrPath) -> Bundle:
+    """Compile a rule file, or those that lie directly in a folder."""
+    if not os.path.isdir(path):
+        folder, name = os.path.split(os.fspath(path))
+        return compile_sources(Sources(folder), [name])
+    if not (roots := rule_files(path)):
+        raise InputError(f"{os.fspath(path)} has no .stip file")
+    return compile_sources(Sources(os.fspath(path)), roots)
+
+
+def compile_text(
+    source: str, name: str = "rules.stip", files: Mapping[str, str] | None = None
+) -> Bundle:
+    """Compile rules that can read no file but the built-in ones and those in `files`."""
+    return compile_sources(Sources(None, {**(files or {}), name: source}), [name])
+
+
+def recompile(stale: Bundle) -> Bundle:
+    """Rebuild a bundle for this release and platform, from the sources that it carries."""
+    return compile_sources(Sources(None, stale.sources, sealed=True), list(stale.roots))
