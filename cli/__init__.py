@@ -18,6 +18,9 @@ from stipule.runtime.errors import StipuleError, did_you_mean
 COMMANDS = {
     "check": "stipule.cli.check",
     "compile": "stipule.cli.compile",
+    "ground": "stipule.cli.ground",
+    "summaries": "stipule.cli.summaries",
+    "scrub": "stipule.cli.scrub",
 }
 
 

@@ -1,0 +1,150 @@
+"""The verdict, and the rules that take it from the four checks to a decision."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from stipule.grounding.claims import Claim
+from stipule.grounding.lexicon import data_file
+
+Decision = Literal["APPROVE", "REVISE", "RETRY", "FAIL"]
+
+CHECK_NAMES = ("claims_supported", "no_hallucinations", "query_addressed", "coherent_format")
+
+#: The lowest and highest confidence of each decision, from the most lenient to the strictest.
+BANDS: dict[Decision, tuple[float, float]] = {
+    "APPROVE": (0.8, 1.0),
+    "REVISE": (0.5, 0.79),
+    "RETRY": (0.3, 0.49),
+    "FAIL": (0.0, 0.29),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """One of the four checks."""
+
+    name: str
+    passed: bool
+    notes: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class GoalValidation:
+    """How far the response meets one goal."""
+
+    goal_id: str
+    addressed: bool
+    quality: float
+    notes: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """Whether a response may go out, and if not, what to do about it."""
+
+    decision: Decision
+    confidence: float
+    checks: tuple[Check, ...]
+    goal_validations: tuple[GoalValidation, ...]
+    issues: tuple[str, ...]
+    revision_hints: str | None
+    overall_quality: float
+    reasoning: str
+    #: Each claim with its evidence. `to_dict` leaves them out, since the schema is closed.
+    claims: tuple[Claim, ...] = ()
+
+    @property
+    def approved(self) -> bool:
+        """Whether the decision is APPROVE."""
+        return self.decision == "APPROVE"
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the verdict as JSON data that matches `verdict_schema()`."""
+        return {
+            "decision": self.decision,
+            "confidence": self.confidence,
+            "checks": [asdict(check) for check in self.checks],
+            "goal_validations": [asdict(goal) for goal in self.goal_validations],
+            "issues": list(self.issues),
+            "revision_hints": self.revision_hints,
+            "overall_quality": self.overall_quality,
+            "reasoning": self.reasoning,
+        }
+
+
+def verdict_schema() -> dict[str, Any]:
+    """Return the JSON Schema of `Verdict.to_dict()`."""
+    schema: dict[str, Any] = json.loads(data_file("verdict.schema.json"))
+    return schema
+
+
+class Assessment:
+    """Collects what is wrong with a response. Nothing that is added can be taken back."""
+
+    def __init__(self, claims: Sequence[Claim]) -> None:
+        self.claims = tuple(claims)
+        self.goals: list[GoalValidation] = []
+        self._notes: dict[str, list[str]] = {name: [] for name in CHECK_NAMES}
+        self._issues: list[str] = []
+        self._hints: list[str] = []
+        self._decision: Decision = "APPROVE"
+        self._reasoning = "Every claim has evidence, and the response passes all four checks."
+
+    def fault(self, checks: Sequence[str], issue: str, hint: str) -> None:
+        """Record a problem that fails these checks, and how to put it right."""
+        for name in checks:
+            self._notes[name].append(issue)
+        self._issues.append(issue)
+        self._hints.append(hint)
+        self.escalate("REVISE", "The response has faults that a rewrite can put right.")
+
+    def escalate(self, decision: Decision, reasoning: str) -> None:
+        """Move to a stricter decision. A more lenient one is ignored."""
+        order = list(BANDS)
+        if order.index(decision) > order.index(self._decision):
+            self._decision, self._reasoning = decision, reasoning
+
+    def fails_only(self, check: str) -> bool:
+        """Whether every other check has passed."""
+        return not any(notes for name, notes in self._notes.items() if name != check)
+
+    @property
+    def decision(self) -> Decision:
+        """The decision so far."""
+        return self._decision
+
+    def verdict(self) -> Verdict:
+        """Close the assessment."""
+        checks = tuple(Check(name, not notes, _note(notes)) for name, notes in self._notes.items())
+        shares = [
+            _mean([claim.supported for claim in self.claims]),
+            _mean([check.passed for check in checks]),
+            _mean([goal.quality for goal in self.goals]),
+        ]
+        quality = min(shares[1], _mean(shares))
+        low, high = BANDS[self._decision]
+        return Verdict(
+            decision=self._decision,
+            confidence=round(low + (high - low) * quality, 2),
+            checks=checks,
+            goal_validations=tuple(self.goals),
+            issues=tuple(dict.fromkeys(self._issues)),
+            revision_hints=(
+                "\n".join(dict.fromkeys(self._hints)) if self._decision == "REVISE" else None
+            ),
+            overall_quality=round(quality, 2),
+            reasoning=self._reasoning,
+            claims=self.claims,
+        )
+
+
+def _mean(shares: Sequence[float]) -> float:
+    return sum(shares) / len(shares) if shares else 1
+
+
+def _note(issues: list[str]) -> str | None:
+    if len(issues) > 1:
+        return f"{issues[0]} (and {len(issues) - 1} more)"
+    return issues[0] if issues else None
