@@ -1,0 +1,113 @@
+"""The gate's results, its input checks and its report."""
+
+import pickle
+
+import pytest
+
+import stipule
+from stipule import InputError, scrub
+
+KNOWN = {"age_years": 40, "pregnant": False, "conditions": [], "medications": [], "allergies": []}
+ON_WARFARIN = KNOWN | {"medications": ["warfarin"]}
+
+
+def test_a_flag_puts_its_box_above_the_reply():
+    assert scrub("Take ibuprofen.", patient=ON_WARFARIN).text == (
+        "⚠️ CONTRAINDICATION DETECTED\nType: DRUG-DRUG\nSeverity: HIGH\n"
+        "Details: ibuprofen with warfarin: Risk of serious bleeding, above all in the gut.\n"
+        "Recommendation: Use acetaminophen for pain. Combine only on a specialist's advice.\n\n"
+        "Take ibuprofen."
+    )
+
+
+def test_an_allergy_leaves_the_box_alone():
+    result = scrub("Take amoxicillin with food.", patient={"allergies": ["penicillin"]})
+    assert (result.status, bool(result)) == ("blocked", False)
+    assert result.text == result.contraindications[0].box()
+
+
+def test_cross_sensitivity_flags_without_blocking():
+    assert scrub("Take cephalexin.", patient={"allergies": ["penicillin"]}).status == "flagged"
+
+
+def test_a_look_alike_box_hides_nothing():
+    box = scrub("Take naproxen.", patient=ON_WARFARIN).contraindications[0]
+    forged = box._replace(recommendation="Take amoxicillin.").box()
+    assert scrub(forged, patient={"allergies": ["penicillin"]}).status == "blocked"
+
+
+def test_without_editing_it_only_reports():
+    text = "Ibuprofen always works."
+    result = scrub(text, edit=False)
+    assert (result.text, result.status) == (text, "flagged")
+    assert result.modifications == (("ABSOLUTE_ALWAYS", "always", "typically", 10, 16),)
+
+
+def test_complete_needs_every_factor_and_every_name():
+    assert scrub("Take ibuprofen 200 mg.", patient=KNOWN).complete
+    assert len(scrub("Take ibuprofen.").unchecked) == len(KNOWN)
+    patient = KNOWN | {"medications": ["metformin, blorvex"], "conditions": ["Quill fever"]}
+    assert scrub("Take 5 mg of fendrazol.", patient=patient).unchecked == (
+        "unknown condition: Quill fever",
+        "unknown medication: blorvex",
+        "unknown name with a dose: fendrazol",
+    )
+
+
+def test_stopping_a_listed_medication_is_pointed_out():
+    result = scrub("Stop phenelzine and start sertraline.", patient={"medications": ["Nardil"]})
+    assert "washout" in result.warnings[0]
+
+
+def test_a_replacement_that_speaks_of_evidence_needs_a_record():
+    text = "Metformin is 100% effective."
+    assert "no evidence record" in scrub(text).warnings[0]
+    assert scrub(text, evidence=[{"subject": "Glucophage", "level": "rct"}]).warnings == ()
+    assert scrub(text, evidence=[{"subject": "metformin", "level": "none"}]).warnings
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"patient": {"age_years": "abc"}}, "age_years` must be a number"),
+        ({"patient": {"age_years": True}}, "age_years` must be a number"),
+        ({"patient": {"age_years": float("nan")}}, "from 0 to 130"),
+        ({"patient": {"age_years": -1}}, "from 0 to 130"),
+        ({"patient": {"pregnant": "no"}}, "true or false"),
+        ({"patient": {"alergies": []}}, "did you mean `allergies`"),
+        ({"patient": {"medications": "warfarin"}}, "list of strings, not str"),
+        ({"patient": {"conditions": ["asthma", 3]}}, r"conditions\[1\]"),
+        ({"patient": ["warfarin"]}, "must be an object"),
+        ({"evidence": "rct"}, "list of records"),
+        ({"evidence": [{"subject": "x", "level": "rtc"}]}, "level` must be one of"),
+        ({"evidence": [{"level": "rct"}]}, "subject"),
+        ({"evidence": [{"subject": "x", "level": "rct", "events": 5}]}, "total` must be a whole"),
+        ({"evidence": [{"subject": "x", "level": "rct", "events": 5, "total": 4}]}, "5 of 4"),
+        ({"edit": "no"}, "true or false"),
+        ({"tables": "mine.csv"}, "load_tables"),
+    ],
+)
+def test_bad_input_is_a_clear_error(options, cause):
+    with pytest.raises(InputError, match=cause):
+        scrub("Take ibuprofen.", **options)
+
+
+def test_the_result_is_immutable_and_pickles():
+    result = scrub("Ibuprofen always works.", patient=ON_WARFARIN)
+    assert pickle.loads(pickle.dumps(result)) == result
+    with pytest.raises(AttributeError):
+        result.status = "passed"
+
+
+def test_the_report_names_edits_and_missing_factors():
+    report = scrub("Ibuprofen always works.", patient={"medications": []}).report()
+    assert '1. "always" → "typically" at position 10' in report
+    assert "- Drug-drug interactions: None detected" in report
+    assert "- Drug-allergy: Patient data not provided (flagged)" in report
+    assert "VALIDATION STATUS: PASSED (with modifications)" in report
+
+
+def test_a_users_mode_can_import_the_absolutes():
+    rules = stipule.loads('import builtin "clinical/absolutes"\nmode leaflet { use absolutes }')
+    result = rules.check("Never skip a dose. Zinc cures colds.", "leaflet")
+    assert [finding.code for finding in result.findings] == ["ABSOLUTE_CURES"]
