@@ -19,6 +19,7 @@ from stipule.runtime.errors import BundleError, InputError, StipuleError, Unknow
 from stipule.runtime.result import Finding, Result
 
 if _TYPE_CHECKING:
+    from stipule.clinical import scrub
     from stipule.grounding import check_summaries, ground
 
 __version__ = "0.1.0"
@@ -37,12 +38,14 @@ __all__ = [
     "ground",
     "load",
     "loads",
+    "scrub",
 ]
 
 # Names whose modules load on first use, to keep `import stipule` quick.
 _LAZY: dict[str, str] = {
     "check_summaries": "stipule.grounding",
     "ground": "stipule.grounding",
+    "scrub": "stipule.clinical",
 }
 
 if not _TYPE_CHECKING:

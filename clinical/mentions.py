@@ -1,4 +1,4 @@
-"""Decide what the text says of each drug: advised, taken, stopped, warned against or an allergen."""
+"""Decide what the text says of each drug: advised, taken, stopped, warned against, allergen."""
 
 from bisect import bisect_left
 from enum import Enum
@@ -22,6 +22,7 @@ class Role(Enum):
     UNSAID = "break_cue"
 
 
+_FACTS = (Role.TAKEN, Role.ALLERGEN)
 _CUES = [(role, role.value) for role in Role]
 
 
@@ -74,11 +75,15 @@ def _roles(scan: Scan, drugs: list[Span]) -> list[tuple[Span, Role]]:
     settled |= dict.fromkeys(scan.starts("ended_drug"), Role.STOPPED)
     settled |= dict.fromkeys(scan.starts("stated_allergen"), Role.ALLERGEN)
     doubted, warned_items = scan.starts("doubted_drug"), _items_under_a_warning(scan)
-    roles = []
+    listed, roles, previous = scan.starts("listed_drug"), [], -1
     for sentence in scan.spans("drug_sentence"):
         for span in within(drugs, sentence):
             index = bisect_left(ends, span.start + 1) - 1
             role = cues[ends[index]] if index >= 0 and ends[index] > sentence.start else Role.UNSAID
+            # "On A" and "allergic to A" reach a second drug only along a list.
+            if role in _FACTS and index == previous and span.start not in listed:
+                role = Role.UNSAID
+            previous = index
             if role is Role.UNSAID:
                 item = last_from(warned_items, span.start)
                 warned = span.start in doubted or (item is not None and span.start < item.end)

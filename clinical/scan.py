@@ -38,7 +38,7 @@ class Scan:
         return [self.text[start:end] for start, end, _ in self.spans(name)]
 
     def replacements(self) -> list[Modification]:
-        """Give the edits of the mode's rules. Of two that overlap, the leftmost and longest stays."""
+        """Give the edits of the mode's rules. Of two that overlap, the leftmost stays."""
         rules, judge = self._mode.spec.rules, self._mode.judge(None)
         if not (report := self._scanner.judge(judge.levels, True)):
             return []
