@@ -8,12 +8,12 @@ from stipule.grounding.facts import Fact
 from stipule.grounding.faults import Fault
 from stipule.grounding.lexicon import lexicon
 from stipule.grounding.names import any_match
-from stipule.grounding.values import ADDRESS, PLAIN_NUMBER, Value
+from stipule.grounding.values import ADDRESS, DATE, PLAIN_NUMBER, Value
 
 #: How much better another value must fit the claim's words before it counts as the one meant.
 _CLEAR_LEAD = 0.45
 #: Of a value that the evidence repeats, this many mentions are read in full.
-_MOST_MENTIONS = 6
+_MOST_MENTIONS = 4
 _SHORT_PHRASE = 5
 
 
@@ -63,13 +63,12 @@ def _mentions(claimed: Fact, evidence: Evidence, near: list[Sentence]) -> list[F
     dimensions = [value.dimension, "number"]
     if value.unit is PLAIN_NUMBER:
         dimensions = list(evidence.by_dimension)
+    is_loose = bool(value.bound) or value.unit is DATE
     found = [
         (other, sentence)
         for dimension in dimensions
         for other, sentence in evidence.by_dimension.get(dimension, ())
-        if (
-            other.number == value.number or value.bound or other.unit != value.unit or other.date[1]
-        )
+        if (other.number == value.number or other.unit is not value.unit or is_loose)
         and value.equals(other)
     ]
     if len(found) > _MOST_MENTIONS:
@@ -95,7 +94,7 @@ def _same_kind(claimed: Fact, stated: Fact) -> bool:
     )
     if unitless.value.is_year and measured.value.dimension == "date":
         return True
-    return not unitless.counted or unitless.counted in measured.sentence.keys
+    return unitless.counted in ("", measured.counted)
 
 
 def _has_other_owner(claimed: Fact, stated: Fact, evidence: Evidence) -> bool:

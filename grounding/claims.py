@@ -1,6 +1,7 @@
 """Split a response into claims, and tie each one to the evidence that bears on it."""
 
 from dataclasses import asdict, dataclass, field
+from itertools import zip_longest
 from typing import Any
 
 from stipule.grounding.attribution import is_derived, trace_value
@@ -104,13 +105,18 @@ class Response:
     def _claim(self, trace: Trace) -> Claim:
         sentence, fault = trace.sentence, trace.fault
         sources = [fault.source] if fault else [fact.sentence for fact in trace.facts[:1]]
-        source = next(filter(None, sources + trace.near), None)
-        span = source and EvidenceSpan(
-            self._evidence.documents.index(source.document), source.start, source.end, source.text
-        )
-        status, reason = (fault.status, fault.reason) if fault else ("supported", None)
+        source, span = next(filter(None, [*sources, *trace.near]), None), None
+        if source:
+            position = self._evidence.documents.index(source.document)
+            span = EvidenceSpan(position, source.start, source.end, source.text)
         return Claim(
-            sentence.text, sentence.start, sentence.end, status, reason, span, trace.entailment
+            text=sentence.text,
+            start=sentence.start,
+            end=sentence.end,
+            verdict=fault.status if fault else "supported",
+            reason=fault.reason if fault else None,
+            evidence=span,
+            entailment=trace.entailment,
         )
 
     def _within(self, name: str, sentence: Sentence) -> list[Span]:
@@ -140,7 +146,7 @@ class Response:
         if courtesy := self._within("courtesy", sentence):
             # "Sorry, but it has no touchscreen" still claims something.
             rest = [p for p in sentence.phrases if p.words and p.words[0].start > courtesy[-1].end]
-            return any(phrase.opener and phrase.names for phrase in rest)
+            return any(phrase.opener not in ("", "joiner") and phrase.names for phrase in rest)
         return bool(sentence.keys)
 
     def _trace(self, sentence: Sentence) -> Trace:
@@ -148,11 +154,11 @@ class Response:
         owners = (*sentence.names, *sentence.topic)
         keys = sentence.keys | (set() if sentence.topic else sentence.carried_keys)
         trace = Trace(sentence, evidence.closest(keys, owners, _NEAR))
-        if not sentence.header and not (sentence.topic and not sentence.names):
-            if source := verbatim_source(sentence, trace.near):
-                trace.near = [source]
-                trace.facts = [Fact(value, source) for value in source.values]
-                return trace
+        # Word for word is not enough where the subject stands in another sentence.
+        stands_alone = not sentence.header and (sentence.names or not sentence.topic)
+        if stands_alone and (source := verbatim_source(sentence, trace.near)):
+            trace.near, trace.facts = [source], [Fact(value, source) for value in source.values]
+            return trace
         trace.comparisons = check_comparisons(sentence, evidence)
         trace.fault = (
             self._unknown_name(sentence)
@@ -191,7 +197,13 @@ class Response:
             if isinstance(found, Fact):
                 trace.facts.append(found)
                 found = self._holds_for_all(claimed, near) or found
-            if isinstance(found, Fault) and not is_derived(value, compared, -1):
+            # In "the bigger jug: 2 litres against 1.5", the last value is the other side's.
+            is_rival = not claimed.phrase.names and any(
+                value.equals(fact.value) and value is not sentence.values[0]
+                for each in trace.comparisons
+                for fact in each.facts[1:]
+            )
+            if isinstance(found, Fault) and not is_rival and not is_derived(value, compared, -1):
                 faults.append((value, found))
         for value, fault in faults:
             if not self._within("total", sentence) or not is_derived(value, self._parts(trace), 1):
@@ -237,16 +249,16 @@ class Response:
         if sentence.kind in ("heading", "header", "other"):
             return None
         settled = {each.word.start for each in trace.comparisons}
-        for word in sentence.words:
+        compares_names = any(p.opener == "than" and p.names for p in sentence.phrases)
+        for word in sentence.words if compares_names else ():
             is_open = word.cue == "comparative" and word.start not in settled
-            if is_open and len(sentence.names) > 1 and not evidence.has(word.key):
-                if any(phrase.opener == "than" and phrase.names for phrase in sentence.phrases):
-                    return Fault("unsupported", "the evidence has no such comparison", firm=False)
+            if is_open and not evidence.has(word.key):
+                return Fault("unsupported", "the evidence has no such comparison", firm=False)
         for span in self._within("absolute", sentence):
             words = self.document.text[span.start : span.end].lower().split()
-            word = "only" if "only" in words else words[0]
-            if not settled and not any(word in source.text.lower() for source in trace.near):
-                return Fault("unsupported", f'the evidence does not say "{word}"', firm=False)
+            absolute = "only" if "only" in words else words[0]
+            if not settled and not any(absolute in source.text.lower() for source in trace.near):
+                return Fault("unsupported", f'the evidence does not say "{absolute}"', firm=False)
         excused = settled | self._excused(trace)
         near = list(dict.fromkeys([*trace.near, *(fact.sentence for fact in trace.facts)]))
         for phrase in sentence.phrases:
@@ -264,12 +276,16 @@ class Response:
         has_reasons = any(other.values for other in self.document.sentences) or any(
             self._evidence.has(word.key) and word.key not in self._asked for word in sentence.words
         )
+        graded = {each.word.end + 1 for each in trace.comparisons if sentence.values}
         excused = set()
-        for phrase in sentence.phrases:
+        for phrase, following in zip_longest(sentence.phrases, sentence.phrases[1:]):
             is_judgement = has_reasons and any(
                 span.start <= word.start < span.end for span in praise for word in phrase.words
             )
-            is_link = any(value.dimension == "address" for value in phrase.values)
+            linked = following if following and following.opener == "(" else phrase
+            is_link = any(value.dimension == "address" for value in linked.values) and (
+                linked is phrase or not (phrase.names or phrase.values)
+            )
             compares = any(each.word in phrase.words for each in trace.comparisons)
             for word in phrase.words:
                 is_label = (
@@ -280,7 +296,7 @@ class Response:
                     or any(span.start <= word.start < span.end for span in spans)
                     or (is_link and len(phrase.words) <= 3)
                     or (is_judgement and (word.key in self._asked or len(phrase.words) <= 3))
-                    or (compares and word.key in lexicon().dimensions)
+                    or (compares and (word.key in lexicon().dimensions or word.start in graded))
                 ):
                     excused.add(word.start)
         return excused
@@ -293,7 +309,8 @@ class Response:
         asked = self._trace(self._query.sentences[-1])
         fault = asked.fault
         if denies and fault and (fault.status == "contradicted" or (fault.source and fault.firm)):
-            fault, asked.near = None, [fault.source] if fault.source else asked.near
+            asked.near = [fault.source] if fault.source else asked.near
+            fault = None
         elif denies and not fault:
             fault = Fault("contradicted", "the evidence affirms what this denies")
         return Trace(self.document.sentences[0], asked.near, fault=fault)

@@ -44,11 +44,15 @@ def _compare(claim: Sentence, at: int, word: Word, evidence: Evidence) -> Compar
     is_bound = any(v.bound and 0 < v.start - word.end <= len(" than ") for v in claim.values)
     if row is None or is_bound:
         return None
-    dimensions, keys = lexicon().dimensions, phrase.keys - {word.key}
-    dimension = row["dimension"] or next(
-        (dimensions[k] for k in sorted(keys) if k in dimensions), ""
-    )
+    keys = phrase.keys - {word.key}
     other = next((p for p in claim.phrases[at + 1 :] if p.opener == "than"), None)
+    if not other and not claim.values and not row["dimension"] and evidence.has(word.key):
+        return None  # The evidence may simply say so.
+    if row["or_inverse_of"] and not evidence.by_dimension.get(row["dimension"]):
+        # Without speeds, the faster one is the one that takes less time.
+        direction = "less" if row["direction"] == "more" else "more"
+        row = row | {"dimension": row["or_inverse_of"], "direction": direction}
+    dimension = row["dimension"] or _implied_dimension(claim, at, keys, evidence)
     subject = _Side(phrase.owners[:1], keys | (claim.carried_keys if not phrase.owners else set()))
     ours = _fact_for(subject, dimension, evidence)
     if ours is None:
@@ -56,7 +60,7 @@ def _compare(claim: Sentence, at: int, word: Word, evidence: Evidence) -> Compar
     if other:
         theirs = _fact_for(_other_side(subject, other, ours), ours.value.dimension, evidence, ours)
         rivals = [theirs] if theirs else []
-    elif row["superlative"] or row["dimension"] or row["direction"] == "same":
+    elif row["superlative"] or row["dimension"] or not evidence.has(word.key):
         rivals = _rivals(ours, claim, evidence, everyone=bool(row["superlative"]))
     else:
         return None
@@ -69,6 +73,16 @@ def _compare(claim: Sentence, at: int, word: Word, evidence: Evidence) -> Compar
     rival = (against or rivals)[0]
     reason = f'the evidence does not bear out "{written}": {ours.text} against {rival.text}'
     return Comparison(word, [ours, *rivals], Fault("contradicted", reason, rival.sentence))
+
+
+def _implied_dimension(claim: Sentence, at: int, keys: set[str], evidence: Evidence) -> str:
+    """Say what "more" measures, from a word such as "costs" or from a value given as the reason."""
+    dimensions = lexicon().dimensions
+    if named := [dimensions[key] for key in sorted(keys) if key in dimensions]:
+        return named[0]
+    values = [value for phrase in claim.phrases[at:] for value in phrase.values]
+    is_explained = values and (claim.phrases[at].values or not any(map(evidence.has, keys)))
+    return values[0].dimension if is_explained else ""
 
 
 def _holds(ours: Fact, theirs: Fact, row: dict[str, str]) -> bool:

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from stipule.grounding.lexicon import WORD, lexicon
+from stipule.grounding.lexicon import WORD, bare, lexicon
 from stipule.grounding.names import Name, find_names
 from stipule.grounding.scan import Spans
 from stipule.grounding.values import Value, find_values
@@ -24,8 +24,8 @@ _CUES = (
     "negation",
     "layout",
 )
-_STARTS_CLAUSE = ("clause_break", "than", ";", "|", "\u2014")
-_STARTS_PHRASE = ("joiner", ",", "(")
+_STARTS_CLAUSE = {"clause_break", "than", ";", "|", "\u2014"}
+_STARTS_PHRASE = {"joiner", ",", "("}
 _LONGEST_SUBJECT = 3
 
 
@@ -65,6 +65,8 @@ class Sentence:
     kind: str
     names: list[Name]
     values: list[Value]
+    #: The keys of all that is written in it, and in its table's header.
+    keys: set[str]
     #: The row with the titles of this row's columns.
     header: "Sentence | None" = None
     #: What it is about, and the sentence that named that: itself, or an earlier one.
@@ -75,13 +77,6 @@ class Sentence:
     def text(self) -> str:
         """The sentence as written."""
         return self.document.text[self.start : self.end]
-
-    @cached_property
-    def keys(self) -> set[str]:
-        """The keys of all that is written in it, and in its table's header."""
-        keys = set(map(lexicon().__getitem__, WORD.findall(self.text)))
-        keys.discard("")
-        return keys | self.header.keys if self.header else keys
 
     @cached_property
     def words(self) -> list[Word]:
@@ -158,6 +153,10 @@ class Sentence:
 
     def _assign_owners(self, phrases: list[Phrase]) -> None:
         subject = self.topic
+        if not self.names:
+            for phrase in phrases:
+                phrase.owners += subject
+            return
         measured: set[str] = set()
         for phrase in phrases:
             named = tuple(name for name in phrase.names if name.can_own)
@@ -186,7 +185,8 @@ def _by_cell(phrases: list[Phrase]) -> list[list[Phrase]]:
 
 def _leads(name: Name, phrase: Phrase) -> bool:
     """Whether nothing of substance comes before the name in its phrase."""
-    return all(other.start > name.start for other in (*phrase.words[:1], *phrase.values[:1]))
+    starts = [word.start for word in phrase.words[:1]] + [v.start for v in phrase.values[:1]]
+    return all(start > name.start for start in starts)
 
 
 class Document:
@@ -199,6 +199,7 @@ class Document:
         self.names, values = find_names(text, spans, values, proper)
         name_starts = [name.start for name in self.names]
         value_starts = [value.start for value in values]
+        key_of = lexicon().__getitem__
         self.sentences = [
             Sentence(
                 self,
@@ -207,11 +208,17 @@ class Document:
                 kind,
                 self.names[bisect_left(name_starts, start) : bisect_left(name_starts, end)],
                 values[bisect_left(value_starts, start) : bisect_left(value_starts, end)],
+                set(filter(None, map(key_of, WORD.findall(text, start, end)))),
             )
             for start, end, kind in _stretches(text, spans)
         ]
         self._link_rows()
         self._follow_topics()
+
+    @cached_property
+    def running_text(self) -> str:
+        """Its bare words, with a space on both sides of each."""
+        return f" {' '.join(map(bare, WORD.findall(self.text)))} "
 
     def _link_rows(self) -> None:
         header, reached = None, 0
@@ -223,6 +230,7 @@ class Document:
                 sentence.kind = "header" if header else "row"
             else:
                 sentence.header = header
+                sentence.keys |= header.keys
             reached = sentence.end
 
     def _follow_topics(self) -> None:
@@ -272,7 +280,7 @@ def _stretches(text: str, spans: Spans) -> Iterator[tuple[int, int, str]]:
     ]
     reached = 0
     for start, _, end, kind in [*sorted(found), (len(text), 0, len(text), "")]:
-        if start - reached > 1:
+        if start - reached > 1 and not text[reached:start].isspace():
             for line in text[reached:start].splitlines(keepends=True):
                 if WORD.search(line) and not line.strip().rstrip(".)").isdigit():
                     yield reached, reached + len(line.rstrip()), "other"

@@ -3,16 +3,23 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from typing import NamedTuple
 
 from stipule.grounding.document import Document, Sentence
-from stipule.grounding.lexicon import WORD, bare, lexicon
+from stipule.grounding.lexicon import lexicon
 from stipule.grounding.names import Name, any_match, proper_words
 from stipule.grounding.scan import scan
 from stipule.grounding.values import Value
 
 _OWNER_WEIGHT = 2.0
 _COMMON = 20
+
+
+class _Profile(NamedTuple):
+    """Where a named thing occurs, and the kinds of value that it has."""
+
+    documents: set[Document]
+    measures: set[str]
 
 
 class Evidence:
@@ -28,12 +35,15 @@ class Evidence:
         self._by_name_word: defaultdict[str, dict[tuple[str, ...], Name]] = defaultdict(dict)
         self._by_name: defaultdict[tuple[str, ...], list[Sentence]] = defaultdict(list)
         self._about: dict[tuple[str, ...], dict[Sentence, None]] = {}
+        self._profiles: dict[tuple[str, ...], _Profile] = {}
+        by_key = self.by_key
         for sentence in self.sentences:
             for key in sentence.keys:
-                self.by_key[key].append(sentence)
+                by_key[key].append(sentence)
             for value in sentence.values:
                 self.by_dimension[value.dimension].append((value, sentence))
-            for name in (*sentence.names, *sentence.topic, *_column_names(sentence)):
+            columns = sentence.header.names if sentence.header else ()
+            for name in (*sentence.names, *sentence.topic, *columns):
                 if name.words not in self._by_name:
                     for word in name.words:
                         self._by_name_word[word][name.words] = name
@@ -82,6 +92,8 @@ class Evidence:
 
     def knows(self, name: Name) -> bool:
         """Whether the evidence has the name: whole, in part, in any case, or as initials."""
+        if name.words in self._by_name:
+            return True
         ours, known = set(name.words), lexicon()
         for other in self.names_like(name):
             added = ours - set(other.words)
@@ -94,10 +106,12 @@ class Evidence:
                 and not (added & self._by_name_word.keys())
             ):
                 return True
+        if len(name.words) == 1 and self.has(known[name.words[0]]):
+            return True
         if self.quotes(name.words):
             return True
         if len(name.words) == 1:
-            return self.has(known[name.words[0]]) or self._resembles(name.words[0])
+            return self._resembles(name.words[0])
         if "".join(word[0] for word in name.words) in self._by_name_word:
             return True
         keys = {known[word] for word in name.words} - {""}
@@ -120,16 +134,10 @@ class Evidence:
 
     def quotes(self, words: Sequence[str]) -> bool:
         """Whether these bare words stand in the evidence in this order."""
-        keys = [key for word in words if (key := lexicon()[word])]
-        if not all(map(self.has, keys)):
-            return False
-        return f" {' '.join(words)} " in self._running_text
-
-    @cached_property
-    def _running_text(self) -> str:
-        words = [WORD.findall(document.text) for document in self.documents]
-        forms = {word: bare(word) for word in set[str]().union(*words)}
-        return f" {' | '.join(' '.join(map(forms.__getitem__, part)) for part in words)} "
+        known, wanted = lexicon(), f" {' '.join(words)} "
+        holders = [self.by_key.get(key, []) for word in words if (key := known[word])]
+        documents = dict.fromkeys(s.document for s in min(holders, key=len, default=self.sentences))
+        return any(wanted in document.running_text for document in documents)
 
     def is_about_another(
         self, ours: tuple[Name, ...], theirs: tuple[Name, ...], at: Sentence
@@ -141,25 +149,30 @@ class Evidence:
         """
         if not ours or not theirs or any_match(ours, theirs):
             return False
-        about = [sentence for name in ours for sentence in self.about(name)]
-        if not about:
-            return False
-        if all(sentence.document is not at.document for sentence in about):
-            return True
-        return bool(self._measures(ours) & self._measures(theirs))
+        profiles = [self._profile(name) for name in ours]
+        if not any(at.document in profile.documents for profile in profiles):
+            return any(profile.documents for profile in profiles)
+        return any(
+            profile.measures & self._profile(name).measures
+            for profile in profiles
+            for name in theirs
+        )
 
-    def _measures(self, names: tuple[Name, ...]) -> set[str]:
-        return {
-            value.dimension
-            for name in names
-            for sentence in self.about(name)
-            if sentence.header
-            or any_match((name,), sentence.topic)
-            or sentence.kind == "row"
-            or len(sentence.values) > 1
-            for value in sentence.values
-        } - {"number", "date"}
+    def is_subject(self, name: Name) -> bool:
+        """Whether the evidence says things of the name, and does not merely mention it."""
+        return any(any_match((name,), sentence.topic) for sentence in self.about(name))
 
-
-def _column_names(sentence: Sentence) -> list[Name]:
-    return sentence.header.names if sentence.header else []
+    def _profile(self, name: Name) -> _Profile:
+        if name.words not in self._profiles:
+            about = self.about(name)
+            measures = {
+                value.dimension
+                for sentence in about
+                for value in sentence.values
+                if sentence.kind == "row"
+                or len(sentence.values) > 1
+                or any_match((name,), sentence.topic)
+            }
+            documents = {sentence.document for sentence in about}
+            self._profiles[name.words] = _Profile(documents, measures - {"number", "date"})
+        return self._profiles[name.words]

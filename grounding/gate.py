@@ -44,7 +44,8 @@ def ground(
     asked = Query(query, index) if query else None
     if asked and not asked.document.sentences:
         asked = None
-    read = Response(response, index, query=asked and asked.document, model=resolve_model(model))
+    question = asked.document if asked else None
+    read = Response(response, index, query=question, model=resolve_model(model))
     assessment = Assessment(read.claims())
     if not read.document.sentences:
         assessment.fault(CHECK_NAMES, "The response is empty.", "")

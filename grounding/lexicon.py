@@ -4,7 +4,7 @@ import re
 import threading
 import unicodedata
 from collections import defaultdict
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 import Stemmer
@@ -34,6 +34,7 @@ def table(name: str) -> dict[str, dict[str, str]]:
     return {spelling: row.cells for row in rows for spelling in row.cells["spellings"].split(";")}
 
 
+@lru_cache(maxsize=_REMEMBERED_WORDS)
 def plain(text: str) -> str:
     """Reduce a word or term to the spelling that the tables use."""
     if text.isascii() and text.isalnum():
@@ -41,6 +42,7 @@ def plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).translate(_PLAIN).lower().split())
 
 
+@lru_cache(maxsize=_REMEMBERED_WORDS)
 def bare(word: str) -> str:
     """Reduce a word further, so that `Café's` equals `cafe` and `U.K.` equals `UK`."""
     word = plain(word).removesuffix("'s").replace(".", "")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from stipule.grounding.lexicon import WORD, bare, lexicon
 from stipule.grounding.scan import Spans
-from stipule.grounding.values import PLAIN_NUMBER, Value
+from stipule.grounding.values import PLAIN_NUMBER, Value, occupied
 
 
 class Name(NamedTuple):
@@ -21,13 +21,19 @@ class Name(NamedTuple):
         """Whether one name is the other, or short for it."""
         if self.words == other.words:
             return True
+        if self.words[0] not in other.words and other.words[0] not in self.words:
+            return False
         ours, theirs = set(self.words), set(other.words)
         return ours <= theirs or theirs <= ours
 
 
 def any_match(ours: Iterable[Name], theirs: tuple[Name, ...]) -> bool:
     """Whether the two groups share a name."""
-    return any(one.matches(other) for one in ours for other in theirs)
+    for one in ours:
+        for other in theirs:
+            if one.matches(other):
+                return True
+    return False
 
 
 def _opens_phrase(text: str, start: int) -> bool:
@@ -41,9 +47,13 @@ def _opens_phrase(text: str, start: int) -> bool:
 def proper_words(text: str, spans: Spans) -> set[str]:
     """Collect the words that have a capital where grammar asks for none."""
     found: set[str] = set()
+    function_words = lexicon().function_words
     for span in spans["name"]:
         words = text[span.start : span.end].split()
-        if len(words) > 1 or not _opens_phrase(text, span.start):
+        if len(words) == 1 and words[0].lower() in function_words:
+            continue
+        is_introduced = text.startswith((" is a ", " is an "), span.end)
+        if len(words) > 1 or is_introduced or not _opens_phrase(text, span.start):
             found.update(words[1:] if not lexicon()[words[0]] else words)
     return found
 
@@ -53,18 +63,17 @@ def find_names(
 ) -> tuple[list[Name], list[Value]]:
     """Return a text's names, and the values that are not a part of one."""
     known = lexicon()
-    taken = bytearray(len(text) + 1)
-    for span in (*values, *spans["layout"]):
-        taken[span.start : span.end] = b"\1" * (span.end - span.start)
+    taken = occupied(text, spans, values)
     numbers = {value.start: value for value in values}
     names: list[Name] = []
     for span in spans["name"]:
         start, end = span.start, span.end
         written = text[start:end]
         if written not in proper and written.istitle() and " " not in written:
-            is_everyday = known.is_common(written) or written.endswith(("ed", "ing", "ly"))
+            if written.lower() in known.function_words:
+                continue
             has_model = end + 1 in numbers and _is_model_number(numbers[end + 1])
-            if _opens_phrase(text, start) and (is_everyday or not has_model):
+            if _opens_phrase(text, start) and (not has_model or _is_everyday(written)):
                 continue
         found = [word for word in WORD.finditer(text, start, end) if not taken[word.start()]]
         continues = bool(names) and text[names[-1].end : start] in (" ", "-")
@@ -89,6 +98,10 @@ def find_names(
             start, words, can_own = first.start, first.words + words, first.can_own or can_own
         names.append(Name(start, end, words, can_own))
     return names, list(numbers.values())
+
+
+def _is_everyday(word: str) -> bool:
+    return lexicon().is_common(word) or word.endswith(("ed", "ing", "ly"))
 
 
 def _is_model_number(value: Value) -> bool:

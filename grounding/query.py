@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from stipule.grounding.claims import Response, Trace
+from stipule.grounding.document import Sentence
 from stipule.grounding.evidence import Evidence
 from stipule.grounding.lexicon import WORD, lexicon
 from stipule.grounding.names import Name, any_match
@@ -47,6 +48,8 @@ class Query:
         spans = scan(text, "query")
         self._measures = [measure for measure in _MEASURES if spans[measure.cue]]
         self._cheapest, self._best = bool(spans["asks_cheapest"]), bool(spans["asks_best"])
+        self._is_polar = bool(spans["asks_whether"])
+        self._who = any(span.start == 0 for span in spans["asks_who"])
         names = [name for name in self.document.names if name.can_own]
         self._names = [name for name in names if evidence.knows(name)]
         self._unknown = [name for name in names if name not in self._names]
@@ -95,9 +98,8 @@ class Query:
         if missing and not (found and len(found) == len(self._focus)):
             return f"no {missing[0].noun} for what was asked"
         is_general = self._best or any(measure.dimensions for measure in self._measures)
-        if self._focus and not found and not (is_general and self._on_topic):
-            if not self._cheapest:
-                return f'nothing on "{" ".join(self._focus.values())}"'
+        if self._focus and not found and not self._cheapest and not (is_general and self._on_topic):
+            return f'nothing on "{" ".join(self._focus.values())}"'
         return None
 
     def _is_available(self, measure: _Measure) -> bool:
@@ -114,11 +116,17 @@ class Query:
             return Answer(1, None)
         if not response.traces or (response.abstains and self.evidence_gap()):
             return Answer(0, "it gives no answer")
-        gaps = [self._comparison_gap(response), self._reason_gap(response)]
+        gaps = [
+            self._comparison_gap(response),
+            self._reason_gap(response),
+            self._person_gap(response),
+        ]
         quality = 1.0
-        subjects: list[Name | None] = [*self._names]
+        # In "the flight from Oslo", Oslo only picks out the subject, and need not be repeated.
+        named = [name for name in self._names if self._evidence.is_subject(name)]
+        subjects: list[Name | None] = [*named]
         if len(subjects) > 1 and not self._measures:
-            gaps += [self._subject_gap(name, response) for name in self._names]
+            gaps += [self._subject_gap(name, response) for name in named]
             subjects = []
         for name in subjects or [None]:
             traces = [trace for trace in response.traces if name is None or _is_about(trace, name)]
@@ -155,7 +163,12 @@ class Query:
         """Return the share of the query's own words that the claims, or their facts, take up."""
         said = set[str]().union(*(t.sentence.keys | t.sentence.carried_keys for t in traces))
         for trace in traces:
-            said.update(lexicon()[word] for name in trace.sentence.topic for word in name.words)
+            topics = [name for s in (trace.sentence, *trace.near[:1]) for name in s.topic]
+            said.update(lexicon()[word] for name in topics for word in name.words)
+            # "It is closed" answers "Is it open?".
+            said.update(
+                *(lexicon().contrasts(key) for key in trace.sentence.keys if self._is_polar)
+            )
             for fact in trace.facts:
                 said.update(key for key, tie in fact.ties.items() if tie == 1)
         wanted = [key for key in self._focus if key in said or self._is_stated(key)]
@@ -176,6 +189,16 @@ class Query:
         if prices and prices + compares >= min(2, len(self._evidence.by_dimension["money"])):
             return None
         return "it shows no price comparison"
+
+    def _person_gap(self, response: Response) -> str | None:
+        def names_someone(sentence: Sentence) -> bool:
+            known = (*self._names, *sentence.topic[: sentence.document is not response.document])
+            return any(not any_match((name,), known) for name in sentence.names)
+
+        if not self._who or any(names_someone(trace.sentence) for trace in response.traces):
+            return None
+        closest = self._evidence.closest(self._focus, self._names, 1)
+        return "it does not say who" if any(map(names_someone, closest)) else None
 
     def _reason_gap(self, response: Response) -> str | None:
         if not self._best:

@@ -16,6 +16,7 @@ _SCALE_SUFFIXES = {"k": "thousand", "m": "million", "b": "billion"}
 _ORDINAL_SUFFIXES = ("st", "nd", "rd", "th")
 _DASHES = "-\u2010\u2011\u2013\u2212"
 _GAP = " \u00a0\u202f\u2009*_" + _DASHES
+_MINUS_SIGNS = (" -", "(-", "\u2212")
 _RANGE_LINKS = ("", "to", "and", "or", "x", "\u00d7")
 _CONVERSION_ERROR = 0.03
 _ROUNDING_ERROR = 0.1
@@ -66,7 +67,7 @@ class Value:
     @property
     def dimension(self) -> str:
         """What it measures."""
-        return "date" if self.is_year else self.unit.dimension
+        return "date" if self.unit is PLAIN_NUMBER and self.is_year else self.unit.dimension
 
     def equals(self, stated: "Value") -> bool:
         """Whether this value is the one that the evidence states, in any spelling."""
@@ -116,10 +117,7 @@ def find_values(text: str, spans: Spans, as_evidence: bool) -> list[Value]:
     values = [_address(text, span.start, span.end) for span in spans["address"]]
     values += [_date(text, span.start, span.end) for span in spans["date"]]
     values += [_clock(text, span.start, span.end) for span in spans["clock"]]
-    taken = bytearray(len(text) + 1)
-    for span in (*values, *spans["layout"]):
-        taken[span.start : span.end] = b"\1" * (span.end - span.start)
-    values += _Quantities(text, spans, taken).read()
+    values += _Quantities(text, spans, occupied(text, spans, values)).read()
     if as_evidence:
         for span in spans["one_period"]:
             if unit := _units().get(plain(text[span.start : span.end]).rpartition(" ")[2]):
@@ -131,6 +129,14 @@ def find_values(text: str, spans: Spans, as_evidence: bool) -> list[Value]:
             value.bound = ends.get(value.start - 1) or ends.get(value.start - 3, "")
             kept.append(value)
     return kept
+
+
+def occupied(text: str, spans: Spans, values: list[Value]) -> bytearray:
+    """Mark the characters that belong to one of the values, or to the text's layout."""
+    taken = bytearray(len(text) + 1)
+    for start, end in [(v.start, v.end) for v in values] + [span[:2] for span in spans["layout"]]:
+        taken[start:end] = b"\1" * (end - start)
+    return taken
 
 
 def _address(text: str, start: int, end: int) -> Value:
@@ -241,23 +247,28 @@ class _Quantities:
         if decimal is None:
             return Value(start, end, Unit("code", written, 1))
         value = Value(start, end, PLAIN_NUMBER, *decimal)
-        self._take_currency(value)
-        before = text[max(value.start - 2, 0) : value.start].rjust(2)
-        if before[1] in "-\u2212" and before[0] in " (" and value.start > 1:
+        if start in self._unit_starts or start - 1 in self._unit_starts:
+            self._take_currency(value)
+        if text.endswith(_MINUS_SIGNS, 0, value.start):
             value.number = -value.number
+        if suffix:
+            self._take_suffix(value, suffix)
+        while (row := self._word_at(at := self._next(value.end))) and row["scale"]:
+            self._scale(value, row)
+            value.end = self._words.pop(at)
+        self._take_unit(value, at)
+        return value
+
+    def _take_suffix(self, value: Value, suffix: str) -> None:
+        """Read the letters of "16GB", "$5m", "3rd" or "5G"."""
         if suffix == "k" or value.unit is not PLAIN_NUMBER or suffix not in _units():
             suffix = _SCALE_SUFFIXES.get(suffix, suffix)
         if suffix in table("numbers.csv"):
             self._scale(value, table("numbers.csv")[suffix])
         elif suffix in _units():
             value.unit = _units()[suffix]
-        elif suffix and suffix not in _ORDINAL_SUFFIXES and value.unit is PLAIN_NUMBER:
+        elif suffix not in _ORDINAL_SUFFIXES and value.unit is PLAIN_NUMBER:
             value.unit = Unit(suffix, suffix, 1)
-        while (row := self._word_at(at := self._next(value.end))) and row["scale"]:
-            self._scale(value, row)
-            value.end = self._words.pop(at)
-        self._take_unit(value)
-        return value
 
     def _word_at(self, at: int) -> dict[str, str] | None:
         end = self._words.get(at)
@@ -286,7 +297,7 @@ class _Quantities:
             if step >= 100 and self._text.startswith("and ", at):
                 at += len("and ")
         value = Value(start, end, PLAIN_NUMBER, total + group, step or 1)
-        self._take_unit(value)
+        self._take_unit(value, self._next(end))
         return value
 
     def _take_currency(self, value: Value) -> None:
@@ -299,8 +310,7 @@ class _Quantities:
             if unit and unit.dimension == "money" and not is_word:
                 value.start, value.unit = start, unit
 
-    def _take_unit(self, value: Value) -> None:
-        at = self._next(value.end)
+    def _take_unit(self, value: Value, at: int) -> None:
         end = self._unit_ends.get(at)
         unit = self._unit_at(at, end) if end else None
         if not (end and unit) or self._text[end : end + 1].isdigit():

@@ -86,12 +86,8 @@ def _speculates(sentence: Sentence) -> bool:
 
 def _passages(claim: Sentence, evidence: Evidence, near: list[Sentence]) -> list[set[str]]:
     """Return the keys of each nearby sentence. Those about one named thing count as one."""
-    about = [evidence.about(name) for name in (*claim.topic, *claim.names)]
-    joined = {
-        key
-        for key in claim.keys
-        if any(sentence in found for found in about for sentence in evidence.by_key.get(key, ()))
-    }
+    about = (s for name in (*claim.topic, *claim.names) for s in evidence.about(name))
+    joined = set[str]().union(*(claim.keys & sentence.keys for sentence in about))
     return [claim.keys & (sentence.keys | sentence.carried_keys) | joined for sentence in near]
 
 
@@ -126,19 +122,24 @@ def _misattributed(phrase: Phrase, excused: set[int], evidence: Evidence) -> Fau
     keys = [w.key for w in phrase.words if w.start not in excused and evidence.has(w.key)]
     if not phrase.owners or phrase.values or not keys:
         return None
-    foreign = [
-        key
-        for key in keys
-        if not any(
-            not evidence.is_about_another(phrase.owners, other.owners, sentence)
-            for sentence in evidence.by_key[key]
-            for other in [part for part in sentence.phrases if key in part.keys] or [Phrase("")]
-        )
-    ]
+    about = [evidence.about(name) for name in phrase.owners]
+    foreign = [key for key in keys if _only_of_others(key, phrase, about, evidence)]
     if 2 * len(foreign) < len(keys):
         return None
     source = evidence.by_key[foreign[0]][0]
     return Fault("unsupported", "the evidence says this of something else", source, firm=False)
+
+
+def _only_of_others(
+    key: str, phrase: Phrase, about: list[dict[Sentence, None]], evidence: Evidence
+) -> bool:
+    holders = evidence.by_key[key]
+    ours = [sentence for sentences in about for sentence in sentences if key in sentence.keys]
+    return all(
+        evidence.is_about_another(phrase.owners, other.owners, sentence)
+        for sentence in (*ours, *holders)
+        for other in [part for part in sentence.phrases if key in part.keys] or [Phrase("")]
+    )
 
 
 def _altered_copy(
