@@ -105,13 +105,20 @@ class Scanner:
         size = _judge(self._workspace, levels, MAX_FINDINGS, edits)
         return self._output(size) if size else b""
 
+    def settle(self, levels: bytes) -> tuple[int, bool]:
+        """For a reply that is still arriving: how much is safe, and whether an error is certain."""
+        if (answer := lib.stipule_settle(self._workspace, levels)) < 0:
+            raise _out_of_memory()
+        return answer // 2, bool(answer % 2)
+
     def fact_ids(self) -> list[str]:
         """List the cited fact ids, in plain form."""
         return self._output(lib.stipule_fact_ids(self._workspace)).decode().split()
 
     def select(self, node: int) -> list[Span]:
         """List the spans of one node of the program."""
-        return _spans(self._output(lib.stipule_select(self._workspace, node, False)))
+        size = lib.stipule_select(self._workspace, node, False)
+        return _spans(self._output(size)) if size else []
 
     def unit(self, name: str) -> list[Span]:
         """List the spans of a built-in unit."""
