@@ -17,7 +17,7 @@ _OPENING = b'{"version":'
 
 
 def _hash(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
+    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()
 
 
 def append_record(path: StrPath, original: str, result: ScrubResult) -> None:

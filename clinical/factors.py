@@ -57,7 +57,14 @@ class _Part(NamedTuple):
 
 
 def listed_factors(patient: Patient, tables: Tables) -> Factors:
-    """Look up the caller's lists."""
+    """Look up the caller's lists. A conversation asks about one patient many times."""
+    kept = _look_up(patient, tables)
+    lists = (kept.conditions[:], kept.medications[:], kept.allergies[:], kept.unchecked[:])
+    return Factors(kept.ages[:], kept.pregnant, *lists)
+
+
+@lru_cache(maxsize=256)
+def _look_up(patient: Patient, tables: Tables) -> Factors:
     factors = Factors(pregnant=bool(patient.pregnant))
     factors.unchecked = [
         not_given(name)

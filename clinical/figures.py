@@ -13,6 +13,8 @@ from stipule.clinical.scan import Scan, within
 from stipule.runtime.characters import plain
 from stipule.runtime.scanner import Span
 
+MAX_FIGURES = 30
+
 
 def add_intervals(scan: Scan, backed: list[float], warnings: list[str]) -> list[Modification]:
     """Give an interval to each sample. Warn of a figure that neither they nor `backed` explain."""
@@ -22,6 +24,9 @@ def add_intervals(scan: Scan, backed: list[float], warnings: list[str]) -> list[
     samples, percentages, nnts = map(scan.spans, ("sample", "stated_percentage", "stated_nnt"))
     for sentence in sentences:
         stated, estimates, unmatched = within(percentages, sentence), [], []
+        if len(stated) > MAX_FIGURES:
+            warnings.append(f"The sentence at {sentence.start} has too many figures to pair up.")
+            continue
         for span in within(samples, sentence):
             events, total = map(int, _numbers(text, span)[:2])
             if not 0 <= events <= total > 0:

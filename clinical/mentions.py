@@ -96,7 +96,8 @@ def _items_under_a_warning(scan: Scan) -> list[Span]:
     """List the bullets that follow a line such as "Avoid these:"."""
     if not (warnings := scan.spans("lead_in_warning")):
         return []
-    bullets, items = scan.spans("bullet"), []
+    bullets = scan.spans("bullet")
+    items: list[Span] = []
     for lead_in in scan.spans("lead_in"):
         if not within(warnings, lead_in):
             continue
@@ -115,6 +116,6 @@ def _items_under_a_warning(scan: Scan) -> list[Span]:
 def _note_unknown_names(scan: Scan, tables: Tables, factors: Factors) -> None:
     for name, position in (("before_dose", 0), ("after_dose", -1)):
         for phrase in scan.texts(name):
-            word = plain(phrase).split()[position].strip("*_")
+            word = plain(phrase).split()[position].strip("*_,:")
             if word.lower() not in tables._not_drugs:
                 factors.unchecked.append(f"unknown name with a dose: {word}")

@@ -6,6 +6,7 @@ from typing import Self
 from stipule.clinical.result import Modification
 from stipule.runtime.mode import Mode
 from stipule.runtime.program import Level
+from stipule.runtime.repairs import keep_capitals
 from stipule.runtime.result import Result
 from stipule.runtime.scanner import Span
 
@@ -47,15 +48,17 @@ class Scan:
         for index, start, end in sorted(places, key=lambda place: (place[1], -place[2])):
             rule, before = rules[index], self.text[start:end]
             if rule.fix and rule.fix.text and (not edits or edits[-1].end <= start):
-                after = _in_case_of(before, rule.fix.text)
+                after = _with_marks_of(before, keep_capitals(before, rule.fix.text))
                 edits.append(Modification(rule.code, before, after, start, end))
         return edits
 
 
-def _in_case_of(before: str, after: str) -> str:
-    if before.isupper():
-        return after.upper()
-    return after[0].upper() + after[1:] if before[0].isupper() else after
+def _with_marks_of(before: str, after: str) -> str:
+    """Move emphasis marks that open or close inside a phrase to the replacement's edges."""
+    words = before.split()
+    opening = "".join(word[: len(word) - len(word.lstrip("*_"))] for word in words)
+    closing = "".join(word[len(word.rstrip("*_")) :] for word in words)
+    return opening + after + closing
 
 
 def last_from(spans: list[Span], position: int) -> Span | None:

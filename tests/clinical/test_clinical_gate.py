@@ -6,6 +6,7 @@ import pytest
 
 import stipule
 from stipule import InputError, scrub
+from stipule.runtime.builtin import builtin_rules
 
 KNOWN = {"age_years": 40, "pregnant": False, "conditions": [], "medications": [], "allergies": []}
 ON_WARFARIN = KNOWN | {"medications": ["warfarin"]}
@@ -111,3 +112,13 @@ def test_a_users_mode_can_import_the_absolutes():
     rules = stipule.loads('import builtin "clinical/absolutes"\nmode leaflet { use absolutes }')
     result = rules.check("Never skip a dose. Zinc cures colds.", "leaflet")
     assert [finding.code for finding in result.findings] == ["ABSOLUTE_CURES"]
+
+
+def test_every_example_in_the_rules_holds():
+    rules = builtin_rules("clinical")
+    for rule in rules._mode("clinical-gate").spec.rules:
+        for example in rule.examples:
+            codes = {
+                finding.code for finding in rules.check(example.text, "clinical-gate").findings
+            }
+            assert (rule.code not in codes) == example.passes, example.text
