@@ -8,7 +8,7 @@ from stipule.grounding.facts import Fact
 from stipule.grounding.faults import Fault
 from stipule.grounding.lexicon import lexicon
 from stipule.grounding.names import any_match
-from stipule.grounding.values import ADDRESS, DATE, PLAIN_NUMBER, Value
+from stipule.grounding.values import ADDRESS, PLAIN_NUMBER, Value
 
 #: How much better another value must fit the claim's words before it counts as the one meant.
 _CLEAR_LEAD = 0.45
@@ -63,12 +63,13 @@ def _mentions(claimed: Fact, evidence: Evidence, near: list[Sentence]) -> list[F
     dimensions = [value.dimension, "number"]
     if value.unit is PLAIN_NUMBER:
         dimensions = list(evidence.by_dimension)
-    is_loose = bool(value.bound) or value.unit is DATE
+    factor = value.unit.factor
+    is_loose = bool(value.bound) or value.dimension == "date"
     found = [
         (other, sentence)
         for dimension in dimensions
         for other, sentence in evidence.by_dimension.get(dimension, ())
-        if (other.number == value.number or other.unit is not value.unit or is_loose)
+        if (other.number == value.number or other.unit.factor != factor or is_loose)
         and value.equals(other)
     ]
     if len(found) > _MOST_MENTIONS:
@@ -125,6 +126,10 @@ def _describes_something_else(claimed: Fact, stated: Fact, evidence: Evidence) -
         return False
     if foreign == ours and not claimed.phrase.keys & stated.phrase.keys:
         return all(map(evidence.has, ours))
+    # "Raised bus use by 27%" against "raised cycling by 27%": the same verb, another object.
+    said, written = claimed.words_before[-2:], stated.words_before[-2:]
+    if len(said) == 2 and said[:1] == written[:1] and said[1] in foreign and evidence.has(said[1]):
+        return True
     # Two words in a row that stand together somewhere else name another quantity.
     keys = [word.key for word in claimed.phrase.words]
     return len(keys) <= _SHORT_PHRASE and any(

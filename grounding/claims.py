@@ -1,5 +1,7 @@
 """Split a response into claims, and tie each one to the evidence that bears on it."""
 
+from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import zip_longest
 from typing import Any
@@ -90,6 +92,7 @@ class Response:
         self.abstains = bool(self._spans["abstention"])
         self.praises = bool(self._spans["praise"])
         self._asked = {key for s in query.sentences for key in s.keys} if query else set()
+        self._has_values = any(sentence.values for sentence in self.document.sentences)
         self._assume_subject()
         self.traces = [self._trace(s) for s in self.document.sentences if self._is_claim(s)]
         self.bare_answer = self._trace_bare_answer()
@@ -119,8 +122,12 @@ class Response:
             entailment=trace.entailment,
         )
 
-    def _within(self, name: str, sentence: Sentence) -> list[Span]:
-        return [span for span in self._spans[name] if sentence.start <= span.start < sentence.end]
+    def _within(self, name: str, sentence: Sentence) -> Sequence[Span]:
+        spans = self._spans[name]
+        if not spans:
+            return ()
+        first, last = (bisect_left(spans, (edge,)) for edge in (sentence.start, sentence.end))
+        return spans[first:last]
 
     def _assume_subject(self) -> None:
         """Read "It costs $5" as a claim about the one thing that the query names."""
@@ -154,6 +161,9 @@ class Response:
         owners = (*sentence.names, *sentence.topic)
         keys = sentence.keys | (set() if sentence.topic else sentence.carried_keys)
         trace = Trace(sentence, evidence.closest(keys, owners, _NEAR))
+        if not trace.near and not sentence.words and not sentence.names:
+            alike = (evidence.by_dimension.get(value.dimension, []) for value in sentence.values)
+            trace.near = [source for found in alike for _, source in found[:_NEAR]]
         # Word for word is not enough where the subject stands in another sentence.
         stands_alone = not sentence.header and (sentence.names or not sentence.topic)
         if stands_alone and (source := verbatim_source(sentence, trace.near)):
@@ -203,7 +213,14 @@ class Response:
                 for each in trace.comparisons
                 for fact in each.facts[1:]
             )
-            if isinstance(found, Fault) and not is_rival and not is_derived(value, compared, -1):
+            # The evidence may say "a bag" for "one bag".
+            is_article = claimed.text.lower() == "one" and not any(
+                Fact(other, source).counted == claimed.counted != ""
+                for source in near
+                for other in source.values
+            )
+            is_excused = is_rival or is_article
+            if isinstance(found, Fault) and not is_excused and not is_derived(value, compared, -1):
                 faults.append((value, found))
         for value, fault in faults:
             if not self._within("total", sentence) or not is_derived(value, self._parts(trace), 1):
@@ -273,7 +290,7 @@ class Response:
         sentence, text = trace.sentence, self.document.text
         spans = self._within("courtesy", sentence)
         praise = self._within("praise", sentence)
-        has_reasons = any(other.values for other in self.document.sentences) or any(
+        has_reasons = self._has_values or any(
             self._evidence.has(word.key) and word.key not in self._asked for word in sentence.words
         )
         graded = {each.word.end + 1 for each in trace.comparisons if sentence.values}

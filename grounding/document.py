@@ -27,6 +27,8 @@ _CUES = (
 _STARTS_CLAUSE = {"clause_break", "than", ";", "|", "\u2014"}
 _STARTS_PHRASE = {"joiner", ",", "("}
 _LONGEST_SUBJECT = 3
+_MOST_VALUES = 24
+_MOST_CHARACTERS = 1200
 
 
 class Word(NamedTuple):
@@ -210,7 +212,8 @@ class Document:
                 values[bisect_left(value_starts, start) : bisect_left(value_starts, end)],
                 set(filter(None, map(key_of, WORD.findall(text, start, end)))),
             )
-            for start, end, kind in _stretches(text, spans)
+            for first, last, kind in _stretches(text, spans)
+            for start, end in _pieces(text, first, last, value_starts)
         ]
         self._link_rows()
         self._follow_topics()
@@ -252,6 +255,8 @@ class Document:
 
     def _subject(self, sentence: Sentence) -> tuple[tuple[Name, ...], bool]:
         """Return the name that opens the sentence, and whether a pronoun opens it instead."""
+        if not sentence.names and self.text[sentence.start].isalpha():
+            return (), self.cues.get(sentence.start, ("",))[0] == "pronoun"
         name = next((name for name in sentence.names if name.can_own), None)
         if sentence.kind == "header":
             return (), False
@@ -267,6 +272,19 @@ class Document:
         after_comma = self.text[sentence.start : name.start].rpartition(",")[2].lower().split()
         is_subject = not content or after_comma in ([], ["the"]) or sentence.kind == "heading"
         return ((name,) if is_subject else ()), False
+
+
+def _pieces(text: str, start: int, end: int, values: list[int]) -> Iterator[tuple[int, int]]:
+    """Cut up a sentence that runs on and on, since the work within one is quadratic."""
+    while end - start > 2 * _MOST_VALUES:
+        beyond = bisect_left(values, start) + _MOST_VALUES
+        limit = min([start + _MOST_CHARACTERS, *values[beyond : beyond + 1]])
+        if limit >= end:
+            break
+        space = text.rfind(" ", start + 1, limit)
+        yield start, (cut := space if space > 0 else limit)
+        start = cut + (space > 0)
+    yield start, end
 
 
 def _stretches(text: str, spans: Spans) -> Iterator[tuple[int, int, str]]:

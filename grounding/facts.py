@@ -90,6 +90,11 @@ class Fact:
         after = (word for word in self.phrase.words if 0 <= word.start - self.value.end <= 1)
         return next((word.key for word in after), "")
 
+    @property
+    def words_before(self) -> list[str]:
+        """The keys of the words that lead up to the value in its phrase."""
+        return [word.key for word in self.phrase.words if word.start < self.value.start]
+
     def affinity(self, ties: dict[str, float]) -> float:
         """How well the words around another value describe this one."""
         return sum(tie * self.ties.get(key, 0) for key, tie in ties.items())

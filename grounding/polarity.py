@@ -26,7 +26,7 @@ def check_polarity(
             for other in sentence.phrases
             if not evidence.is_about_another(phrase.owners, other.owners, sentence)
         ]
-        fault = _opposite(claim, phrase, sources, evidence) or _flipped(phrase, sources)
+        fault = _opposite(claim, phrase, sources, evidence) or _flipped(claim, phrase, sources)
         if fault:
             return fault
     if near and not settled and swapped_sides(claim, near[0]) and not _reverses(claim, near[0]):
@@ -55,7 +55,9 @@ def _opening(phrase: Phrase) -> set[str]:
     return set([word.key for word in phrase.words if word.negated][:2]) or phrase.keys
 
 
-def _flipped(phrase: Phrase, sources: list[tuple[Phrase, Sentence]]) -> Fault | None:
+def _flipped(
+    claim: Sentence, phrase: Phrase, sources: list[tuple[Phrase, Sentence]]
+) -> Fault | None:
     likeness = [_likeness(phrase, *source) for source in sources]
     best = max(likeness, default=0)
     aligned = [source for source, like in zip(sources, likeness, strict=True) if like == best > 0]
@@ -72,7 +74,7 @@ def _flipped(phrase: Phrase, sources: list[tuple[Phrase, Sentence]]) -> Fault | 
                 or len(theirs & phrase.keys) < _ALIGNED * min(len(theirs), len(phrase.keys))
                 or not theirs
                 or not _opening(other) & phrase.keys
-                or any(lexicon().contrasts(key) & theirs for key in phrase.keys)
+                or _excludes(theirs, phrase, claim)
             )
         if agrees:
             return None
@@ -89,7 +91,7 @@ def _unfounded_denial(denied: set[str], sources: list[tuple[Phrase, Sentence]]) 
 
 
 def _excludes(denied: set[str], phrase: Phrase, sentence: Sentence) -> bool:
-    """Whether the source denies it without a negation: "is unavailable", "is closed"."""
+    """Whether a phrase denies it without a negation: "is unavailable", "is closed"."""
     known, text = lexicon(), sentence.document.text
     return any(
         word.key not in denied

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from stipule.grounding.lexicon import plain, table
+from stipule.grounding.lexicon import WORD, lexicon, plain, table
 from stipule.grounding.scan import Spans
 
 _PARTS = re.compile(r"\d+|[a-z]+")
@@ -18,6 +18,7 @@ _DASHES = "-\u2010\u2011\u2013\u2212"
 _GAP = " \u00a0\u202f\u2009*_" + _DASHES
 _MINUS_SIGNS = (" -", "(-", "\u2212")
 _RANGE_LINKS = ("", "to", "and", "or", "x", "\u00d7")
+_LARGEST = 1e15
 _CONVERSION_ERROR = 0.03
 _ROUNDING_ERROR = 0.1
 
@@ -179,6 +180,8 @@ def _clock(text: str, start: int, end: int) -> Value:
 
 def _decimal(digits: str) -> tuple[float, float] | None:
     """Read 1,299.00 or 1.299,00 as a number and its step. A version such as 1.2.3 is none."""
+    if "/" in digits:
+        return int(digits[0]) / int(digits[-1]), 0.01
     if "," in digits:
         head, _, tail = digits.rpartition(",")
         if "." not in tail and (len(tail) != 3 or "." in head) and "," not in head:
@@ -198,6 +201,7 @@ class _Quantities:
         self._text = text
         self._numbers = [span for span in spans["number"] if not taken[span.start]]
         self._words = {s.start: s.end for s in spans["number_word"] if not taken[s.start]}
+        self._ones = {span.end for span in spans["counted_one"]}
         self._unit_ends = {span.start: span.end for span in spans["unit"]}
         self._unit_starts = {span.end: span.start for span in spans["unit"]}
 
@@ -208,8 +212,7 @@ class _Quantities:
             if start >= reached and start in self._words:
                 value = self._from_words(start)
                 reached = value.end
-                # Alone, "one" is more often a pronoun than a count.
-                if value.number != 1 or value.unit is not PLAIN_NUMBER:
+                if value.number != 1 or value.unit is not PLAIN_NUMBER or reached in self._ones:
                     values.append(value)
         values.sort(key=lambda value: value.start)
         for low, high in pairwise(values):
@@ -240,6 +243,7 @@ class _Quantities:
 
     def _from_digits(self, start: int, end: int) -> Value:
         text = self._text
+        start -= text.endswith((" .", "$."), 0, start)
         written = plain(text[start:end])
         digits = written.rstrip(_LETTERS)
         suffix = written[len(digits) :]
@@ -282,7 +286,7 @@ class _Quantities:
     def _from_words(self, start: int) -> Value:
         total = group = 0.0
         step, at, end = math.inf, start, self._words[start]
-        while row := self._word_at(at):
+        while (row := self._word_at(at)) and group < _LARGEST:
             number = float(row["value"])
             if row["scale"]:
                 group, step = (group or 1) * number, number
@@ -310,10 +314,18 @@ class _Quantities:
             if unit and unit.dimension == "money" and not is_word:
                 value.start, value.unit = start, unit
 
+    def _follows_money_word(self, value: Value) -> bool:
+        """Tell "costs 5 pounds" from "weighs 5 pounds" by the last word that names a measure."""
+        known, words = lexicon(), WORD.findall(self._text, max(value.start - 60, 0), value.start)
+        measures = [known.dimensions.get(known[word]) for word in words]
+        return [measure for measure in measures if measure][-1:] == ["money"]
+
     def _take_unit(self, value: Value, at: int) -> None:
         end = self._unit_ends.get(at)
         unit = self._unit_at(at, end) if end else None
         if not (end and unit) or self._text[end : end + 1].isdigit():
             return
+        if plain(self._text[at:end]).startswith("pound") and self._follows_money_word(value):
+            unit = _units()["gbp"]
         if value.unit is PLAIN_NUMBER or value.dimension == unit.dimension == "money":
             value.unit, value.end = unit, end

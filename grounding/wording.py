@@ -7,6 +7,7 @@ from stipule.grounding.document import Phrase, Sentence, Word
 from stipule.grounding.evidence import Evidence
 from stipule.grounding.faults import Fault
 from stipule.grounding.lexicon import WORD, bare, lexicon
+from stipule.grounding.values import Unit
 
 
 class Tolerance(NamedTuple):
@@ -54,7 +55,8 @@ def check_wording(
             return fault
     if len(new) > tolerance.new * (len(words) + anchors) + _slack(claim, new, tolerance):
         return _lacks(claim, new, source)
-    if tolerance.strict and _speculates(claim) and not any(map(_speculates, near[:1])):
+    is_guess = tolerance.strict or (new and not claim.values and tolerance is not _DIGEST)
+    if is_guess and _speculates(claim) and not any(map(_speculates, near[:1])):
         return Fault("unsupported", "it speculates where the evidence does not", source, False)
     if len(keys) <= _SHORT_CLAIM and not tolerance.strict:
         return None
@@ -133,12 +135,14 @@ def _misattributed(phrase: Phrase, excused: set[int], evidence: Evidence) -> Fau
 def _only_of_others(
     key: str, phrase: Phrase, about: list[dict[Sentence, None]], evidence: Evidence
 ) -> bool:
-    holders = evidence.by_key[key]
-    ours = [sentence for sentences in about for sentence in sentences if key in sentence.keys]
+    for sentence in (s for sentences in about for s in sentences if key in s.keys):
+        for other in [part for part in sentence.phrases if key in part.keys] or [Phrase("")]:
+            if not evidence.is_about_another(phrase.owners, other.owners, sentence):
+                return False
     return all(
-        evidence.is_about_another(phrase.owners, other.owners, sentence)
-        for sentence in (*ours, *holders)
-        for other in [part for part in sentence.phrases if key in part.keys] or [Phrase("")]
+        any(sentence in sentences for sentences in about)
+        or evidence.is_about_another(phrase.owners, sentence.topic, sentence)
+        for sentence in evidence.by_key[key]
     )
 
 
@@ -171,11 +175,16 @@ def _pairs(sentence: Sentence) -> list[tuple[str, str]]:
     return list(pairwise(WORD.findall(sentence.text.lower())))
 
 
+def _values(sentence: Sentence) -> list[tuple[Unit, float, str]]:
+    return [(value.unit, value.number, value.address) for value in sentence.values]
+
+
 def verbatim_source(claim: Sentence, near: list[Sentence]) -> Sentence | None:
     """Find the sentence of the evidence that is the claim, word for word."""
     ours = None
     for sentence in near:
-        if sentence.keys == claim.keys:
+        # Words alone cannot tell $89 from €89, or 1.5 from 1,5.
+        if sentence.keys == claim.keys and _values(sentence) == _values(claim):
             ours = ours or list(map(bare, WORD.findall(claim.text)))
             if ours == list(map(bare, WORD.findall(sentence.text))):
                 return sentence

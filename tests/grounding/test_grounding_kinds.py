@@ -80,6 +80,9 @@ SUPPORTED = [
     (TABLE, "What does the Dunlin Tour weigh?", "The Dunlin Tour weighs 14 kilograms."),
     (TABLE, None, "The Dunlin Tour has no lights."),
     (SHEET, "How much is the Lumo Steam?", "The Lumo Steam costs $59 and holds one litre."),
+    (["It costs £499."], None, "It costs 499 pounds."),
+    (["It includes a bag."], None, "It includes one bag."),
+    (["Add 0.5 litres."], None, "Add 1/2 litre."),
 ]  # fmt: skip
 
 UNSUPPORTED = [
@@ -137,6 +140,11 @@ UNSUPPORTED = [
     (TABLE, "The Kestrel 3 costs $940."),
     (TABLE, "The Dunlin Tour has lights."),
     (SHEET, "The Brava K5 costs $59."),
+    (["The fee is $89."], "The fee is €89."),
+    (["The low was -5 °C."], "The low was 5 °C."),
+    (["It weighs 5 kg."], "It weighs .5 kg."),
+    (["It has two ports."], "It has one port."),
+    (["You can borrow 12 books for 3 weeks."], "You can borrow 3 books."),
 ]
 
 NOT_ANSWERED = [

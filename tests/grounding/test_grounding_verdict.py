@@ -1,4 +1,7 @@
-"""The verdict's shape, its decisions, the claims behind it, and the judge."""
+"""The verdict's shape, its decisions, the claims behind it, and the judge.
+
+The cases in the .jsonl files are model-labelled.
+"""
 
 import json
 from pathlib import Path
@@ -13,7 +16,8 @@ from stipule.grounding import verdict_schema
 
 CASES = [
     json.loads(line)
-    for line in Path(__file__).with_name("ground_cases.jsonl").read_text("utf-8").splitlines()
+    for name in ("ground_cases.jsonl", "more_ground_cases.jsonl")
+    for line in Path(__file__).with_name(name).read_text("utf-8").splitlines()
 ]
 SCHEMA = jsonschema.Draft202012Validator(verdict_schema())
 KETTLE = ["Delivery takes 3 days.", "The Brava K5 kettle costs $89. It holds 1.7 litres."]
@@ -58,6 +62,13 @@ def test_a_price_is_approved_only_when_it_is_the_price(stated, other, spelling):
     for price in (stated, other, stated + 1):
         verdict = stipule.ground(f"The Brava K5 costs {spelling.format(price)}.", evidence)
         assert verdict.approved == (price == stated)
+
+
+def test_a_run_on_sentence_is_checked_to_its_end():
+    stated = ", ".join(f"bay {number} holds {number + 5000} kg" for number in range(300))
+    claims = stipule.ground(f"{stated}, bay 300 holds 7 kg", [stated]).claims
+    assert claims[0].supported
+    assert not claims[-1].supported
 
 
 def test_claims_point_at_their_evidence():
