@@ -24,7 +24,7 @@ from stipule.runtime.scanner import Span
 _NEAR = 4
 _SHORTEST_QUOTE = 3
 #: The model overrules the exact tier's doubt above the first, and its trust below the second.
-_MODEL_CLEARS = 0.8
+_MODEL_CLEARS = 0.5
 _MODEL_REJECTS = 0.3
 
 

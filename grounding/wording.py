@@ -77,7 +77,7 @@ def _slack(claim: Sentence, new: list[Word], tolerance: Tolerance) -> int:
     return not tolerance.strict and any(
         word in new and word.start < phrase.values[0].start
         for phrase in claim.phrases
-        if phrase.values and len(phrase.words) <= 2
+        if phrase.values and len(phrase.keys) <= 2
         for word in phrase.words
     )
 
