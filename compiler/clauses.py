@@ -100,9 +100,9 @@ class _RuleLowering:
             position = clauses.index(test)
             before = [clause for clause in clauses[:position] if clause in eaches]
             # With one check, the order of the clauses is free.
-            each = (before or (eaches if len(tests) == 1 else []) or [None])[-1]
+            each = next(reversed(before or (eaches if len(tests) == 1 else [])), None)
             after = [clause for clause in clauses[position:] if clause in messages]
-            message = (after or messages[-1:] or [None])[0]
+            message = next(iter(after or messages[-1:]), None)
             used |= {each, message}
             with self._problems.collecting():
                 checks.append(self._check(each, test, message))
