@@ -15,12 +15,13 @@ StrPath = str | os.PathLike[str]
 MAX_FILE_BYTES = 256 << 20
 _TITLE_ROWS = 20
 # UTF-32 comes first, since its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_EXACT_ENCODINGS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    codecs.BOM_UTF8: "utf-8",
+}
 
 
 class Row(NamedTuple):
@@ -32,9 +33,9 @@ class Row(NamedTuple):
 
 def encoding_of(head: bytes) -> str:
     """Name the Unicode encoding of a file that starts with `head`."""
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
+    for mark, encoding in _EXACT_ENCODINGS.items():
+        if head.startswith(mark) and encoding != "utf-8":
+            return encoding[:-3]  # without a byte order, the codec reads and drops the mark
     if len(head) >= 4 and head[0] and head[2] and not (head[1] or head[3]):
         return "utf-16-le"
     if len(head) >= 4 and head[1] and head[3] and not (head[0] or head[2]):
@@ -96,6 +97,14 @@ def write_atomically(path: StrPath, data: bytes) -> None:
     finally:
         if os.path.exists(draft):
             os.unlink(draft)
+
+
+def rewrite_text(path: StrPath, text: str) -> None:
+    """Replace a text file's content, in the encoding and with the byte-order mark that it had."""
+    old = read_bytes(path)
+    mark = next((mark for mark in _EXACT_ENCODINGS if old.startswith(mark)), b"")
+    encoding = _EXACT_ENCODINGS.get(mark) or encoding_of(old).removesuffix("-sig")
+    write_atomically(path, mark + text.encode(encoding))
 
 
 def parse_json(text: str, name: str = "") -> Any:

@@ -1,11 +1,11 @@
 """One compiled mode, ready to run."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import hyperscan
 
 from stipule.runtime.bundle import CompiledMode
-from stipule.runtime.errors import BundleError, StaleBundleError
+from stipule.runtime.errors import BundleError, InputError, StaleBundleError
 from stipule.runtime.inputs import Blocks, References, checked_phase
 from stipule.runtime.program import Level
 from stipule.runtime.result import Judge, Result
@@ -90,6 +90,22 @@ class Mode:
         report = scanner.judge(judge.levels)
         self._idle.append(scanner)
         return Result(judge, text, report)
+
+    def check_many(
+        self, texts: Iterable[str], references: References | None, phase: int | None
+    ) -> list[Result]:
+        """Check replies on one scanner."""
+        judge, scanner = self.judge(phase), self.borrow()
+        results: list[Result] = []
+        read, run, levels = scanner.read, scanner.judge, judge.levels
+        for text in texts:
+            try:
+                read(text, None, references)
+            except InputError as error:
+                raise InputError(f"text {len(results)}: {error}") from None
+            results.append(Result(judge, text, run(levels)))
+        self._idle.append(scanner)
+        return results
 
     def read(self, text: str) -> dict[str, list[Span]]:
         """Find the spans of every name that the mode exposes, in one scan."""

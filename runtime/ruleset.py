@@ -1,6 +1,6 @@
 """Loaded rules: immutable, safe to share between threads, and picklable."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self
 
 from stipule.runtime.bundle import ENGINE, Bundle, digest
@@ -11,10 +11,13 @@ from stipule.runtime.errors import (
     did_you_mean,
     wrong_type,
 )
+from stipule.runtime.fixing import Fixed, Fixer
 from stipule.runtime.inputs import Blocks, References, checked_phase
+from stipule.runtime.instructions import instructions
 from stipule.runtime.mode import Mode
 from stipule.runtime.result import Result
 from stipule.runtime.spec import LAST_PHASE, SEVERITIES, mode_key
+from stipule.runtime.stream import Stream
 
 
 class RuleSet:
@@ -95,6 +98,43 @@ class RuleSet:
         except (KeyError, TypeError):
             found = self._mode(mode)
         return found.check(text, blocks, references, phase, finish_reason)
+
+    def check_many(
+        self,
+        texts: Iterable[str],
+        mode: str,
+        *,
+        references: References | None = None,
+        phase: int | None = None,
+    ) -> list[Result]:
+        """Check many replies in one mode. The results are those of `check`, in order."""
+        if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
+            raise wrong_type("texts", "a list of strings", texts)
+        return self._mode(mode).check_many(texts, references, phase)
+
+    def fix(
+        self,
+        text: str,
+        mode: str,
+        *,
+        blocks: Blocks | None = None,
+        references: References | None = None,
+        phase: int | None = None,
+        finish_reason: str | None = None,
+    ) -> Fixed:
+        """Make the mode's safe edits to a reply, and check what comes out."""
+        found = self._mode(mode)
+        return Fixer(found, found.judge(phase), blocks, references, finish_reason).fix(text)
+
+    def stream(
+        self, mode: str, *, references: References | None = None, phase: int | None = None
+    ) -> Stream:
+        """Begin to check a reply that arrives in chunks."""
+        return Stream(self._mode(mode), references, phase)
+
+    def instructions(self, mode: str) -> str:
+        """Write a mode's contract as a system prompt."""
+        return instructions(self._mode(mode))
 
     def __reduce__(self) -> tuple[Callable[..., Self], tuple[Any, ...]]:
         return self._unpickle, (self._bundle.to_bytes(), self._phase, self._overrides)

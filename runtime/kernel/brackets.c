@@ -107,7 +107,13 @@ void find_brackets(workspace *w) {
             if (w->text[at] != ']' || open == NONE) at++;
             else at = take_pair(w, open, at), open = NONE;
         }
+        w->open_bracket = open;
     }
+    /* The last pair may yet turn out to be the text of a link. */
+    const spans *pairs = &w->unit[UNIT_BRACKET];
+    if (!pairs->count || !peek(w, LAST(*pairs).end) || !strchr("([:", w->text[LAST(*pairs).end])) return;
+    if (next_set(w->map[MAP_BRACKET], LAST(*pairs).end + 1, w->end) == w->end && LAST(*pairs).start >= LAST(*paragraphs).start)
+        w->open_bracket = MIN(w->open_bracket, LAST(*pairs).start);
 }
 
 /* Only the last passage counts: a stray bracket further up is no sign of a cut. */
@@ -152,5 +158,11 @@ void find_quotes(workspace *w) {
                 open[single] = at;
             }
         }
+        w->open_quote = MIN(open[0], open[1]);
+    }
+    /* An apostrophe at the very end may be no closing quote. */
+    const spans *quotes = &w->unit[UNIT_QUOTE];
+    if (quotes->count && LAST(*quotes).end == w->end) {
+        w->open_quote = MIN(w->open_quote, LAST(*quotes).start);
     }
 }

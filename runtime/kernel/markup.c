@@ -24,6 +24,8 @@ static void lift_out(workspace *w, uint32_t start, uint32_t end, bool parts_word
     if (parts_words) fill_bits(w->map[MAP_SPACE], start, end, true);
 }
 
+static void unsettle(workspace *w, uint32_t start) { w->unsettled = MIN(w->unsettled, start); }
+
 static uint32_t run_end(const workspace *w, uint32_t at) {
     for (uint8_t mark = w->text[at]; peek(w, at) == mark;) at++;
     return at;
@@ -71,6 +73,7 @@ static uint32_t take_code(workspace *w, search *s, uint32_t start) {
         for (uint32_t at = body; (at = next_byte(w, '`', at, s->line_end)) < s->line_end;) {
             uint32_t after = run_end(w, at);
             if (after - at == marks) {
+                if (after == w->end) unsettle(w, start);
                 add_code(w, start, after);
                 hide(w, start, after);
                 return after;
@@ -79,6 +82,7 @@ static uint32_t take_code(workspace *w, search *s, uint32_t start) {
         }
         s->no_closer_before[marks] = s->line_end;
     }
+    if (s->line_end == w->end && (ticks || marks >= 3)) unsettle(w, start);
     if (marks < 3) return body;
     uint32_t language_end = body;
     while (is_alnum(peek(w, language_end))) language_end++;
@@ -98,14 +102,15 @@ static uint32_t name_end(const workspace *w, uint32_t at) {
     return at;
 }
 
-/* Where a tag closes, or 0. Attributes need values, so that "a <b and c> d" stays prose. */
-static uint32_t tag_end(const workspace *w, uint32_t at) {
+/* Where a tag closes, or else where it stops being one. Attributes need values, so that
+ * "a <b and c> d" stays prose. */
+static uint32_t tag_end(const workspace *w, uint32_t at, bool *closed) {
     for (;;) {
         while (is_space(peek(w, at))) at++;
-        if (peek(w, at) == '>') return at + 1;
-        if (peek(w, at) == '/' && peek(w, at + 1) == '>') return at + 2;
+        if (peek(w, at) == '>') return *closed = true, at + 1;
+        if (peek(w, at) == '/' && peek(w, at + 1) == '>') return *closed = true, at + 2;
         uint32_t equals = name_end(w, at);
-        if (equals == at || peek(w, equals) != '=') return 0;
+        if (equals == at || peek(w, equals) != '=') return equals + (peek(w, equals) == '/');
         at = equals + 1;
         uint8_t quote = peek(w, at), c;
         if (quote != '"' && quote != '\'') {
@@ -113,7 +118,7 @@ static uint32_t tag_end(const workspace *w, uint32_t at) {
             continue;
         }
         while ((c = peek(w, ++at)) != quote)
-            if (!c || c == '<') return 0;
+            if (!c || c == '<') return at;
         at++;
     }
 }
@@ -135,6 +140,7 @@ static uint32_t take_block(workspace *w, uint32_t tag, uint32_t start, uint32_t 
         add_block(w, (span){start, close + 1, tag}, body, at);
         return close + 1;
     }
+    unsettle(w, start);
     add_span(w, &w->unit[UNIT_UNCLOSED], start, w->end, 0);
     add_block(w, (span){start, w->end, tag}, body, w->end);
     return w->end;
@@ -151,8 +157,10 @@ static bool is_inline_tag(const workspace *w, uint32_t name, uint32_t length) {
 static uint32_t take_tag(workspace *w, uint32_t start) {
     bool closes = peek(w, start + 1) == '/';
     uint32_t name = start + 1 + closes, length = name_end(w, name) - name;
-    uint32_t end = length ? tag_end(w, name + length) : 0;
-    if (!end) return start + 1;
+    bool closed = false;
+    uint32_t end = length ? tag_end(w, name + length, &closed) : name;
+    if (!closed && end == w->end) unsettle(w, start);
+    if (!closed) return start + 1;
     for (uint32_t tag = 0; !closes && tag < w->program.tag_count; tag++) {
         uint32_t string = w->program.tag[tag].string;
         if (w->program.string[string].length != length) continue;

@@ -70,15 +70,17 @@ static inline void spread(workspace *w, thread from, uint32_t at, uint32_t stamp
     }
 }
 
-/* `ends` is sorted by its spans' starts. `found` gets the longest match from each start. */
-void match_pattern(workspace *w, uint32_t entry, const spans *ends, spans *found) {
-    const program *p = &w->program;
+static void prepare(workspace *w, spans *found) {
     found->count = w->threads[1].count = 0;
-    if (!ends->count) return;
-    RESERVE(w, w->stack, p->state_count + 1);
-    RESERVE(w, w->threads[0], p->state_count + 1);
-    RESERVE(w, w->threads[1], p->state_count + 1);
-    for (uint32_t left = ends->count, at = 0; left || w->threads[1].count;) {
+    RESERVE(w, w->stack, w->program.state_count + 1);
+    RESERVE(w, w->threads[0], w->program.state_count + 1);
+    RESERVE(w, w->threads[1], w->program.state_count + 1);
+}
+
+/* Run the threads that wait at `at`, and one from each end. Matches come last to first. */
+static void run(workspace *w, uint32_t entry, const spans *ends, uint32_t at, spans *found) {
+    const program *p = &w->program;
+    for (uint32_t left = ends->count; left || w->threads[1].count;) {
         if (!w->threads[1].count) at = ends->at[left - 1].start;
         uint32_t stamp = next_stamp(w, &w->stamps, p->state_count);
         w->threads[0].count = 0;
@@ -97,9 +99,29 @@ void match_pattern(workspace *w, uint32_t entry, const spans *ends, spans *found
                 w->threads[1].at[w->threads[1].count++] = (thread){state->next, t.end};
         }
     }
+}
+
+/* `ends` is sorted by its spans' starts. `found` gets the longest match from each start. */
+void match_pattern(workspace *w, uint32_t entry, const spans *ends, spans *found) {
+    prepare(w, found);
+    run(w, entry, ends, 0, found);
     for (uint32_t i = 0, j = found->count; i + 1 < j--; i++) {
         span swapped = found->at[i];
         found->at[i] = found->at[j];
         found->at[j] = swapped;
     }
+}
+
+/* The first place from which the text up to `end` could be the start of a match, or else `end`.
+ * A thread starts in every state that leads on to a character, since any might be reached next. */
+uint32_t unfinished_pattern(workspace *w, uint32_t entry, uint32_t end) {
+    const program *p = &w->program;
+    uint32_t first = entry;
+    while (first && p->state[first].kind != STATE_ACCEPT) first--;
+    prepare(w, &w->candidates);
+    for (uint32_t i = first + 1; i < p->state_count && p->state[i].kind != STATE_ACCEPT; i++)
+        if (p->state[i].kind == STATE_CLASS || p->state[i].kind == STATE_ASSERT)
+            w->threads[1].at[w->threads[1].count++] = (thread){p->state[i].next, end};
+    run(w, entry, &(spans){0}, end, &w->candidates);
+    return w->candidates.count ? LAST(w->candidates).start : end;
 }

@@ -26,7 +26,7 @@ static void release_buffers(workspace *w) {
     RELEASE(w->threads[0]), RELEASE(w->threads[1]);
     RELEASE(w->stack), RELEASE(w->stamps), RELEASE(w->seen);
     RELEASE(w->output), RELEASE(w->warnings), RELEASE(w->paths), RELEASE(w->records);
-    RELEASE(w->key), RELEASE(w->other_key);
+    RELEASE(w->key), RELEASE(w->other_key), RELEASE(w->horizons);
     for (uint32_t i = 0; i < UNIT_LIMIT; i++) RELEASE(w->unit[i]);
     for (uint32_t i = 0; w->hits && i < w->program.matcher_count; i++) RELEASE(w->hits[i]);
     for (uint32_t i = 0; w->results && i < w->program.node_count; i++) RELEASE(w->results[i]);
@@ -85,7 +85,7 @@ int64_t stipule_read(stipule_workspace *shown, const char *input, size_t size, i
     w->shown.matches.count = 0;
     w->matches_placed = false;
     w->units_ready = 0;
-    w->finish = NONE;
+    w->finish = w->unsettled = w->open_quote = w->open_bracket = NONE;
     w->unknown_count = w->input_ranks.count = w->shown_ranks.count = w->block_kinds.count = 0;
     for (uint32_t i = 0; i < UNIT_LIMIT; i++) w->unit[i].count = 0;
     memset(w->ready, 0, w->program.node_count);
@@ -128,6 +128,13 @@ int64_t stipule_judge(stipule_workspace *shown, const char *levels, uint32_t cap
     ENTER(shown);
     judge(w, levels, cap, edits);
     return hand_over(w);
+}
+
+int64_t stipule_settle(stipule_workspace *shown, const char *levels) {
+    ENTER(shown);
+    uint32_t hold;
+    bool blocked = settle(w, levels, &hold);
+    return (int64_t)outside_span(w, (span){0, hold, 0}).end * 2 + blocked;
 }
 
 static bool selects(const workspace *w, uint32_t node) {

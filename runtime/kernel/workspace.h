@@ -24,6 +24,11 @@ enum { TAG_MEMBER = 0x40000000, TAG_JSON_VALUE };
 typedef struct { uint32_t view, input; bool dropped; } shift;
 typedef struct { uint32_t state, end; } thread;
 
+/* In a reply that is still arriving, where a list's spans start and what they cover is final before
+ * `cover`, and those that start before `whole` also have their final ends. */
+typedef struct { uint32_t cover, whole; } horizon;
+typedef struct { double low, high; } bounds;
+
 /* The first eight are what the classifier fills. */
 enum {
     MAP_SPACE,   /* parts words: white space, and also blocks and fences */
@@ -78,6 +83,11 @@ typedef struct {
     VECTOR(thread) threads[2];
     numbers stack, stamps, seen;
     uint32_t clock;
+
+    /* Where a tag or code mark, a quote and a bracket began that more text could close; or NONE. */
+    uint32_t unsettled, open_quote, open_bracket;
+    uint32_t settled_text, settled_layout;
+    VECTOR(horizon) horizons;
 
     uint32_t finish;
     const char *unknown;
@@ -219,6 +229,14 @@ double json_number(workspace *w, span s);
 double parse_decimal(const uint8_t *text, uint32_t at, uint32_t end, bool in_prose);
 double first_number(const workspace *w, span s);
 bool is_listed(workspace *w, uint32_t node, span s);
+
+/* unfinished.c, horizon.c, settle.c */
+uint32_t unfinished_pattern(workspace *w, uint32_t entry, uint32_t end);
+uint32_t unfinished_match(workspace *w, uint32_t matcher, uint32_t end);
+void begin_horizons(workspace *w);
+horizon horizon_of(workspace *w, uint32_t node);
+bounds bounds_of(workspace *w, uint32_t node, span unit, uint32_t index, horizon own);
+bool settle(workspace *w, const char *levels, uint32_t *hold);
 
 /* select.c, relate.c, evaluate.c, report.c */
 const spans *select_node(workspace *w, uint32_t node);

@@ -1,0 +1,42 @@
+"""Write prompts from the same rules that check the reply."""
+
+from stipule.runtime.mode import Mode
+from stipule.runtime.program import Level
+from stipule.runtime.result import Result
+from stipule.runtime.spec import RuleSpec
+
+_MOST_QUOTED_FINDINGS = 8
+_LONGEST_QUOTE = 160
+
+
+def instructions(mode: Mode) -> str:
+    """State a mode's contract. Rules that are off say nothing."""
+    wanted = [
+        " ".join(rule.instruction.split())
+        for rule, level in zip(mode.spec.rules, mode.judge(None).levels, strict=True)
+        if level in (Level.ERROR, Level.WARNING) and rule.instruction.strip()
+    ]
+    rules = "".join(f"\n- {line}" for line in dict.fromkeys(wanted))
+    return f"{mode.spec.doc}\n\nYour reply must keep these rules:{rules}".strip()
+
+
+def broken_rules(mode: Mode, result: Result) -> list[RuleSpec]:
+    """List the rules behind a result's errors."""
+    codes = {finding.code for finding in result.findings if finding.severity == "error"}
+    return [rule for rule in mode.spec.rules if rule.code in codes]
+
+
+def complaints(mode: Mode, result: Result, text: str) -> list[str]:
+    """Say what is wrong with a reply, and then what each broken rule asks for."""
+    rules, lines = broken_rules(mode, result), []
+    for rule in rules:
+        findings = [finding for finding in result.findings if finding.code == rule.code]
+        for finding in findings[:_MOST_QUOTED_FINDINGS]:
+            quote = " ".join(text[finding.start : finding.end].split())
+            telling = quote not in finding.message and quote != " ".join(text.split())
+            cut = quote[:_LONGEST_QUOTE] + "…" * (len(quote) > _LONGEST_QUOTE)
+            lines.append(f"{finding.message}: «{cut}»" if telling else finding.message)
+        if (more := len(findings[_MOST_QUOTED_FINDINGS:]) + result.omitted.get(rule.code, 0)) > 0:
+            lines.append(f"There are {more} more like these.")
+    lines += [rule.reprompt.text if rule.reprompt else rule.instruction for rule in rules]
+    return [line for line in dict.fromkeys(lines) if line.strip()]

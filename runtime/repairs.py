@@ -1,0 +1,137 @@
+"""The edit that each kind of fix makes at one place. One that is not sure makes none."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from stipule.runtime.scanner import Scanner
+
+MASK = "█"
+
+# Where to cut, and what to put there.
+Change = tuple[int, int, str]
+
+_LINE_BREAK = re.compile(r"\r\n?|\n")
+_SPACE = re.compile(r"\s*")
+_EMPHASIS = re.compile(r"\*+|(?<=\s)_+|_+(?=\s)")
+_TAG = re.compile(r"</?[A-Za-z][^<>]*>")
+_WORD_START = re.compile(r"(?<!\S)\w")
+
+
+class Reply(NamedTuple):
+    """A text, and the scanner that has just read it."""
+
+    text: str
+    scanner: Scanner
+
+    def line_break(self) -> str:
+        """Give the text's own kind of line break."""
+        found = _LINE_BREAK.search(self.text) if "\r" in self.text else None
+        return found[0] if found else "\n"
+
+
+def keep_capitals(before: str, after: str) -> str:
+    """Give a replacement the capitals of what it replaces: none, one, one a word, or all."""
+    letters = [character for character in before if character.isalpha()]
+    if not letters or not letters[0].isupper():
+        return after
+    if len(letters) > 1 and before.isupper():
+        return after.upper()
+    titled = len(before.split()) > 1 and before.istitle()
+    return _WORD_START.sub(lambda start: start[0].upper(), after, count=0 if titled else 1)
+
+
+def space_before(text: str, at: int) -> int:
+    """Find where the white space that ends at `at` begins."""
+    while at and text[at - 1].isspace():
+        at -= 1
+    return at
+
+
+def _open_marks(matched: str) -> tuple[str, str]:
+    """Find the emphasis that a match opens or closes only, as in `risk **free`."""
+    unpaired: list[re.Match[str]] = []
+    for mark in _EMPHASIS.finditer(matched):
+        if unpaired and unpaired[-1][0] == mark[0]:
+            unpaired.pop()
+        elif mark.start() > 0 and mark.end() < len(matched):
+            unpaired.append(mark)
+    opened = "".join(m[0] for m in unpaired if not matched[m.start() - 1].isalnum())
+    return opened, "".join(m[0] for m in unpaired if matched[m.start() - 1].isalnum())
+
+
+def removal(text: str, start: int, end: int, *, parts_words: bool = False) -> Change:
+    """Cut a span with the weaker of the two gaps around it, so that no double gap is left."""
+    left = space_before(text, start)
+    right = found.end() if (found := _SPACE.match(text, end)) else end
+    following = text[right : right + 1]
+    if left == 0:
+        return start, right, ""
+    if not following or (right == end and following in ".,;:!?)]"):
+        return left, end, ""
+    if left == start and right == end:
+        return start, end, " " * (parts_words and following.isalnum())
+    if left == start:
+        return start, right if text[start - 1] in "([" else end, ""
+    if text.count("\n", end, right) > text.count("\n", left, start):
+        return left, end, ""
+    return start, right, ""
+
+
+def _remove(reply: Reply, sites: list[tuple[int, int]], _: str | None) -> list[Change]:
+    text, changes = reply.text, []
+    blocks = {block.start for block in reply.scanner.unit("block")}
+    unclosed = {span.start for span in reply.scanner.unit("unclosed")}
+    for start, end in sites:
+        matched = text[start:end]
+        if start in blocks:
+            # With a second opening tag inside, the first was never closed, and prose may follow it.
+            opening = matched.partition(">")[0].split()[0].lower()
+            if start not in unclosed and f"{opening}>" not in matched[1:].lower():
+                changes.append(removal(text, start, end, parts_words=True))
+        elif not any(_open_marks(matched)):
+            marks = len(found[0]) if (found := _EMPHASIS.match(text, end)) else 0
+            wrapped = marks and text.endswith(text[end : end + marks], 0, start)
+            changes.append(
+                removal(text, start - marks * bool(wrapped), end + marks * bool(wrapped))
+            )
+    return changes
+
+
+def _replace(reply: Reply, sites: list[tuple[int, int]], new: str | None) -> list[Change]:
+    replacement, changes = (new or "").replace("\n", reply.line_break()), []
+    for start, end in sites:
+        matched = reply.text[start:end]
+        if not _TAG.search(matched, 1):
+            opened, closed = _open_marks(matched)
+            changes.append((start, end, opened + keep_capitals(matched, replacement) + closed))
+    return changes
+
+
+def _mask(_: Reply, sites: list[tuple[int, int]], mask: str | None) -> list[Change]:
+    return [(start, end, MASK * (end - start) if mask is None else mask) for start, end in sites]
+
+
+def _break_before(reply: Reply, sites: list[tuple[int, int]], breaks: int) -> list[Change]:
+    text, line_break, changes = reply.text, reply.line_break(), []
+    for start, _ in sites:
+        marked = start
+        while marked and text[marked - 1] in "*_":
+            marked -= 1
+        start = marked if marked < start and text[marked - 1].isspace() else start
+        left = space_before(text, start)
+        ends = [found.end() for found in _LINE_BREAK.finditer(text, left, start)]
+        if left and not ends:
+            changes.append((left, start, line_break * breaks))
+        elif left and len(ends) < breaks:
+            changes.append((ends[0], ends[0], line_break))
+    return changes
+
+
+FIXES: dict[str, Callable[[Reply, list[tuple[int, int]], str | None], list[Change]]] = {
+    "remove": _remove,
+    "replace": _replace,
+    "mask": _mask,
+    "new_line": lambda reply, sites, _: _break_before(reply, sites, 1),
+    "new_paragraph": lambda reply, sites, _: _break_before(reply, sites, 2),
+}

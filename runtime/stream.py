@@ -1,0 +1,88 @@
+"""Check a reply while it arrives, and release what can no longer break a rule."""
+
+import re
+from typing import NamedTuple
+
+from stipule.runtime.errors import InputError, wrong_type
+from stipule.runtime.inputs import MAX_TEXT_BYTES, References, checked_references
+from stipule.runtime.mode import Mode
+from stipule.runtime.result import Result
+from stipule.runtime.scanner import Scanner
+
+# Every look reads the whole reply so far, so that context is exact. Each character pays for this
+# many to be read, which keeps the total linear: looks just grow rarer as the reply grows long.
+_READS_PER_CHARACTER = 256
+_MAY_SETTLE = re.compile(r"[\s\x80-\U0010ffff]")
+
+
+class Closed(NamedTuple):
+    """The rest of a valid reply, or nothing, and the verdict on the whole."""
+
+    text: str
+    result: Result
+
+
+class Stream:
+    """One reply on its way to a reader. `feed` each chunk, and show only what comes back."""
+
+    def __init__(self, mode: Mode, references: References | None, phase: int | None) -> None:
+        self._mode, self._judge = mode, mode.judge(phase)
+        self._references = None if references is None else checked_references(references)
+        self._chunks: list[str] = []
+        self._length = self._released = self._credit = 0
+        self._worth_a_look = self._blocked = False
+        self._closed: Closed | None = None
+
+    @property
+    def blocked(self) -> bool:
+        """Whether the reply is certain to break its contract. Nothing more is then released."""
+        return self._blocked
+
+    def feed(self, chunk: str) -> str:
+        """Take the next chunk, and return the text that has become safe to show."""
+        if not isinstance(chunk, str):
+            raise wrong_type("chunk", "a string", chunk)
+        if self._closed:
+            raise InputError("the stream is closed")
+        if self._length + len(chunk) > MAX_TEXT_BYTES:
+            self._blocked = True
+            raise InputError(f"the reply is over the limit of {MAX_TEXT_BYTES >> 20} MB")
+        self._chunks.append(chunk)
+        self._length += len(chunk)
+        self._credit += len(chunk) * _READS_PER_CHARACTER
+        self._worth_a_look = self._worth_a_look or bool(_MAY_SETTLE.search(chunk))
+        if self._blocked or not self._worth_a_look or self._credit < self._length:
+            return ""
+        self._credit -= self._length
+        self._worth_a_look = False
+        scanner = self._read(None)
+        settled, self._blocked = scanner.settle(self._judge.levels)
+        return self._release(scanner, settled)
+
+    def close(self, finish_reason: str | None = None) -> Closed:
+        """End the reply. The result is that of `check` on the whole."""
+        if self._closed:
+            return self._closed._replace(text="")
+        scanner = self._read(finish_reason)
+        result = Result(self._judge, self._chunks[0], scanner.judge(self._judge.levels))
+        self._blocked = self._blocked or not result.valid
+        self._closed = Closed(self._release(scanner, self._length), result)
+        return self._closed
+
+    def _read(self, finish_reason: str | None) -> Scanner:
+        self._chunks = ["".join(self._chunks)]
+        scanner = self._mode.borrow()
+        scanner.read(self._chunks[0], None, self._references, finish_reason)
+        return scanner
+
+    def _release(self, scanner: Scanner, end: int) -> str:
+        text, pieces = self._chunks[0], []
+        if not self._blocked and end > self._released:
+            for block in scanner.unit("block"):
+                if self._released < block.end and block.start < end:
+                    pieces.append(text[self._released : block.start])
+                    self._released = block.end
+            pieces.append(text[self._released : end])
+            self._released = max(self._released, end)
+        self._mode.give_back(scanner)
+        return "".join(pieces)

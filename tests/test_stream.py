@@ -1,0 +1,134 @@
+import itertools
+import re
+
+import pytest
+import reference
+import strategies
+from hypothesis import given
+from hypothesis import strategies as st
+from support import SALES_REPLY, cases, one_rule
+
+import stipule
+
+BUILT_IN = stipule.load()
+sizes = st.lists(st.integers(1, 9), min_size=1, max_size=4)
+
+
+def run(rules, mode, text, sizes=(1,), **options):
+    """Give what was released before `close`, the stream, and what `close` returned."""
+    stream, released, at = rules.stream(mode, **options), "", 0
+    for size in itertools.cycle(sizes):
+        if at >= len(text):
+            break
+        was_blocked, piece = stream.blocked, stream.feed(text[at : at + size])
+        assert not (piece and (was_blocked or stream.blocked))
+        released, at = released + piece, at + size
+    return released, stream.blocked, stream.close()
+
+
+def visible(rules, mode, text, end=None):
+    scanner = rules._mode(mode).borrow()
+    scanner.read(text)
+    blocks = scanner.unit("block")
+    return "".join(
+        c for i, c in enumerate(text[:end]) if not any(b.start <= i < b.end for b in blocks)
+    )
+
+
+def assert_safe(rules, mode, text, sizes, whole_reply_codes=()):
+    released, blocked, closed = run(rules, mode, text, sizes)
+    result = rules.check(text, mode)
+    assert closed.result == result
+    if result.valid:
+        assert not blocked
+        assert released + closed.text == visible(rules, mode, text)
+        return
+    assert closed.text == ""
+    errors = [
+        f for f in result.findings if f.severity == "error" and f.code not in whole_reply_codes
+    ]
+    first_fault = min((finding.start for finding in errors), default=None)
+    assert visible(rules, mode, text, first_fault).startswith(released)
+
+
+WHOLE_REPLY = {
+    *("EMPTY_RESPONSE", "SC_MISSING_SECTION", "SC_MISSING_COACH_BLOCK", "RP_NO_FIRST_PERSON"),
+    *("EI_NO_SOCRATIC_QUESTIONS", "EI_NO_REFLECTIVE_QUESTIONS", "EI_NO_FRAMEWORK_REFERENCE"),
+    *("PK_MISSING_CITATIONS", "PK_MISSING_REFERENCES"),
+}
+
+
+@pytest.mark.parametrize("case", cases("modes"), ids=lambda case: case["id"])
+def test_cases_one_character_at_a_time(case):
+    assert_safe(BUILT_IN, case["mode"], case["text"], [1], WHOLE_REPLY)
+
+
+@given(strategies.soup, st.sampled_from(BUILT_IN.modes), sizes)
+def test_nothing_faulty_is_released_in_a_built_in_mode(text, mode, sizes):
+    assert_safe(BUILT_IN, mode, text, sizes, WHOLE_REPLY)
+
+
+@given(strategies.rules, st.lists(strategies.replies, min_size=2, max_size=2), sizes)
+def test_nothing_faulty_is_released_under_generated_rules(rule, replies, sizes):
+    rules = stipule.loads(reference.rule_source(rule))
+    on_the_whole = rule[0] == ("unit", "reply") and rule[2] != "forbid spans"
+    for reply in replies:
+        assert_safe(rules, "m", reply.text, sizes, {"E"} if on_the_whole else ())
+
+
+@pytest.mark.parametrize(
+    "rule", ['forbid "risk free"', 'forbid has "risk free"', r"forbid /risk\s+\W*free/"]
+)
+@pytest.mark.parametrize("phrase", ["risk free", "risk  **free**", "risk\nfree", "ri\u200bsk free"])
+def test_no_part_of_a_phrase_escapes_wherever_it_is_cut(rule, phrase):
+    text = f"This plan is {phrase} for all. More follows."
+    for cut in range(len(text)):
+        stream = one_rule(rule).stream("m")
+        released = stream.feed(text[:cut]) + stream.feed(text[cut:])
+        assert stream.blocked
+        assert "This plan is ".startswith(released + stream.close().text)
+
+
+def test_words_are_released_as_soon_as_no_phrase_can_start_with_them():
+    stream = one_rule('forbid "risk free"').stream("m")
+    assert stream.feed("The risk ") == "The "
+    assert stream.feed("is lo") == "risk is "
+    assert stream.close().text == "lo"
+
+
+def test_a_sentence_is_held_until_it_is_decided():
+    rules = one_rule('each sentence where has "refund" require has /TCK-\\d+/')
+    stream = rules.stream("m")
+    assert stream.feed("Hello there. A refund is ") == "Hello there. "
+    assert stream.feed("due under TCK-1. Good ") == "A refund is due under TCK-1. "
+    assert stream.feed("luck. No refund here. Sorry ") == ""
+    assert stream.blocked
+
+
+def test_a_count_on_the_whole_reply_blocks_once_it_is_passed():
+    released, blocked, _ = run(
+        one_rule("forbid words > 4"), "m", "One two. Three four. Five six. Seven eight. "
+    )
+    assert blocked
+    assert "eight" not in released
+
+
+def test_a_sales_reply_flows_and_its_block_never_does():
+    released, _, closed = run(BUILT_IN, "sales-coach", SALES_REPLY)
+    assert "Impact: Linking" in released
+    assert released + closed.text == re.sub("<coach>.*</coach>", "", SALES_REPLY)
+
+
+def test_close_takes_the_finish_reason_and_ends_the_stream():
+    stream = BUILT_IN.stream("role-play")
+    stream.feed("I agree with that.")
+    closed = stream.close(finish_reason="length")
+    assert (closed.text, closed.result.valid, stream.blocked) == ("", False, True)
+    with pytest.raises(stipule.InputError, match="closed"):
+        stream.feed("more")
+
+
+def test_references_and_phase_apply():
+    text = "I read [AB-CD-002] today. It was good. Truly. "
+    assert run(BUILT_IN, "role-play", text, references={"AB-CD-001": {"title": "x"}})[1]
+    assert run(BUILT_IN, "role-play", "The doctor nods. Time passes. ", phase=1)[2].result.valid
