@@ -13,10 +13,14 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from stipule.enforcement.loading import check, load, loads
+from stipule.enforcement.outcome import Attempt, ContractError, Enforced, Generation
 from stipule.enforcement.rules import Rules
 from stipule.runtime.diagnostics import CompileError, Diagnostic
+from stipule.runtime.edits import Edit
 from stipule.runtime.errors import BundleError, InputError, StipuleError, UnknownModeError
+from stipule.runtime.fixing import Fixed
 from stipule.runtime.result import Finding, Result
+from stipule.runtime.stream import Stream
 
 if _TYPE_CHECKING:
     from stipule.clinical import scrub
@@ -24,14 +28,21 @@ if _TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Attempt",
     "BundleError",
     "CompileError",
+    "ContractError",
     "Diagnostic",
+    "Edit",
+    "Enforced",
     "Finding",
+    "Fixed",
+    "Generation",
     "InputError",
     "Result",
     "Rules",
     "StipuleError",
+    "Stream",
     "UnknownModeError",
     "check",
     "check_summaries",

@@ -17,6 +17,7 @@ from stipule.runtime.errors import StipuleError, did_you_mean
 # Each command is `command` in its module, which is imported only when it is needed.
 COMMANDS = {
     "check": "stipule.cli.check",
+    "fix": "stipule.cli.fix",
     "compile": "stipule.cli.compile",
     "ground": "stipule.cli.ground",
     "summaries": "stipule.cli.summaries",
@@ -48,7 +49,7 @@ class _Commands(click.Group):
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""
             click.echo(f"error: {place}{error.strerror or error}", err=True)
-        ctx.exit(2)
+        raise click.exceptions.Exit(2)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -32,7 +32,7 @@ def printable(text: str) -> str:
 
 @dataclass
 class Batch(Generic[T]):
-    """A command's work: `operate` on an item, ask whether it `passes`, and `show` it to a person."""
+    """A command's work: `operate` on an item, ask if it `passes`, and `show` it to a person."""
 
     operate: Callable[[Item], T]
     passes: Callable[[T], bool]

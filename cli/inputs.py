@@ -36,7 +36,7 @@ class Item(NamedTuple):
 def read_items(
     paths: Sequence[str], *, text_field: str | None = "text", stdin_records: bool = False
 ) -> Iterator[Item]:
-    """Give every item in order. A plain file fills `text_field`; with none, it is one JSON record."""
+    """Give every item in order. A plain file fills `text_field`, or else is one JSON record."""
     for path in paths:
         try:
             files = _files_in(path, text_field) if path != STDIN and os.path.isdir(path) else [path]
@@ -68,7 +68,7 @@ def _files_in(folder: str, text_field: str | None) -> list[str]:
 
 def _items_in(path: str, text_field: str | None, stdin_records: bool) -> Iterator[Item]:
     if path.lower().endswith(_RECORD_SUFFIXES) or (path == STDIN and stdin_records):
-        with io.BufferedReader(sys.stdin.buffer) if path == STDIN else open(path, "rb") as stream:  # type: ignore[type-var]
+        with io.BufferedReader(sys.stdin.buffer) if path == STDIN else open(path, "rb") as stream:  # type: ignore[arg-type]
             yield from (Item(path, *record) for record in read_records(stream))
         return
     text = (
