@@ -26,7 +26,11 @@ def trace_value(claimed: Fact, evidence: Evidence, near: list[Sentence]) -> Fact
         for other in sentence.values
         if other.dimension == value.dimension and not value.equals(other)
     ]
-    rivals = [fact for fact in rivals if not _has_other_owner(claimed, fact, evidence)]
+    rivals = [
+        fact
+        for fact in rivals
+        if _competes(claimed, fact) and not _has_other_owner(claimed, fact, evidence)
+    ]
     rival = max(rivals, key=lambda fact: _fit(claimed, fact), default=None)
     stated = [fact for fact in _mentions(claimed, evidence, near) if _same_kind(claimed, fact)]
     owned = [fact for fact in stated if not _has_other_owner(claimed, fact, evidence)]
@@ -96,6 +100,29 @@ def _same_kind(claimed: Fact, stated: Fact) -> bool:
     if unitless.value.is_year and measured.value.dimension == "date":
         return True
     return unitless.counted in ("", measured.counted)
+
+
+def _competes(claimed: Fact, rival: Fact) -> bool:
+    """Two plain numbers are rivals only when they may count the same thing."""
+    if claimed.value.dimension != "number" or claimed.counted:
+        return True
+    return not rival.counted and not any(v.equals(rival.value) for v in claimed.sentence.values)
+
+
+def is_respaced(claimed: Fact, near: list[Sentence]) -> bool:
+    """Whether the evidence has the number as "3, 500", which is how extracted text often does."""
+    digits = claimed.text.split()[0].lstrip("$€£")
+    spaced = digits.replace(",", ", ").replace(".", ". ")
+    if spaced == digits:
+        return False
+    return any(
+        source.document.text.startswith(spaced, at)
+        and not source.document.text[at + len(spaced) : at + len(spaced) + 1].isdigit()
+        for source in near
+        for value in source.values
+        for at in range(value.start, value.end)
+        if not source.document.text[at - 1 : at].isdigit()
+    )
 
 
 def _has_other_owner(claimed: Fact, stated: Fact, evidence: Evidence) -> bool:

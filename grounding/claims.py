@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from itertools import zip_longest
 from typing import Any
 
-from stipule.grounding.attribution import is_derived, trace_value
+from stipule.grounding.attribution import is_derived, is_respaced, trace_value
 from stipule.grounding.comparisons import Comparison, check_comparisons
 from stipule.grounding.document import Document, Sentence
 from stipule.grounding.entailment import Entailment, premise_for
@@ -196,7 +196,6 @@ class Response:
 
     def _wrong_value(self, trace: Trace) -> Fault | None:
         sentence, evidence = trace.sentence, self._evidence
-        compared = [fact.value for each in trace.comparisons for fact in each.facts]
         faults = []
         for value in sentence.values:
             claimed = Fact(value, sentence)
@@ -207,20 +206,7 @@ class Response:
             if isinstance(found, Fact):
                 trace.facts.append(found)
                 found = self._holds_for_all(claimed, near) or found
-            # In "the bigger jug: 2 litres against 1.5", the last value is the other side's.
-            is_rival = not claimed.phrase.names and any(
-                value.equals(fact.value) and value is not sentence.values[0]
-                for each in trace.comparisons
-                for fact in each.facts[1:]
-            )
-            # The evidence may say "a bag" for "one bag".
-            is_article = claimed.text.lower() == "one" and not any(
-                Fact(other, source).counted == claimed.counted != ""
-                for source in near
-                for other in source.values
-            )
-            is_excused = is_rival or is_article
-            if isinstance(found, Fault) and not is_excused and not is_derived(value, compared, -1):
+            if isinstance(found, Fault) and not _is_implied(claimed, trace, near):
                 faults.append((value, found))
         for value, fault in faults:
             if not self._within("total", sentence) or not is_derived(value, self._parts(trace), 1):
@@ -353,6 +339,21 @@ class Response:
             trace.fault = None
         elif not fault and not score >= _MODEL_REJECTS:
             trace.fault = Fault("unsupported", "the model finds no support for it", firm=False)
+
+
+def _is_implied(claimed: Fact, trace: Trace, near: list[Sentence]) -> bool:
+    """Whether a value holds although no single value of the evidence states it."""
+    value, comparisons = claimed.value, trace.comparisons
+    if claimed.text.lower() == "one":
+        # The evidence may say "a bag" for "one bag".
+        counts = (Fact(other, source) for source in near for other in source.values)
+        return not any(count.counted == claimed.counted != "" for count in counts)
+    # In "the bigger jug: 2 litres against 1.5", the last value is the other side's.
+    is_unnamed = not claimed.phrase.names and value is not trace.sentence.values[0]
+    if is_unnamed and any(value.equals(f.value) for each in comparisons for f in each.facts[1:]):
+        return True
+    compared = [fact.value for each in comparisons for fact in each.facts]
+    return is_derived(value, compared, -1) or is_respaced(claimed, near)
 
 
 def _is_distinctive(name: Name) -> bool:

@@ -46,8 +46,12 @@ def _compare(claim: Sentence, at: int, word: Word, evidence: Evidence) -> Compar
         return None
     keys = phrase.keys - {word.key}
     other = next((p for p in claim.phrases[at + 1 :] if p.opener == "than"), None)
-    if not other and not claim.values and not row["dimension"] and evidence.has(word.key):
-        return None  # The evidence may simply say so.
+    if not row["dimension"] and not other and not phrase.owners:
+        return None
+    if not row["dimension"] and evidence.has(word.key):
+        follows_amount = any(value.end < word.start for value in phrase.values)
+        if not (other or claim.values) or (follows_amount and not phrase.owners):
+            return None  # The evidence may simply say so.
     if row["or_inverse_of"] and not evidence.by_dimension.get(row["dimension"]):
         # Without speeds, the faster one is the one that takes less time.
         direction = "less" if row["direction"] == "more" else "more"

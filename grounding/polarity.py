@@ -11,6 +11,7 @@ from stipule.grounding.names import any_match
 _ALIGNED = 0.5
 #: An opposite counts where this many of the phrase's other words stand beside it, or half of them.
 _CONTEXT = 2
+_LONG_CLAIM = 9
 
 
 def check_polarity(
@@ -74,6 +75,12 @@ def _flipped(
                 or len(theirs & phrase.keys) < _ALIGNED * min(len(theirs), len(phrase.keys))
                 or not theirs
                 or not _opening(other) & phrase.keys
+                # A bare noun phrase in a long claim affirms nothing of the denial's subject.
+                or (
+                    len(claim.keys) > _LONG_CLAIM
+                    and phrase.keys & other.keys <= theirs
+                    and not any_match(phrase.names, other.owners)
+                )
                 or _excludes(theirs, phrase, claim)
             )
         if agrees:

@@ -83,6 +83,8 @@ SUPPORTED = [
     (["It costs £499."], None, "It costs 499 pounds."),
     (["It includes a bag."], None, "It includes one bag."),
     (["Add 0.5 litres."], None, "Add 1/2 litre."),
+    (["The town has 3, 500 homes."], None, "The town has 3,500 homes."),
+    (["Rovers won 28 - 24 on the day."], None, "Rovers won 28-24."),
 ]  # fmt: skip
 
 UNSUPPORTED = [
