@@ -58,6 +58,6 @@ setup(
     package_dir=folders,
     package_data={"": [f"**/{pattern}" for pattern in data]},
     include_package_data=False,
-    ext_modules=[kernel(), Extension("stipule.runtime._relay", ["runtime/relay.c"])],
+    ext_modules=[kernel(), Extension("stipule.runtime._glue", ["runtime/glue.c"])],
     cmdclass={"build_py": BuildWithRules},
 )

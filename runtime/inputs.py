@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from stipule.runtime._glue import dump_json
 from stipule.runtime.errors import InputError, wrong_type
 from stipule.runtime.spec import LAST_PHASE
 
@@ -54,11 +55,16 @@ def encode_blocks(blocks: object, tags: list[str]) -> list[tuple[int, bytes]]:
         except (ValueError, AttributeError):
             declared = ", ".join(tags) or "none"
             raise InputError(f"unknown block {tag!r:.60}; this mode declares: {declared}") from None
-        try:
-            text = content if isinstance(content, str) else _encode_json(content)
-        except RecursionError:
-            text = _TOO_DEEP
-        except (TypeError, ValueError) as error:
-            raise InputError(f"the block `{tag}` cannot be written as JSON: {error}") from None
-        encoded.append((index, text.encode("utf-8", "surrogatepass")))
+        plain = None if isinstance(content, str) else dump_json(content)
+        encoded.append((index, plain or _encode_block(tag, content)))
     return encoded
+
+
+def _encode_block(tag: str, content: object) -> bytes:
+    try:
+        text = content if isinstance(content, str) else _encode_json(content)
+    except RecursionError:
+        text = _TOO_DEEP
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the block `{tag}` cannot be written as JSON: {error}") from None
+    return text.encode("utf-8", "surrogatepass")

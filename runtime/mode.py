@@ -85,7 +85,10 @@ class Mode:
     ) -> Result:
         """Check one reply."""
         judge = self._usual if phase is None else self.judge(phase)
-        scanner = self.borrow()
+        try:
+            scanner = self._idle.pop()
+        except IndexError:
+            scanner = self.borrow()
         scanner.read(text, blocks, references, finish_reason)
         report = scanner.judge(judge.levels)
         self._idle.append(scanner)

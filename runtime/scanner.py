@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import hyperscan
 
+from stipule.runtime._glue import on_match
 from stipule.runtime._kernel import ffi, lib
-from stipule.runtime._relay import on_match
 from stipule.runtime.errors import BundleError, InputError, StipuleError, wrong_type
 from stipule.runtime.inputs import (
     MAX_TEXT_BYTES,
@@ -34,7 +34,16 @@ class Span(NamedTuple):
 class Scanner:
     """A Hyperscan scratch and a kernel workspace. It serves one thread at a time."""
 
-    __slots__ = ("_data", "_matches", "_scan", "_scratch", "_spec", "_unknown", "_workspace")
+    __slots__ = (
+        "_data",
+        "_looks_anywhere",
+        "_matches",
+        "_scan",
+        "_scratch",
+        "_spec",
+        "_unknown",
+        "_workspace",
+    )
 
     def __init__(self, spec: ModeSpec, program: bytes, database: hyperscan.Database | None) -> None:
         workspace = lib.stipule_open(program, len(program))
@@ -44,7 +53,7 @@ class Scanner:
         self._matches = int(ffi.cast("uintptr_t", ffi.addressof(workspace, "matches")))
         self._scan = database.scan if database else None
         self._scratch = hyperscan.Scratch(database) if database else None
-        self._spec = spec
+        self._spec, self._looks_anywhere = spec, spec.looks_anywhere
         # The kernel borrows these two until the next reply.
         self._data = self._unknown = b""
 
@@ -66,12 +75,12 @@ class Scanner:
         if size > MAX_TEXT_BYTES:
             raise InputError(f"the reply is over the limit of {MAX_TEXT_BYTES >> 20} MB")
         self._data = data
-        view_size = _read(self._workspace, data, size, self._spec.looks_anywhere)
+        view_size = _read(self._workspace, data, size, self._looks_anywhere)
         if view_size < 0:
             raise _out_of_memory()
-        if self._scan is not None:
+        if (scan := self._scan) is not None:
             view = _unpack(self._workspace.view, view_size - 1) if view_size else data
-            self._scan(view, on_match, 0, self._matches, self._scratch)
+            scan(view, on_match, 0, self._matches, self._scratch)
         if references is not None or finish_reason is not None:
             self._inform(references, finish_reason)
 
@@ -103,7 +112,7 @@ class Scanner:
     def judge(self, levels: bytes, edits: bool = False) -> bytes:
         """Run the rules. `Result` reads what this returns."""
         size = _judge(self._workspace, levels, MAX_FINDINGS, edits)
-        return self._output(size) if size else b""
+        return _unpack(self._workspace.output, size) if size > 0 else self._output(size)
 
     def settle(self, levels: bytes) -> tuple[int, bool]:
         """For a reply that is still arriving: how much is safe, and whether an error is certain."""

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from support import one_rule
 
 import stipule
+from stipule.runtime._glue import dump_json
 from stipule.runtime._kernel import lib
 
 
@@ -86,6 +87,15 @@ def test_json_is_what_python_accepts(value, damage, at, ascii_only):
         is_json = False
     rules = one_rule("each data require is json", "block data")
     assert rules.check("", "m", blocks={"data": text}).valid == is_json
+
+
+@given(json_values | st.dictionaries(st.sampled_from("abé"), st.integers() | st.lists(st.none())))
+def test_the_quick_json_writer_equals_pythons_or_declines(value):
+    assert dump_json(value) in (
+        None,
+        json.dumps(value, ensure_ascii=False).encode("utf-8", "replace"),
+    )
+    assert dump_json({"a": [10, "é", True]}) == '{"a": [10, "é", true]}'.encode()
 
 
 @given(strategies.soup | st.text(), st.integers(0, 70), st.sampled_from(stipule.load().modes))

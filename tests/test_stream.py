@@ -89,6 +89,10 @@ def test_no_part_of_a_phrase_escapes_wherever_it_is_cut(rule, phrase):
         assert "This plan is ".startswith(released + stream.close().text)
 
 
+def test_a_loose_end_is_held_while_only_a_block_may_follow():
+    assert_safe(BUILT_IN, "emotional-assessment", "Think of this:\n\n<coach>", [2], WHOLE_REPLY)
+
+
 def test_words_are_released_as_soon_as_no_phrase_can_start_with_them():
     stream = one_rule('forbid "risk free"').stream("m")
     assert stream.feed("The risk ") == "The "

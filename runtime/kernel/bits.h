@@ -3,6 +3,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the kernel reads words little-endian");
+
 static inline bool bit_at(const uint64_t *map, uint32_t at) { return map[at / 64] >> at % 64 & 1; }
 
 /* Without a target that has the instruction, the builtin is a call into libgcc. */

@@ -66,7 +66,8 @@ def builder(sources: Path, generated: Path) -> FFI:
         sources=sorted(map(str, sources.glob("*.c"))),
         depends=sorted(map(str, sources.glob("*.h"))),
         include_dirs=[str(sources), str(generated)],
-        extra_compile_args=["-O3", "-std=gnu11", "-fvisibility=hidden"],
+        extra_compile_args=["-O3", "-std=gnu11", "-fvisibility=hidden", "-flto"],
+        extra_link_args=["-O3", "-flto=auto"],
         libraries=["m"],
     )
     return ffi

@@ -165,7 +165,14 @@ static horizon compute(workspace *w, uint32_t index) {
     case OP_MATCH:
     case OP_TRAILING: {
         uint32_t cover = unfinished_match(w, node->a, w->settled_text);
-        if (node->op == OP_TRAILING) cover = MIN(cover, first_start_from(select_node(w, index), 0));
+        if (node->op == OP_TRAILING) { /* all that is unsettled may turn out to be a block */
+            uint32_t end = w->settled_text;
+            span found;
+            spans last = {&found, 0, 1};
+            while (end && is_filler(w, end - 1)) end--;
+            select_trailing(w, node->a, end, &last);
+            cover = MIN(cover, first_start_from(&last, 0));
+        }
         return (horizon){cover, cover};
     }
     case OP_UNION: {

@@ -28,8 +28,8 @@ static uint32_t hex_escape(const source *s, uint32_t at) {
 
 static const char ESCAPES[] = "\"\\/bfnrt", ESCAPED[] = "\"\\/\b\f\n\r\t";
 
-/* Whether any of eight bytes is a quote, a backslash or a control character. */
-static bool has_special(const uint8_t *at) {
+/* A mask whose lowest bit marks the first quote, backslash or control character of eight bytes. */
+static uint64_t specials(const uint8_t *at) {
     const uint64_t ones = 0x0101010101010101;
     uint64_t x;
     memcpy(&x, at, 8);
@@ -39,7 +39,9 @@ static bool has_special(const uint8_t *at) {
 static uint32_t skip_string(const source *s, uint32_t at) {
     if (at_or_zero(s, at++) != '"') return 0;
     for (;;) {
-        while (at + 8 <= s->end && !has_special(s->text + at)) at += 8;
+        uint64_t found = 0;
+        while (at + 8 <= s->end && !(found = specials(s->text + at))) at += 8;
+        if (found) at += (uint32_t)__builtin_ctzll(found) / 8;
         uint8_t c;
         while ((c = at_or_zero(s, at)) >= ' ' && c != '"' && c != '\\') at++;
         if (c != '\\') return c == '"' ? at + 1 : 0;
@@ -136,6 +138,13 @@ static source value_of(workspace *w, span s) {
     return found;
 }
 
+/* Read a value and keep its children, which a rule usually asks for next. */
+static uint32_t walk(workspace *w, span s, const source *value) {
+    w->walked = s;
+    w->children.count = 0;
+    return skip_value(value, value->start, 0, w, &w->children);
+}
+
 uint32_t json_kind(workspace *w, span s) {
     uint32_t block = s.tag < TAG_MEMBER ? block_index(w, s) : NONE;
     if (block != NONE && w->block_kinds.at[block] != NONE) return w->block_kinds.at[block];
@@ -144,16 +153,18 @@ uint32_t json_kind(workspace *w, span s) {
     uint32_t kind = c == '{' ? JSON_OBJECT : c == '[' ? JSON_LIST : c == '"' ? JSON_STRING
                   : is_lower(c) ? JSON_JSON : JSON_NUMBER;
     /* A part of valid JSON needs no second look. */
-    if (!c || (s.tag < TAG_MEMBER && skip_value(&value, value.start, 0, w, NULL) != value.end))
-        kind = JSON_INVALID;
+    if (!c || (s.tag < TAG_MEMBER && walk(w, s, &value) != value.end)) kind = JSON_INVALID;
     if (block != NONE) w->block_kinds.at[block] = kind;
     return kind;
 }
 
 void json_children(workspace *w, span s, uint32_t kind, spans *out) {
     if (json_kind(w, s) != kind) return;
-    source value = value_of(w, s);
-    skip_value(&value, value.start, 0, w, out);
+    if (memcmp(&s, &w->walked, sizeof s)) {
+        source value = value_of(w, s);
+        walk(w, s, &value);
+    }
+    for (uint32_t i = 0; i < w->children.count; i++) PUSH(w, *out, w->children.at[i]);
 }
 
 span json_member_value(workspace *w, span member) {

@@ -70,10 +70,10 @@ void select_matches(workspace *w, uint32_t matcher, bool anywhere, spans *out) {
 }
 
 /* The match that ends the visible text. Only that end is tried, so no scan is needed. */
-void select_trailing(workspace *w, uint32_t matcher, spans *out) {
+void select_trailing(workspace *w, uint32_t matcher, uint32_t visible_end, spans *out) {
     span at[LONGEST_TRAILER + 1];
     spans ends = {at, 0, LONGEST_TRAILER + 1};
-    for (uint32_t end = w->visible_end; end <= w->end && ends.count <= LONGEST_TRAILER; end++)
+    for (uint32_t end = visible_end; end <= w->end && ends.count <= LONGEST_TRAILER; end++)
         at[ends.count++] = (span){end, end, 0};
     match_pattern(w, w->program.matcher[matcher].entry, &ends, &w->candidates);
     for (uint32_t i = 0; i < w->candidates.count && !out->count; i++)

@@ -61,7 +61,7 @@ static const spans *listed_numbers(workspace *w, uint32_t node) {
     spans *listed = &w->results[node];
     if (w->ready[node]) return listed;
     const spans *entries = select_node(w, w->program.node[node].a);
-    w->ready[node] = true;
+    w->ready[node] = listed;
     listed->count = 0;
     for (uint32_t i = 0; i < entries->count; i++) {
         uint32_t at = entries->at[i].start, number;

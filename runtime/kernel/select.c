@@ -118,18 +118,17 @@ static void derive(workspace *w, const node_row *node, const spans *from, spans 
     }
 }
 
-const spans *select_node(workspace *w, uint32_t index) {
+const spans *compute_node(workspace *w, uint32_t index) {
     const node_row *node = &w->program.node[index];
-    if (node->op == OP_UNIT) return unit_spans(w, node->a);
+    if (node->op == OP_UNIT) return w->ready[index] = unit_spans(w, node->a);
     spans *out = &w->results[index];
-    if (w->ready[index]) return out;
-    w->ready[index] = true;
+    w->ready[index] = out;
     out->count = 0;
     switch (node->op) {
     case OP_SECTION: select_tagged(w, &w->unit[UNIT_SECTION], node->a, out); break;
     case OP_BLOCK: select_tagged(w, &w->unit[UNIT_BLOCK], node->a, out); break;
     case OP_MATCH: select_matches(w, node->a, node->b, out); break;
-    case OP_TRAILING: select_trailing(w, node->a, out); break;
+    case OP_TRAILING: select_trailing(w, node->a, w->visible_end, out); break;
     case OP_UNION: select_union(w, select_node(w, node->a), select_node(w, node->b), out); break;
     case OP_SHARE: {
         uint32_t start = share_edge(w, node->a, node->c), end = share_edge(w, node->b, node->c);

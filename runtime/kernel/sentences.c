@@ -1,37 +1,53 @@
 /* Decide whether a stop ends its sentence. The word lists are English. */
 #include "workspace.h"
 
-#define LONGEST_ABBREVIATION 12
+#define LONGEST_ABBREVIATION 8
 
-/* Each list has a space before and after each word. */
-static const char LEADS_ON[] =
-    " dr drs mr mrs ms mx prof mt rev hon capt col sgt lt e.g i.e eg ie vs v cf viz approx incl excl esp ";
-static const char LEADS_A_NUMBER[] =
-    " no nos n\xC2\xB0 p pp fig figs vol ref refs eq ch sec art ca c est ver tab suppl ext avg max min"
-    " jan feb mar apr jun jul aug sep sept oct nov dec ";
-static const char MAY_LEAD_A_NAME[] = " al st jr sr co inc ltd corp bros dept univ ave assn gen gov sen ";
-static const char MAY_END[] = " etc resp spp sp yr yrs wk wks hr hrs mo oz lb lbs ft tbsp tsp pt pts ";
-static const char OPENS_A_SENTENCE[] =
-    " a an the this that these those it its i we you he she they my our your his her their there here"
+enum { LEADS_ON = 1, LEADS_A_NUMBER = 2, MAY_LEAD_A_NAME = 4, MAY_END = 8, OPENS_A_SENTENCE = 16, LEADS_AN_INITIAL = 32 };
+
+/* In the order of the flags. */
+static const char *const WORD_LISTS[] = {
+    "dr drs mr mrs ms mx prof mt rev hon capt col sgt lt e.g i.e eg ie vs v cf viz approx incl excl esp",
+    "no nos n\xC2\xB0 p pp fig figs vol ref refs eq ch sec art ca c est ver tab suppl ext avg max min"
+    " jan feb mar apr jun jul aug sep sept oct nov dec",
+    "al st jr sr co inc ltd corp bros dept univ ave assn gen gov sen",
+    "etc resp spp sp yr yrs wk wks hr hrs mo oz lb lbs ft tbsp tsp pt pts",
+    "a an the this that these those it its i we you he she they my our your his her their there here"
     " how what when where why who which did do does is are was were can could should would will if in"
     " on at for but and so yet however then also as after before since while with most many some all"
-    " no not both each one take ask use please let ";
-static const char LEADS_AN_INITIAL[] = " by and from with to of for as see per ";
+    " no not both each one take ask use please let",
+    "by and from with to of for as see per",
+};
 
-typedef struct {
-    char spaced[LONGEST_ABBREVIATION + 3];
-    uint32_t length;
-} word;
-
-static word word_between(const workspace *w, uint32_t start, uint32_t end) {
-    word found = {.length = end - start <= LONGEST_ABBREVIATION ? end - start : 0};
-    found.spaced[0] = found.spaced[found.length + 1] = ' ';
-    for (uint32_t i = 0; i < found.length; i++) found.spaced[i + 1] = (char)lower(w->text[start + i]);
-    return found;
+/* A short word in lower case, one byte to a letter; 0 for a longer one. */
+static uint64_t packed(const uint8_t *text, size_t length) {
+    uint64_t key = 0;
+    for (size_t i = 0; i < length && length <= LONGEST_ABBREVIATION; i++) key = key << 8 | lower(text[i]);
+    return key;
 }
 
-static bool among(const char *list, const word *wanted) {
-    return wanted->length && strstr(list, wanted->spaced);
+static uint32_t slot_of(const workspace *w, uint64_t key) {
+    uint32_t slot = (uint32_t)(key * 0x9E3779B97F4A7C15 >> 40) % WORD_SLOTS;
+    while (w->listed_words[slot] && w->listed_words[slot] != key) slot = (slot + 1) % WORD_SLOTS;
+    return slot;
+}
+
+void index_word_lists(workspace *w) {
+    for (size_t list = 0; list < sizeof WORD_LISTS / sizeof *WORD_LISTS; list++) {
+        for (const char *at = WORD_LISTS[list]; *at; at += *at == ' ') {
+            size_t length = strcspn(at, " ");
+            uint64_t key = packed((const uint8_t *)at, length);
+            uint32_t slot = slot_of(w, key);
+            w->listed_words[slot] = key;
+            w->word_flags[slot] |= 1 << list;
+            at += length;
+        }
+    }
+}
+
+/* The flags of the lists that hold a word. */
+static uint32_t lists_of(const workspace *w, uint32_t start, uint32_t end) {
+    return w->word_flags[slot_of(w, packed(w->text + start, end - start))];
 }
 
 /* The start of the letters and inner stops that end at `end`. */
@@ -49,10 +65,10 @@ static uint32_t word_start(const workspace *w, uint32_t floor, uint32_t end) {
 static bool opens_sentence(const workspace *w, uint32_t at) {
     uint32_t end = at;
     while (is_alpha(peek(w, end)) && end - at <= LONGEST_ABBREVIATION) end++;
-    word next = word_between(w, at, end);
+    uint32_t next = lists_of(w, at, end);
     if (!is_upper(peek(w, at))) return false;
-    if (peek(w, end) == '.') return next.length > 1 && among(LEADS_ON, &next);
-    return among(OPENS_A_SENTENCE, &next);
+    if (peek(w, end) == '.') return end - at > 1 && (next & LEADS_ON);
+    return next & OPENS_A_SENTENCE;
 }
 
 static bool has_words(const workspace *w, uint32_t start, uint32_t end) {
@@ -70,9 +86,9 @@ static bool is_initial(const workspace *w, uint32_t sentence, uint32_t letter, u
     uint32_t end = skip_back(w, sentence, letter);
     if (end == sentence || strchr(".,(", w->text[end - 1])) return true;
     uint32_t start = word_start(w, sentence, end);
-    word before = word_between(w, start, end);
+    uint32_t before = lists_of(w, start, end);
     if (w->text[letter] == 'I' && !is_upper(w->text[start])) return false;
-    return is_upper(w->text[start]) || among(LEADS_AN_INITIAL, &before);
+    return is_upper(w->text[start]) || (before & LEADS_AN_INITIAL);
 }
 
 /* In "Steps: 1. Wash. 2. Dry.", the numbers belong to the sentences after them. */
@@ -92,21 +108,21 @@ static bool full_stop_ends(const workspace *w, uint32_t sentence, uint32_t at, u
     bool dotted = length > 2 && (w->text[at - 2] == '.' || w->text[at - 3] == '.');
     if (length > 6 && !dotted) return true;
 
-    word before = word_between(w, start, at);
+    uint32_t before = lists_of(w, start, at);
     bool capitals = length > 1 && !dotted && is_upper(w->text[at - 1]); /* MS, the disease */
     bool after_number = is_digit(peek(w, start - 2)) && length == 2 && is_lower(w->text[start]);
     bool is_unit = after_number && w->text[start] == 'm'; /* 450 ms. */
-    if (among(LEADS_ON, &before) && !is_unit && !(length == 1 && is_upper(w->text[start])))
-        return capitals && is_upper(following) && strcmp(before.spaced, " vs ");
-    if (is_digit(following) && among(LEADS_A_NUMBER, &before)) return false;
+    if ((before & LEADS_ON) && !is_unit && !(length == 1 && is_upper(w->text[start])))
+        return capitals && is_upper(following) && w->text[start] != 'V';
+    if (is_digit(following) && (before & LEADS_A_NUMBER)) return false;
     if (length == 1 && is_upper(w->text[start])) {
         if (opens_sentence(w, next)) return start > sentence;
         return !is_lower(following) && !is_initial(w, sentence, start, next);
     }
-    if ((dotted && is_upper(w->text[start])) || (!capitals && among(MAY_LEAD_A_NAME, &before)))
+    if ((dotted && is_upper(w->text[start])) || (!capitals && (before & MAY_LEAD_A_NAME)))
         return opens_sentence(w, next);
-    if (dotted || (!capitals && among(MAY_END, &before))) return is_upper(following);
-    return !is_lower(following) || !among(LEADS_A_NUMBER, &before);
+    if (dotted || (!capitals && (before & MAY_END))) return is_upper(following);
+    return !is_lower(following) || !(before & LEADS_A_NUMBER);
 }
 
 static bool is_stop(uint8_t c) { return c == '.' || c == '!' || c == '?'; }

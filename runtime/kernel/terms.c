@@ -65,8 +65,22 @@ uint32_t match_title(const workspace *w, const term_row *term, uint32_t at) {
     return at == NONE ? 0 : at;
 }
 
+/* The usual case: one ASCII word between ASCII neighbours. Returns -1 for any other. */
+static inline int match_plain_word(const workspace *w, const term_row *term, uint32_t end) {
+    const code_row *code = w->program.code + term->start;
+    if (term->anchor_end != term->length || end <= term->length || end >= w->end) return -1;
+    const uint8_t *text = w->text + end - term->length, before = text[-1], after = w->text[end];
+    for (uint32_t i = 0; i < term->length; i++)
+        if ((text[i] | 32u) != code[i].value || !is_alpha(text[i])) return -1;
+    if ((before | after) >= 0x80 || before == '_' || after == '_') return -1;
+    if (is_alnum(before) || (is_alnum(after) && !term->stem)) return 0;
+    return is_alnum(after) ? -1 : 1;
+}
+
 bool match_term(const workspace *w, const term_row *term, uint32_t anchor_end, span *found) {
     const code_row *code = w->program.code + term->start;
+    int plain = match_plain_word(w, term, anchor_end);
+    if (plain >= 0) return *found = (span){anchor_end - term->length, anchor_end, term->tag}, plain;
     uint32_t split = term->anchor_end, start = anchor_end, end = anchor_end;
     if (split) start = follow(w, code + split - 1, split, anchor_end, true, false);
     if (start == NONE || !at_word_edge(w, start, code[0].value, false)) return false;

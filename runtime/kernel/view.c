@@ -12,11 +12,18 @@ static uint64_t load(const uint8_t *at) {
 
 /* The next byte that is a carriage return or not ASCII. */
 static uint32_t next_unusual(const uint8_t *input, uint32_t at, uint32_t end) {
-    if (at < end && input[at] >= 0x80) return at;
-    for (; end - at >= 32; at += 32) {
-        uint8_t unusual = 0;
-        for (int i = 0; i < 32; i++) unusual |= input[at + i] | (input[at + i] == '\r' ? 0x80 : 0);
-        if (unusual & 0x80) break;
+    typedef int8_t sixteen __attribute__((vector_size(16)));
+    for (; end - at >= 32 && input[at] < 0x80; at += 32) {
+        sixteen a, b;
+        uint64_t found[2];
+        memcpy(&a, input + at, 16), memcpy(&b, input + at + 16, 16);
+        a |= b | (a == '\r') | (b == '\r');
+        memcpy(found, &a, 16);
+        if ((found[0] | found[1]) & HIGH_BITS) break;
+    }
+    for (uint64_t word; end - at >= 8; at += 8) {
+        word = load(input + at);
+        if ((word | ((word ^ EACH_BYTE * '\r') - EACH_BYTE)) & HIGH_BITS) break;
     }
     while (at < end && input[at] < 0x80 && input[at] != '\r') at++;
     return at;

@@ -26,7 +26,7 @@ static void release_buffers(workspace *w) {
     RELEASE(w->threads[0]), RELEASE(w->threads[1]);
     RELEASE(w->stack), RELEASE(w->stamps), RELEASE(w->seen);
     RELEASE(w->output), RELEASE(w->warnings), RELEASE(w->paths), RELEASE(w->records);
-    RELEASE(w->key), RELEASE(w->other_key), RELEASE(w->horizons);
+    RELEASE(w->key), RELEASE(w->other_key), RELEASE(w->horizons), RELEASE(w->children);
     for (uint32_t i = 0; i < UNIT_LIMIT; i++) RELEASE(w->unit[i]);
     for (uint32_t i = 0; w->hits && i < w->program.matcher_count; i++) RELEASE(w->hits[i]);
     for (uint32_t i = 0; w->results && i < w->program.node_count; i++) RELEASE(w->results[i]);
@@ -36,6 +36,7 @@ static void release_buffers(workspace *w) {
 stipule_workspace *stipule_open(const char *data, size_t size) {
     workspace *w = calloc(1, sizeof *w);
     if (!w) return NULL;
+    index_word_lists(w);
     if (load_program(&w->program, data, size)) {
         w->hits = calloc(w->program.matcher_count + 1, sizeof *w->hits);
         w->results = calloc(w->program.node_count + 1, sizeof *w->results);
@@ -85,10 +86,10 @@ int64_t stipule_read(stipule_workspace *shown, const char *input, size_t size, i
     w->shown.matches.count = 0;
     w->matches_placed = false;
     w->units_ready = 0;
-    w->finish = w->unsettled = w->open_quote = w->open_bracket = NONE;
+    w->walked.start = w->finish = w->unsettled = w->open_quote = w->open_bracket = NONE;
     w->unknown_count = w->input_ranks.count = w->shown_ranks.count = w->block_kinds.count = 0;
     for (uint32_t i = 0; i < UNIT_LIMIT; i++) w->unit[i].count = 0;
-    memset(w->ready, 0, w->program.node_count);
+    memset(w->ready, 0, w->program.node_count * sizeof *w->ready);
 
     make_view(w);
     classify(w);

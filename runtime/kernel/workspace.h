@@ -9,6 +9,7 @@
 #include "generated.h"
 #include "kernel.h"
 
+#define WORD_SLOTS 1024
 #define VECTOR(type) struct { type *at; uint32_t count, capacity; }
 
 /* Offsets are bytes of the view. A list of spans is sorted and has no overlaps. */
@@ -59,6 +60,8 @@ typedef struct {
     program program;
     jmp_buf out_of_memory;
     bool portable;
+    uint64_t listed_words[WORD_SLOTS]; /* a hash table of abbreviations and sentence openers */
+    uint8_t word_flags[WORD_SLOTS];
 
     const uint8_t *input, *text; /* as given, and in plain form */
     uint32_t input_size, input_end, size, end; /* each `end` is where attached blocks begin */
@@ -74,11 +77,14 @@ typedef struct {
     spans unit[UNIT_LIMIT];
     uint64_t units_ready;
     numbers block_kinds;
+    span walked; /* the JSON value that `children` lists */
+    spans children;
 
     bool matches_placed;
     spans *hits;    /* for each matcher: every term found, or every end that the scan reported */
     spans *results; /* for each node */
-    bool *ready, *fired;
+    const spans **ready; /* for each node, once it has been computed */
+    bool *fired;
     spans candidates;
     VECTOR(thread) threads[2];
     numbers stack, stamps, seen;
@@ -121,13 +127,10 @@ static inline void append(workspace *w, bytes *to, const void *from, size_t size
 
 /* The number of spans that start before `at`. */
 static inline uint32_t starting_before(const spans *list, uint32_t at) {
-    uint32_t low = 0, high = list->count;
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        if (list->at[middle].start < at) low = middle + 1;
-        else high = middle;
-    }
-    return low;
+    uint32_t low = 0, count = list->count;
+    if (!count || at <= list->at[0].start) return 0;
+    for (uint32_t half; (half = count / 2); count -= half) low += list->at[low + half].start < at ? half : 0;
+    return low + 1;
 }
 
 static inline const span *span_around(const spans *list, uint32_t at) {
@@ -198,6 +201,7 @@ void find_layout(workspace *w);
 typedef struct { uint32_t end, section, level; bool colon; } header;
 bool header_at(workspace *w, uint32_t at, uint32_t line_end, bool mid_line, header *found);
 typedef struct { uint32_t end; bool ends, asks; } stop;
+void index_word_lists(workspace *w);
 stop read_stop(const workspace *w, uint32_t at, uint32_t sentence_start, uint32_t line_end);
 uint32_t citation_end(const workspace *w, uint32_t at);
 void find_brackets(workspace *w);
@@ -215,7 +219,7 @@ void match_pattern(workspace *w, uint32_t entry, const spans *ends, spans *found
 uint32_t next_stamp(workspace *w, numbers *stamps, uint32_t count);
 const spans *matcher_hits(workspace *w, uint32_t matcher);
 void select_matches(workspace *w, uint32_t matcher, bool anywhere, spans *out);
-void select_trailing(workspace *w, uint32_t matcher, spans *out);
+void select_trailing(workspace *w, uint32_t matcher, uint32_t visible_end, spans *out);
 
 /* json.c */
 uint32_t json_kind(workspace *w, span s);
@@ -239,7 +243,10 @@ bounds bounds_of(workspace *w, uint32_t node, span unit, uint32_t index, horizon
 bool settle(workspace *w, const char *levels, uint32_t *hold);
 
 /* select.c, relate.c, evaluate.c, report.c */
-const spans *select_node(workspace *w, uint32_t node);
+const spans *compute_node(workspace *w, uint32_t node);
+static inline const spans *select_node(workspace *w, uint32_t node) {
+    return w->ready[node] ? w->ready[node] : compute_node(w, node);
+}
 void relate(workspace *w, const node_row *node, const spans *left, const spans *right, spans *out);
 double evaluate(workspace *w, uint32_t node, span unit, uint32_t index);
 uint32_t mark_present(workspace *w, const node_row *node, span unit);
