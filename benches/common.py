@@ -1,0 +1,68 @@
+"""The corpus, and a timer that shares out the machine's noise."""
+
+import json
+import time
+from pathlib import Path
+
+import hyperscan
+
+import stipule
+
+HERE = Path(__file__).parent
+CORPUS = HERE / "corpus" / "replies.jsonl"
+RULES = stipule.load()
+
+
+def read_replies(path=CORPUS):
+    lines = Path(path).read_text(encoding="utf-8").splitlines()
+    return [json.loads(line) for line in lines if line.strip()]
+
+
+def checker(replies):
+    """Check each reply, and read its errors and warnings."""
+    calls = [(reply["text"], reply["mode"], reply.get("blocks")) for reply in replies]
+    check = RULES.check
+
+    def run():
+        for text, mode, blocks in calls:
+            result = check(text, mode, blocks=blocks)
+            _ = result.errors, result.warnings
+
+    return run
+
+
+def fixer(replies):
+    calls = [(reply["text"], reply["mode"], reply.get("blocks")) for reply in replies]
+
+    def run():
+        for text, mode, blocks in calls:
+            RULES.fix(text, mode, blocks=blocks)
+
+    return run
+
+
+def bare_scanner(replies):
+    """Scan each reply with its mode's own database, and drop the matches."""
+    databases = [RULES._mode(reply["mode"])._database for reply in replies]
+    calls = [
+        (database.scan, reply["text"].encode(), hyperscan.Scratch(database), database)
+        for reply, database in zip(replies, databases, strict=True)
+    ]
+
+    def run():
+        for scan, data, scratch, _ in calls:
+            scan(data, None, 0, None, scratch)
+
+    return run
+
+
+def fastest(*functions, rounds=25, repeats=20):
+    """Give each function's best processor time in seconds. They take turns, round by round."""
+    best = [float("inf")] * len(functions)
+    for _ in range(rounds):
+        for index, function in enumerate(functions):
+            start = time.thread_time()
+            for _ in range(repeats):
+                function()
+            best[index] = min(best[index], (time.thread_time() - start) / repeats)
+    return best

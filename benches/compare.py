@@ -1,0 +1,185 @@
+"""Time Stipule and its peers on the same replies, after checking each peer's answers."""
+
+import argparse
+import json
+import math
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from common import CORPUS, HERE, RULES, bare_scanner, checker, fastest, read_replies
+
+import stipule
+from stipule.compiler import ir
+from stipule.compiler.builtin import builtin_roots
+from stipule.compiler.resolve import resolve
+from stipule.compiler.sources import Sources
+from stipule.runtime.characters import plain
+
+SHARED = HERE.parent.parent / "shared"
+NO_MATCH = "Zebras graze"
+
+
+def matchers_of(op):
+    if op.name == "MATCH":
+        yield op.operands[0]
+    for inner in op.inner:
+        yield from matchers_of(inner)
+
+
+def mode_matchers():
+    """List the terms and patterns that each built-in mode scans for."""
+    found = {}
+    for mode in resolve(Sources(None), builtin_roots()["modes"]):
+        ops = (op for r in mode.rules for c in r.checks for op in (c.units, c.filter, c.test) if op)
+        found[mode.name] = list(dict.fromkeys(matcher for op in ops for matcher in matchers_of(op)))
+    return found
+
+
+def expression(matcher):
+    if isinstance(matcher, ir.Pattern):
+        body, _, flags = matcher.source[1:].rpartition("/")
+        return f"(?{flags}){body}" if flags else body
+    options = (
+        r"[\s*_]+".join(map(re.escape, text.split()))
+        + (r"\w*" if stem else r"\b" * text[-1].isalnum())
+        for text, stem in sorted(matcher.entries, key=lambda entry: -len(entry[0]))
+    )
+    return rf"(?i)\b(?:{'|'.join(options)})"
+
+
+def match_count(matcher, text):
+    if isinstance(matcher, ir.Pattern):
+        definition = f"pattern t = {matcher.source}"
+    else:
+        kind = "stems" if matcher.entries[0][1] else "terms"
+        definition = f"{kind} t = {json.dumps(matcher.texts, ensure_ascii=False)[1:-1]}"
+    rules = stipule.loads(f"{definition} mode m {{ error E {{ forbid t anywhere }} }}")
+    return len(rules.check(text, "m").errors)
+
+
+def python_re(replies, matchers):
+    compiled = {
+        mode: [re.compile(expression(m)) for m in found] for mode, found in matchers.items()
+    }
+    right, seconds = [], []
+    for reply in replies:
+        text, patterns = plain(reply["text"]), compiled[reply["mode"]]
+
+        def run(text=text, patterns=patterns):
+            return [len(list(pattern.finditer(text))) for pattern in patterns]
+
+        right.append(run() == [match_count(matcher, text) for matcher in matchers[reply["mode"]]])
+        seconds.append(fastest(run, repeats=2)[0])
+    return seconds, right
+
+
+def run_peer(command, job):
+    done = subprocess.run(command, input=json.dumps(job), capture_output=True, text=True)
+    if done.returncode:
+        raise LookupError(done.stderr.strip().splitlines()[-1])
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def javascript(replies, spec):
+    if not (shutil.which("node") and spec.exists()):
+        raise LookupError("it needs node, and the specification that --spec names")
+    answer = run_peer(
+        ["node", HERE / "peers" / "javascript.js"], {"spec": str(spec), "replies": replies}
+    )
+    right = []
+    for reply, theirs in zip(replies, answer["answers"], strict=True):
+        findings = RULES.check(reply["text"], reply["mode"], blocks=reply.get("blocks")).findings
+        right.append({finding.code for finding in findings} & set(answer["known"]) == set(theirs))
+    return answer["seconds"], right
+
+
+def rails(peer, python, replies, matchers):
+    if not python.exists():
+        raise LookupError(
+            "install benches/peers/requirements.txt in the environment that --peers names"
+        )
+    expressions = {mode: list(map(expression, found)) for mode, found in matchers.items()}
+    # One more reply, which matches nothing, shows a peer that refuses everything.
+    asked = [*replies, {"mode": replies[0]["mode"], "text": NO_MATCH}]
+    answer = run_peer(
+        [python, HERE / "peers" / "rails.py"],
+        {"peer": peer, "expressions": expressions, "replies": asked},
+    )
+    expected = [
+        any(re.search(e, reply["text"]) for e in expressions[reply["mode"]]) for reply in asked
+    ]
+    right = [ours == theirs for ours, theirs in zip(expected, answer["answers"], strict=True)]
+    return answer["seconds"][:-1], [agrees and right[-1] for agrees in right[:-1]]
+
+
+def chart(means):
+    """Draw mean times as bars on a logarithmic scale."""
+    rows = []
+    for row, (name, mean) in enumerate(sorted(means.items(), key=lambda pair: pair[1])):
+        y, width = 14 + 30 * row, 20 + 105 * math.log10(max(mean, 1))
+        colour = "#0b6bcb" if name == "Stipule" else "#9aa5b1"
+        rows.append(
+            f'<text x="150" y="{y + 15}" text-anchor="end">{name}</text>'
+            f'<rect x="160" y="{y}" width="{width:.0f}" height="21" fill="{colour}"/>'
+            f'<text x="{166 + width:.0f}" y="{y + 15}">{mean:,.1f} µs</text>'
+        )
+    height = 30 * len(rows) + 44
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="700" height="{height}" '
+        f'font-family="sans-serif" font-size="14"><rect width="700" height="{height}" fill="#fff"/>\n'
+        + "\n".join(rows)
+        + f'\n<text x="160" y="{height - 10}" fill="#555">Mean time for one reply, on a log scale</text></svg>\n'
+    )
+
+
+def main():
+    real = SHARED / "outside" / "replies.jsonl"
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--replies", type=Path, default=real if real.exists() else CORPUS)
+    parser.add_argument("--spec", type=Path, default=SHARED / "specs" / "validator-rules.md")
+    parser.add_argument(
+        "--peers", type=Path, default=HERE.parent / ".venv-peers", help="a virtual environment"
+    )
+    parser.add_argument("--chart", type=Path, help="where to write an SVG chart")
+    options = parser.parse_args()
+    replies, matchers, python = (
+        read_replies(options.replies),
+        mode_matchers(),
+        options.peers / "bin" / "python",
+    )
+
+    ours = [fastest(checker([reply]), repeats=200)[0] for reply in replies]
+    bare = [fastest(bare_scanner([reply]), repeats=200)[0] for reply in replies]
+    means = {"Stipule": 1e6 * sum(ours) / len(ours), "Bare scan": 1e6 * sum(bare) / len(bare)}
+    print(f"{len(replies)} replies from {options.replies.name}")
+    for name, mean in means.items():
+        print(f"{name:16} {mean:9,.1f} µs  x{mean / means['Stipule']:.2f}")
+    peers = {
+        "JavaScript": lambda: javascript(replies, options.spec),
+        "Python re": lambda: python_re(replies, matchers),
+        "Guardrails AI": lambda: rails("guardrails", python, replies, matchers),
+        "NeMo Guardrails": lambda: rails("nemoguardrails", python, replies, matchers),
+    }
+    for name, measure in peers.items():
+        try:
+            seconds, right = measure()
+        except LookupError as error:
+            print(f"{name:16} skipped: {error}")
+            continue
+        if not any(right):
+            print(f"{name:16} not counted: none of its answers is right")
+            continue
+        means[name] = 1e6 * sum(seconds) / len(seconds)
+        theirs, mine = (
+            sum(t for t, ok in zip(times, right, strict=True) if ok) for times in (seconds, ours)
+        )
+        agreed = f"x{theirs / mine:.2f} on the {sum(right)} where its answer agrees"
+        print(f"{name:16} {means[name]:9,.1f} µs  x{sum(seconds) / sum(ours):.2f}  ({agreed})")
+    if options.chart:
+        options.chart.write_text(chart(means), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,31 @@
+"""The gates that CI runs: 10 ms at the 99th percentile, and ratios that noise cannot trip."""
+
+import statistics
+
+import pytest
+from common import RULES, bare_scanner, checker, fastest, fixer, read_replies
+
+REPLIES = read_replies()
+# About half as much again as is measured; docs/performance.md has the figure.
+MOST_BARE_SCANS = 17
+MOST_CHECKS_FOR_A_FIX = 5
+
+
+@pytest.mark.parametrize("reply", REPLIES, ids=lambda reply: reply["id"])
+def test_the_99th_percentile_is_under_10_ms(benchmark, reply):
+    options = {"blocks": reply.get("blocks")}
+    result = benchmark.pedantic(RULES.check, (reply["text"], reply["mode"]), options, rounds=2000)
+    assert result.valid == reply["valid"]
+    assert statistics.quantiles(benchmark.stats.stats.data, n=100)[-1] < 0.010
+
+
+def test_a_check_costs_few_bare_scans():
+    check, scan = fastest(checker(REPLIES), bare_scanner(REPLIES))
+    print(f"\ncheck / bare scan: {check / scan:.1f}")
+    assert check / scan < MOST_BARE_SCANS
+
+
+def test_a_fix_costs_few_checks():
+    fix, check = fastest(fixer(REPLIES), checker(REPLIES))
+    print(f"\nfix / check: {fix / check:.1f}")
+    assert fix / check < MOST_CHECKS_FOR_A_FIX
