@@ -23,9 +23,10 @@ from stipule.runtime.scanner import Span
 
 _NEAR = 4
 _SHORTEST_QUOTE = 3
-#: The model overrules the exact tier's doubt above the first, and its trust below the second.
-_MODEL_CLEARS = 0.5
-_MODEL_REJECTS = 0.3
+#: The model's scores crowd near 0 and 1, and a true paraphrase often gets a low one.
+_MODEL_ACCEPTS = 0.1
+#: It takes more to overrule a negation or an opposite that the exact tier found.
+_MODEL_OVERRULES = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -335,9 +336,11 @@ class Response:
         if sentence.topic and not sentence.names and not sentence.header:
             claim = f"{' '.join(sentence.topic[0].words).title()}: {claim}"
         trace.entailment = score = model.entails(premise_for(sentence, self._evidence), claim)
-        if fault and score >= _MODEL_CLEARS:
+        if score >= (
+            _MODEL_OVERRULES if fault and fault.status == "contradicted" else _MODEL_ACCEPTS
+        ):
             trace.fault = None
-        elif not fault and not score >= _MODEL_REJECTS:
+        elif not fault:
             trace.fault = Fault("unsupported", "the model finds no support for it", firm=False)
 
 

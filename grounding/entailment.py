@@ -48,6 +48,8 @@ class _Classifier:
     """A sequence classifier with an `entailment` label, run by Transformers."""
 
     def __init__(self, name: str) -> None:
+        if (os.path.isabs(name) or name.startswith(".")) and not os.path.isdir(name):
+            raise InputError(f"cannot load the model `{name}`: there is no such folder")
         try:
             import torch
             import transformers
