@@ -22,6 +22,7 @@ COMMANDS = {
     "ground": "stipule.cli.ground",
     "summaries": "stipule.cli.summaries",
     "scrub": "stipule.cli.scrub",
+    "serve": "stipule.cli.serve",
 }
 
 

@@ -2,13 +2,12 @@
 
 import hashlib
 import json
-import os
-import stat
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
 from stipule.clinical.result import ScrubResult
+from stipule.runtime.appending import append_lines
 from stipule.runtime.errors import InputError
 from stipule.runtime.files import StrPath, unreadable
 
@@ -28,34 +27,7 @@ def append_record(path: StrPath, original: str, result: ScrubResult) -> None:
         "original_sha256": _hash(original),
         **result.to_dict(),
     }
-    try:
-        _append(path, json.dumps(record, separators=(",", ":")).encode() + b"\n")
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"cannot write the audit log {os.fspath(path)}: {cause}") from None
-
-
-def _append(path: StrPath, line: bytes) -> None:
-    import fcntl
-
-    descriptor = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK, 0o600)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        status = os.fstat(descriptor)
-        if not stat.S_ISREG(status.st_mode):
-            raise ValueError("it is not a regular file")
-        if not _OPENING.startswith(os.pread(descriptor, len(_OPENING), 0).partition(b"\n")[0]):
-            raise ValueError("it holds something other than an audit log")
-        if status.st_mode & 0o077:
-            os.fchmod(descriptor, 0o600)
-        # A writer that was killed leaves half a line, which must not swallow this record.
-        if status.st_size and os.pread(descriptor, 1, status.st_size - 1) != b"\n":
-            line = b"\n" + line
-        while line:
-            line = line[os.write(descriptor, line) :]
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    append_lines(path, json.dumps(record, separators=(",", ":")).encode() + b"\n", _OPENING)
 
 
 def read_audit_log(path: StrPath) -> Iterator[dict[str, Any]]:
