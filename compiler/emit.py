@@ -201,5 +201,5 @@ class _Emitter:
 
 
 def _one_line(text: str) -> str:
-    """Blank out control characters, which the kernel's output uses as separators."""
+    """Blank out control characters, so that a message is one line."""
     return "".join(" " if character < " " else character for character in text)

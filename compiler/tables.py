@@ -26,7 +26,8 @@ class Tables:
     def add_string(self, text: str) -> int:
         """Add a string, and return its index."""
         start = len(self._bytes)
-        self._bytes += text.encode()
+        # The kernel's report uses the bytes 0 and 1 as separators.
+        self._bytes += text.encode().replace(b"\0", b" ").replace(b"\1", b" ")
         return self.add("string", start, len(self._bytes) - start)
 
     def add_codes(self, codes: Iterable[int]) -> int:

@@ -88,9 +88,9 @@ class Fixer(NamedTuple):
         rule, text = self.mode.spec.rules[index], reply.text
         if rule.fix is None:
             return []
-        if rule.fix_section is None:
+        if rule.fix.kind in FIXES:
             changes = FIXES[rule.fix.kind](reply, sites, rule.fix.text)
-        elif self.references:
+        elif self.references and rule.fix_section is not None:
             title = rule.fix.text or ""
             changes = number_citations(reply, sites, self.references, rule.fix_section, title)
         else:

@@ -79,6 +79,13 @@ VALUE_OPS = {
 }
 OPS = SPAN_OPS | VALUE_OPS
 
+
+def table_length(program: bytes, table: str) -> int:
+    """Read a table's length from the head of a program."""
+    at = list(TABLES).index(table) * 4
+    return int.from_bytes(program[at : at + 4], "little")
+
+
 UNITS = (
     "reply",
     "paragraph",

@@ -38,7 +38,7 @@ class Finding(NamedTuple):
 
 
 def _lines(section: bytes) -> list[str]:
-    return section[:-1].decode().split("\0") if section else []
+    return section[:-1].decode("utf-8", "replace").split("\0") if section else []
 
 
 class Result:
@@ -61,13 +61,13 @@ class Result:
     def errors(self) -> list[str]:
         """The errors, each as `CODE: message`."""
         section = self._report[0]
-        return section[:-1].decode().split("\0") if section else []
+        return section[:-1].decode("utf-8", "replace").split("\0") if section else []
 
     @property
     def warnings(self) -> list[str]:
         """The warnings, each as `CODE: message`."""
         section = self._report[1]
-        return section[:-1].decode().split("\0") if section else []
+        return section[:-1].decode("utf-8", "replace").split("\0") if section else []
 
     @property
     def mode(self) -> str:

@@ -15,7 +15,7 @@ from stipule.runtime.inputs import (
     encode_blocks,
     encode_text,
 )
-from stipule.runtime.program import NONE, UNITS
+from stipule.runtime.program import NONE, UNITS, table_length
 from stipule.runtime.spec import ModeSpec
 
 MAX_FINDINGS = 100
@@ -47,9 +47,10 @@ class Scanner:
 
     def __init__(self, spec: ModeSpec, program: bytes, database: hyperscan.Database | None) -> None:
         workspace = lib.stipule_open(program, len(program))
-        if not workspace:
-            raise BundleError("the bundle's rule program is damaged; compile it again")
         self._workspace = ffi.gc(workspace, lib.stipule_close)
+        lengths = table_length(program, "rule"), table_length(program, "tag")
+        if not workspace or lengths != (len(spec.rules), len(spec.tags)):
+            raise BundleError("the bundle's rule program is damaged; compile it again")
         self._matches = int(ffi.cast("uintptr_t", ffi.addressof(workspace, "matches")))
         self._scan = database.scan if database else None
         self._scratch = hyperscan.Scratch(database) if database else None

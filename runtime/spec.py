@@ -1,7 +1,7 @@
 """What a bundle says of a mode beside its program: codes, docs, repairs and examples."""
 
 import json
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 LAST_PHASE = 3
 SEVERITIES = ("error", "warning", "off")
@@ -64,6 +64,35 @@ class RuleSpec(NamedTuple):
     examples: list[Example]
 
 
+FIX_KINDS = ("replace", "remove", "mask", "new_line", "new_paragraph", "number")
+
+# The shapes of the tuples above, as JSON: a tuple is a record, a list repeats its one item, a
+# dict has one kind of value, and a set offers alternatives.
+_FIX = (frozenset(FIX_KINDS), frozenset({str, None}))
+_INDEX = frozenset({int, None})
+_REPROMPT = (str, _INDEX, frozenset({float, None}))
+_EXAMPLE = (bool, str, int, frozenset({str, None}), frozenset({list, None}))
+_RULE = (
+    *(str, frozenset({*SEVERITIES, "repair"}), int, str, str, int, str, _INDEX),
+    *(frozenset({_FIX, None}), frozenset({_REPROMPT, None}), [(str, str, int, _INDEX, int)], [_EXAMPLE]),
+)
+_MODE = (str, [_RULE], [str], [str], bool, {str: int}, {str: [str]})
+
+
+def _fits(value: Any, shape: Any) -> bool:
+    if isinstance(shape, type):
+        return type(value) is shape and (shape is not int or 0 <= value < 1 << 32)
+    if isinstance(shape, frozenset):
+        return any(_fits(value, option) for option in shape)
+    if isinstance(shape, tuple):
+        return type(value) is list and len(value) == len(shape) and all(map(_fits, value, shape))
+    if isinstance(shape, list):
+        return type(value) is list and all(_fits(item, shape[0]) for item in value)
+    if isinstance(shape, dict):
+        return type(value) is dict and all(_fits(item, shape[str]) for item in value.values())
+    return bool(value == shape)
+
+
 class ModeSpec(NamedTuple):
     """One mode. `exposed` maps names to nodes, and `terms` spells the exposed lists."""
 
@@ -82,7 +111,9 @@ class ModeSpec(NamedTuple):
     @classmethod
     def from_bytes(cls, data: bytes) -> "ModeSpec":
         """Read what `to_bytes` wrote."""
-        doc, rules, *rest = json.loads(data)
+        doc, rules, *rest = mode = json.loads(data)
+        if not _fits(mode, _MODE):
+            raise ValueError("not the description of a mode")
         specs = [
             RuleSpec._make(
                 (

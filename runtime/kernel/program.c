@@ -31,6 +31,9 @@ static bool find_tables(program *p, size_t words) {
 
 static bool verify_matchers(const program *p) {
     FOR_EACH(string) REQUIRE(fits(row->start, row->length, (uint64_t)p->byte_count * 4));
+    /* The report uses the bytes 0 and 1 as separators. */
+    FOR_EACH(string)
+        for (uint32_t i = 0; i < row->length; i++) REQUIRE(((const uint8_t *)p->byte)[row->start + i] > 1);
     FOR_EACH(term) {
         REQUIRE(row->length && fits(row->start, row->length, p->code_count));
         REQUIRE(row->anchor_end <= row->length && row->tag < TAG_MEMBER);
