@@ -1,6 +1,7 @@
 """`--audit-log`: a line for each attempt, from which the attempt can be checked again."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from typing import Any
 
@@ -56,9 +57,11 @@ class AuditLog:
 
     def __init__(self, path: str) -> None:
         self._path = path
+        # A thread of its own, so that no reply waits behind a slow gate to be logged.
+        self._writer = ThreadPoolExecutor(1)
         append_lines(path, b"", _OPENING)
 
     async def append(self, record: dict[str, Any]) -> None:
         """Return once the record is on the disk. A client that leaves can't stop the write."""
-        write = asyncio.to_thread(append_lines, self._path, to_json(record) + b"\n", _OPENING)
-        await asyncio.shield(write)
+        write = self._writer.submit(append_lines, self._path, to_json(record) + b"\n", _OPENING)
+        await asyncio.shield(asyncio.wrap_future(write))

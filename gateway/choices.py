@@ -9,6 +9,7 @@ Json = dict[str, Any]
 
 _CALLS = ("tool_calls", "function_call")
 _TEXTLESS_MEMBERS = ("role", "name", *_CALLS)
+_BESIDE_EMPTY_CONTENT = ("role", "name", "content", "reasoning", "thinking")
 # Where servers repeat the model's output, outside its message.
 _ECHOES = frozenset(
     ("text", "content", "delta", "reasoning", "reasoning_content", "token_ids", "__verbose")
@@ -88,7 +89,10 @@ def _read_choice(choice: object, place: str) -> Choice:
     if not text.strip():
         if any(message.get(name) for name in (*_CALLS, "refusal")):
             return Choice(choice, None, reason)
-        if message.get("audio") or "content" not in message:
+        # A model may spend all its tokens on reasoning. Words anywhere else are a reply we missed.
+        spoken = {name for name, value in message.items() if not _is_mute(value)}
+        elsewhere = any(not name.startswith(_BESIDE_EMPTY_CONTENT) for name in spoken)
+        if elsewhere or choice.get("text") or "content" not in message:
             raise UnreadableReplyError(f"`{place}` has no text, tool call or refusal")
     return Choice(choice, text, reason)
 

@@ -1,6 +1,6 @@
 """Put a streamed completion together from its chunks, and cut one into chunks again."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, KeysView
 from typing import Any
 
 from stipule.gateway.choices import Json, content_text
@@ -80,6 +80,11 @@ class Assembly:
         self._choices: dict[int, Json] = {}
         self.envelope: Json = {}
         self.done = False
+
+    @property
+    def indexes(self) -> KeysView[int]:
+        """The choices that have begun."""
+        return self._choices.keys()
 
     def feed(self, piece: bytes) -> list[tuple[int, str]]:
         """Take more bytes, and give each new piece of content with its choice's index."""

@@ -49,7 +49,7 @@ async def _enforce(exchange: Exchange) -> None:
         await exchange.call.answer(answer)
         return
     for choice in answer["choices"] if early.sent else ():
-        if shown := early.sent.get(choice["index"]):
+        if (shown := early.sent.get(choice["index"])) is not None:
             del choice["message"]["role"]  # clients join the texts of all deltas, roles too
             choice["message"]["content"] = (choice["message"]["content"] or "")[shown:]
     options = exchange.body.get("stream_options")

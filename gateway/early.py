@@ -27,7 +27,7 @@ class EarlyRelease:
         assembly = Assembly(reply)
         async for piece in reply.pieces():
             fresh = [(index, self._feed(index, text)) for index, text in assembly.feed(piece)]
-            if data := b"".join(self._chunk(assembly, *each) for each in fresh if each[1]):
+            if data := b"".join(self._chunks(assembly, *each) for each in fresh if each[1]):
                 await self._exchange.call.stream(data)
             if assembly.done:
                 break
@@ -45,11 +45,19 @@ class EarlyRelease:
         self._released[index].append(safe := self._streams[index].feed(whole))
         return safe
 
-    def _chunk(self, assembly: Assembly, index: int, text: str) -> bytes:
-        delta = {"content": text} if index in self.sent else {"role": "assistant", "content": text}
-        self.sent[index] = self.sent.get(index, 0) + len(text)
+    def _chunks(self, assembly: Assembly, index: int, text: str) -> bytes:
+        # OpenAI's client needs each choice to open after those before it, in a chunk of its own.
+        opening = [
+            each for each in sorted(assembly.indexes) if each <= index and each not in self.sent
+        ]
+        self.sent |= dict.fromkeys(opening, 0)
+        self.sent[index] += len(text)
+        deltas = [(each, {"role": "assistant", "content": ""}) for each in opening]
         names = {name: v for name, v in assembly.envelope.items() if name in _NAMING_FIELDS}
-        return chunk(names, [{"index": index, "delta": delta, "finish_reason": None}])
+        return b"".join(
+            chunk(names, [{"index": each, "delta": delta, "finish_reason": None}])
+            for each, delta in [*deltas, (index, {"content": text})]
+        )
 
     async def rule_on(self, choices: list[Choice]) -> list[Ruling]:
         """Judge the choices as they are: it is too late to fix them, or to ask again."""
