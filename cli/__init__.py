@@ -23,6 +23,7 @@ COMMANDS = {
     "summaries": "stipule.cli.summaries",
     "scrub": "stipule.cli.scrub",
     "serve": "stipule.cli.serve",
+    "audit": "stipule.cli.audit",
 }
 
 

@@ -2,4 +2,5 @@
 
 from stipule.cli import main
 
-main(prog_name="stipule")
+if __name__ == "__main__":
+    main(prog_name="stipule")

@@ -66,9 +66,16 @@ def _files_in(folder: str, text_field: str | None) -> list[str]:
     return files
 
 
+def _open(path: str) -> io.BufferedReader:
+    if path != STDIN:
+        return open(path, "rb")
+    stream: Any = sys.stdin.buffer
+    return stream if isinstance(stream, io.BufferedReader) else io.BufferedReader(stream)
+
+
 def _items_in(path: str, text_field: str | None, stdin_records: bool) -> Iterator[Item]:
     if path.lower().endswith(_RECORD_SUFFIXES) or (path == STDIN and stdin_records):
-        with io.BufferedReader(sys.stdin.buffer) if path == STDIN else open(path, "rb") as stream:  # type: ignore[arg-type]
+        with _open(path) as stream:
             yield from (Item(path, *record) for record in read_records(stream))
         return
     text = (

@@ -57,13 +57,29 @@ def rules_options(function: F) -> F:
     )(function)
 
 
+_mode_option = click.option("--mode", "-m", help="The mode, for inputs that name none.")
+_references_option = click.option(
+    "--references", type=click.Path(), help="A JSON or CSV table of id, title and url."
+)
+
+
+def log_options(function: F) -> F:
+    """Add `mode` and `references`, and the four `…_field` names of a log's `Fields`."""
+    return _together(
+        _mode_option,
+        _references_option,
+        *(
+            click.option(f"--{name}-field", default=name, help=f"Where a record has its {name}.")
+            for name in ("text", "mode", "id", "time")
+        ),
+    )(function)
+
+
 def reply_options(function: F) -> F:
     """Add `mode`, `references` and `finish_reason`, which `reply_defaults` takes."""
     return _together(
-        click.option("--mode", "-m", help="The mode, for inputs that name none."),
-        click.option(
-            "--references", type=click.Path(), help="A JSON or CSV table of id, title and url."
-        ),
+        _mode_option,
+        _references_option,
         click.option("--finish-reason", help="Why the model stopped, as its provider says."),
     )(function)
 

@@ -35,3 +35,10 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
 def wrong_type(name: str, expected: str, value: object) -> InputError:
     """Build the error for an argument of the wrong type."""
     return InputError(f"`{name}` must be {expected}, not {type(value).__name__}")
+
+
+def missing_extra(feature: str, extra: str) -> StipuleError:
+    """Build the error for a feature whose optional dependencies are not installed."""
+    return StipuleError(
+        f'{feature} needs the extra `{extra}`; in a clone: pip install ".[{extra}]"'
+    )

@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import itertools
 import json
 import os
 from collections.abc import Iterator, Sequence
@@ -133,32 +134,29 @@ def column_name(title: str) -> str:
 
 
 def parse_table(text: str, name: str, required: Sequence[str]) -> list[Row]:
-    """Parse CSV text. The header decides the delimiter; title and blank rows are skipped."""
+    """Parse CSV text. Title rows, blank rows and repeats of the header are skipped."""
+    delimiter, header_line, header = find_header(text, name, required)
+    return [
+        _row(name, header, line, cells)
+        for line, cells in _records(text, name, delimiter)
+        if line > header_line and [column_name(cell) for cell in cells] != header
+    ]
+
+
+def find_header(text: str, name: str, required: Sequence[str]) -> tuple[str, int, list[str]]:
+    """Find the delimiter that gives a row the `required` columns, and that row's line and names."""
     wanted = {column_name(title) for title in required}
     for delimiter in ",;\t|":
-        records = _records(text, name, delimiter)
+        rows = itertools.islice(_records(text, name, delimiter), _TITLE_ROWS)
+        headers = ((line, [column_name(cell) for cell in cells]) for line, cells in rows)
         try:
-            header = _find_header(records, wanted)
-        except InputError:
-            continue
-        if header is None:
+            line, header = next(found for found in headers if wanted <= set(found[1]))
+        except (InputError, StopIteration):
             continue
         if twice := [title for title in header if title and header.count(title) > 1]:
             raise InputError(f"{name}: the header has the column `{twice[0]}` twice")
-        return [
-            _row(name, header, line, cells)
-            for line, cells in records
-            if [column_name(cell) for cell in cells] != header
-        ]
+        return delimiter, line, header
     raise InputError(f"{name}: no header row with the columns {', '.join(required)}")
-
-
-def _find_header(records: Iterator[tuple[int, list[str]]], wanted: set[str]) -> list[str] | None:
-    for _, (_, cells) in zip(range(_TITLE_ROWS), records, strict=False):
-        header = [column_name(cell) for cell in cells]
-        if wanted <= set(header):
-            return header
-    return None
 
 
 def _records(text: str, name: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from stipule.runtime.program import Level
 
 _NOTHING_FIRED = (b"", b"", b"", b"")
+_ERROR = Level.ERROR.value
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 
 
@@ -104,20 +105,25 @@ class Result:
         """List the rule, start and end of each record of one level."""
         return [(rule, start, end) for kind, rule, start, end in self._records() if kind == level]
 
+    def _faults(self) -> list[tuple[str, str, str, int, int]]:
+        """List the code, severity, message, start and end of each finding."""
+        if not self._report[3]:
+            return []
+        codes, faults = self._judge.codes, []
+        errors, warnings = iter(self.errors), iter(self.warnings)
+        for level, rule, start, end in self._records():
+            if level <= _ERROR:
+                severity, lines = ("error", errors) if level == _ERROR else ("warning", warnings)
+                faults.append((codes[rule], severity, next(lines).partition(": ")[2], start, end))
+        return faults
+
     def _read_findings(self) -> list[Finding]:
-        shown = {
-            Level.ERROR.value: ("error", iter(self.errors)),
-            Level.WARNING.value: ("warning", iter(self.warnings)),
-        }
-        records = [record for record in self._records() if record[0] in shown]
-        last = max((start for _, _, start, _ in records), default=0)
+        faults, findings = self._faults(), []
+        last = max((fault[3] for fault in faults), default=0)
         starts = [0, *(found.end() for found in _LINE_BREAK.finditer(self._text, 0, last + 1))]
-        findings = []
-        for (level, rule, start, end), path in zip(records, _lines(self._report[2]), strict=True):
-            code, (severity, lines) = self._judge.codes[rule], shown[level]
-            line = bisect_right(starts, start)
-            place = (start, end, line, start - starts[line - 1] + 1, path or None)
-            findings.append(Finding(code, severity, next(lines)[len(code) + 2 :], *place))
+        for fault, path in zip(faults, _lines(self._report[2]), strict=True):
+            line = bisect_right(starts, fault[3])
+            findings.append(Finding(*fault, line, fault[3] - starts[line - 1] + 1, path or None))
         return findings
 
     def to_dict(self) -> dict[str, Any]:

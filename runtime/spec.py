@@ -74,14 +74,19 @@ _REPROMPT = (str, _INDEX, frozenset({float, None}))
 _EXAMPLE = (bool, str, int, frozenset({str, None}), frozenset({list, None}))
 _RULE = (
     *(str, frozenset({*SEVERITIES, "repair"}), int, str, str, int, str, _INDEX),
-    *(frozenset({_FIX, None}), frozenset({_REPROMPT, None}), [(str, str, int, _INDEX, int)], [_EXAMPLE]),
+    *(
+        frozenset({_FIX, None}),
+        frozenset({_REPROMPT, None}),
+        [(str, str, int, _INDEX, int)],
+        [_EXAMPLE],
+    ),
 )
 _MODE = (str, [_RULE], [str], [str], bool, {str: int}, {str: [str]})
 
 
 def _fits(value: Any, shape: Any) -> bool:
     if isinstance(shape, type):
-        return type(value) is shape and (shape is not int or 0 <= value < 1 << 32)
+        return (shape is not int or value in range(1 << 32)) if type(value) is shape else False
     if isinstance(shape, frozenset):
         return any(_fits(value, option) for option in shape)
     if isinstance(shape, tuple):

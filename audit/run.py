@@ -1,0 +1,59 @@
+"""Run an audit from its logs to its folder."""
+
+import itertools
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from stipule.audit.folder import Folder, require_parquet
+from stipule.audit.logs import BATCH_BYTES, Batch, batches
+from stipule.audit.worker import Checked, Job
+from stipule.runtime.bundle import ENGINE, digest
+
+Engine = Callable[[Job, Iterable[Batch]], Iterator[Checked]]
+
+
+def total_bytes(paths: list[str]) -> int:
+    """Sum the sizes of the logs."""
+    return sum(map(os.path.getsize, paths))
+
+
+def _fingerprint(job: Job, paths: list[str]) -> str:
+    """Name all that decides the batches and their results. The engine is no part of it."""
+    files = [(path, (stat := os.stat(path)).st_size, stat.st_mtime_ns) for path in paths]
+    phases = [job.rules._mode(mode).judge(None).phase for mode in job.rules.modes]
+    return digest([ENGINE, BATCH_BYTES, job.rules.rules_hash, phases, job[1:], files])
+
+
+def run_audit(
+    job: Job,
+    paths: list[str],
+    output: str,
+    engine: Engine,
+    *,
+    parquet: bool = False,
+    on_progress: Callable[[int], None] = lambda _: None,
+) -> tuple[dict[str, Any], bool]:
+    """Return the summary, and whether the run resumed. `on_progress` gets the bytes read so far."""
+    if any(path.lower().endswith(".parquet") for path in paths):
+        require_parquet()
+    reached = deque[int]()
+
+    def all_batches() -> Iterator[Batch]:
+        before = 0
+        for path in paths:
+            size = os.path.getsize(path)
+            for batch, offset in batches(path, job.fields.text):
+                reached.append(before + (offset or size))
+                yield batch
+            before += size
+
+    with Folder(output, _fingerprint(job, paths), parquet=parquet) as folder:
+        remaining, resumed = all_batches(), bool(folder.batches_done)
+        for _ in itertools.islice(remaining, folder.batches_done):
+            reached.popleft()
+        for checked in engine(job, remaining):
+            folder.add(checked)
+            on_progress(reached.popleft())
+        return folder.publish(job.rules.rules_hash), resumed

@@ -1,0 +1,184 @@
+"""Check one batch. Every engine maps this same function."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from json.encoder import encode_basestring_ascii as quoted
+from typing import Any, NamedTuple
+
+from stipule.audit.gates import Fault, ground_faults, scrub_faults
+from stipule.audit.logs import Batch
+from stipule.audit.replies import Fields, Reply, day_of, replies_in
+from stipule.audit.tally import MOST_EXAMPLES, MOST_LOCATED, Tally
+from stipule.runtime.errors import InputError
+from stipule.runtime.fixing import Fixer
+from stipule.runtime.inputs import References
+from stipule.runtime.mode import Mode
+from stipule.runtime.program import Level
+from stipule.runtime.ruleset import RuleSet
+from stipule.runtime.spec import LAST_PHASE
+
+_CONTEXT = 90
+_LONGEST_MARK = 240
+_RECORD_OPTIONS = frozenset(("blocks", "references", "phase"))
+
+
+class Job(NamedTuple):
+    """All that an audit depends on, beside its logs."""
+
+    rules: RuleSet
+    fields: Fields = Fields()
+    mode: str | None = None
+    phase: int | None = None
+    references: References | None = None
+    scrub: bool = False
+    ground: bool = False
+    model: str | bool | None = None
+
+
+class Checked(NamedTuple):
+    """What came of one batch. The findings and the unreadable records are JSON Lines."""
+
+    tally: Tally
+    findings: bytes
+    unreadable: bytes
+
+
+class _Outcome(NamedTuple):
+    """All that the counts need of one reply. Most replies share theirs with many others."""
+
+    mode: Mode
+    codes: frozenset[tuple[str, str]]
+    mended: frozenset[str]
+    made_valid: bool
+
+
+def check_batch(job: Job, batch: Batch) -> Checked:
+    """Check every reply of a batch."""
+    worker = _Worker(job, batch.path)
+    for line, record, error in batch.records():
+        try:
+            if error:
+                raise InputError(error)
+            for reply in replies_in(record, job.fields):
+                worker.check(line, reply)
+        except InputError as problem:
+            worker.note_unreadable(line, str(problem))
+    return worker.checked()
+
+
+class _Worker:
+    def __init__(self, job: Job, path: str) -> None:
+        self._job, self._path, self._file = job, path, quoted(path)
+        self._tally = Tally()
+        self._outcomes: Counter[_Outcome] = Counter()
+        self._days: Counter[tuple[str, bool]] = Counter()
+        self._findings: list[str] = []
+        self._unreadable: list[dict[str, Any]] = []
+        self._fixable: dict[Mode, set[str]] = {}
+
+    def note_unreadable(self, line: int, error: str) -> None:
+        self._unreadable.append({"file": self._path, "line": line, "error": error})
+
+    def check(self, line: int, reply: Reply) -> None:
+        job, text, counts = self._job, reply.text, self._tally.counts
+        if text is None:
+            counts["total", "unchecked"] += 1
+            return
+        if not (name := reply.mode or job.mode):
+            raise InputError("the record has no mode; give --mode or --mode-field")
+        mode, blocks, references, phase = job.rules._mode(name), None, job.references, job.phase
+        if not _RECORD_OPTIONS.isdisjoint(reply.record):
+            blocks, phase = reply.option("blocks"), phase or reply.option("phase")
+            references = own if (own := reply.option("references")) is not None else references
+        result = mode.check(text, blocks, references, phase, reply.finish_reason)
+        faults, valid = result._faults(), result.valid
+
+        mended, made_valid = frozenset[str](), False
+        if faults and not self._fixable_in(mode).isdisjoint([fault[0] for fault in faults]):
+            fixed = Fixer(mode, mode.judge(phase), blocks, references, reply.finish_reason).fix(
+                text
+            )
+            mended = frozenset(edit.code for edit in fixed.edits)
+            made_valid = fixed.result.valid and not valid
+        if job.scrub or job.ground:
+            faults += self._gate_faults(reply, text)
+            refused = any(severity == "error" for _, severity, *_ in faults[len(result.findings) :])
+            valid, made_valid = valid and not refused, made_valid and not refused
+
+        self._days[day_of(reply.time) or "", valid] += 1
+        codes = frozenset([fault[:2] for fault in faults])
+        self._outcomes[_Outcome(mode, codes, mended, made_valid)] += 1
+        if faults:
+            self._write(line, reply, text, mode.name, faults)
+
+    def _fixable_in(self, mode: Mode) -> set[str]:
+        if mode not in self._fixable:
+            self._fixable[mode] = {rule.code for rule in mode.spec.rules if rule.fix}
+        return self._fixable[mode]
+
+    def _gate_faults(self, reply: Reply, text: str) -> list[Fault]:
+        faults = scrub_faults(reply, text) if self._job.scrub else []
+        grounding = ground_faults(reply, text, self._job.model) if self._job.ground else []
+        self._tally.counts["total", "without evidence"] += grounding is None
+        return faults + (grounding or [])
+
+    def _write(self, line: int, reply: Reply, text: str, mode: str, faults: list[Fault]) -> None:
+        name = "null" if reply.id is None else quoted(str(reply.id))
+        head = f'{{"file": {self._file}, "line": {line}, "id": {name}, "mode": {quoted(mode)}'
+        examples = self._tally.examples
+        for code, severity, message, start, end in faults:
+            self._findings.append(
+                f'{head}, "code": {quoted(code)}, "severity": "{severity}", '
+                f'"message": {quoted(message)}, "start": {start}, "end": {end}}}\n'
+            )
+            kept = examples.setdefault(code, [])
+            if len(kept) < MOST_EXAMPLES and not (kept and kept[-1]["line"] == line):
+                kept.append(
+                    {
+                        "file": self._path,
+                        "line": line,
+                        "message": message,
+                        "text": _excerpt(text, start, end),
+                    }
+                )
+
+    def checked(self) -> Checked:
+        counts = self._tally.counts
+        for outcome, count in self._outcomes.items():
+            for key in _keys(outcome):
+                counts[key] += count
+        for (day, valid), count in self._days.items():
+            counts["day", day] += count
+            counts["invalid day", day] += count * (not valid)
+        counts["total", "unreadable"] += len(self._unreadable)
+        self._tally.located = self._unreadable[:MOST_LOCATED]
+        unreadable = "".join(f"{json.dumps(record)}\n" for record in self._unreadable)
+        return Checked(self._tally, "".join(self._findings).encode(), unreadable.encode())
+
+
+def _excerpt(text: str, start: int, end: int) -> list[str]:
+    """Give the text before, in and after a span."""
+    first, cut = max(0, start - _CONTEXT), min(end, start + _LONGEST_MARK)
+    after = text[end : end + _CONTEXT] + "…" * (end + _CONTEXT < len(text)) if cut == end else "…"
+    return ["…" * bool(first) + text[first:start], text[start:cut], after]
+
+
+def _keys(outcome: _Outcome) -> Iterable[tuple[str, str]]:
+    mode, codes = outcome.mode, {code for code, _ in outcome.codes}
+    errors = {code for code, severity in outcome.codes if severity == "error"}
+    yield "mode", mode.name
+    yield from (("code", code) for code in codes)
+    yield from (("error code", code) for code in errors)
+    yield from (("mended code", code) for code in outcome.mended & codes)
+    if errors:
+        yield "invalid mode", mode.name
+    if outcome.made_valid:
+        yield "total", "made valid"
+    for phase in range(1, LAST_PHASE + 1):
+        judge = mode.judge(phase)
+        blocking = {
+            c for c, level in zip(judge.codes, judge.levels, strict=True) if level == Level.ERROR
+        }
+        if codes & blocking or errors.difference(judge.codes):
+            yield "phase", str(phase)

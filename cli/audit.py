@@ -1,0 +1,108 @@
+"""`stipule audit`."""
+
+import os
+import sys
+from functools import partial
+
+import click
+
+from stipule.audit.engines import on_ray, on_this_machine
+from stipule.audit.logs import find_logs
+from stipule.audit.replies import Fields
+from stipule.audit.run import Engine, run_audit, total_bytes
+from stipule.audit.worker import Job
+from stipule.cli import options
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@click.command("audit")
+@click.argument("logs", nargs=-1, required=True, type=click.Path())
+@click.option("--output", "-o", required=True, type=click.Path(file_okay=False), help="The folder.")
+@options.log_options
+@options.rules_options
+@click.option("--scrub", is_flag=True, help="Run the clinical gate, with each record's `patient`.")
+@click.option("--ground", is_flag=True, help="Ground each record that has `evidence`.")
+@click.option(
+    "--model",
+    is_flag=False,
+    flag_value="",
+    metavar="[NAME_OR_FOLDER]",
+    help="Ground with an entailment model too.",
+)
+@click.option(
+    "--findings", type=click.Choice(["jsonl", "parquet"]), default="jsonl", help="Their format."
+)
+@click.option("--workers", type=click.IntRange(1), help="Local processes. By default, one a core.")
+@click.option(
+    "--engine", type=click.Choice(["local", "ray"]), default="local", help="Where to run."
+)
+@click.option("--ray-address", help="An existing cluster. By default, Ray finds or starts one.")
+def command(
+    logs: tuple[str, ...],
+    output: str,
+    mode: str | None,
+    references: str | None,
+    rules_path: str | None,
+    phase: int | None,
+    overrides: tuple[str, ...],
+    scrub: bool,
+    ground: bool,
+    model: str | None,
+    findings: str,
+    workers: int | None,
+    engine: str,
+    ray_address: str | None,
+    text_field: str,
+    mode_field: str,
+    id_field: str,
+    time_field: str,
+) -> None:
+    """Check every reply in some logs, and write findings, a summary and a report.
+
+    LOGS are JSON Lines, CSV or Parquet files, gzipped or not, or folders or globs of them.
+    An interrupted audit resumes when the same command is run again.
+    """
+    if ray_address and engine != "ray":
+        raise click.UsageError("--ray-address needs --engine ray")
+    rules = options.load_rules(rules_path, phase, overrides)
+    defaults = options.reply_defaults(rules, mode, references, None)
+    chosen = None if model is None else model or True
+    job = Job(
+        rules,
+        Fields(text_field, mode_field, id_field, time_field),
+        defaults["mode"],
+        phase,
+        defaults["references"],
+        scrub,
+        ground or bool(chosen),
+        chosen,
+    )
+    if chosen:
+        from stipule.grounding import ground as try_ground
+
+        try_ground("It loads.", ["It loads."], model=chosen)
+    run: Engine = partial(on_this_machine, workers=workers or _cores())
+    run = partial(on_ray, address=ray_address) if engine == "ray" else run
+    paths = find_logs(logs, skip=output)
+    hidden = not sys.stderr.isatty()
+    with click.progressbar(
+        length=total_bytes(paths), label="Auditing", file=sys.stderr, hidden=hidden
+    ) as bar:
+        try:
+            summary, resumed = run_audit(
+                job,
+                paths,
+                output,
+                run,
+                parquet=findings == "parquet",
+                on_progress=lambda read: bar.update(read - bar.pos),
+            )
+        except KeyboardInterrupt:
+            click.echo("\nInterrupted. Run the same command again to resume.", err=True)
+            sys.exit(130)
+    counts = "{records:,} replies, {invalid:,} invalid, {unreadable:,} unreadable".format(**summary)
+    click.echo(f"{counts}{' (resumed)' * resumed}. See {os.path.join(output, 'report.html')}")
+    sys.exit(2 if summary["unreadable"] else 1 if summary["invalid"] else 0)
