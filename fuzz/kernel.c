@@ -1,0 +1,77 @@
+/* libFuzzer's entry into the kernel, with no Python and no Hyperscan.
+ *
+ * The first bytes of an input pick a program, a few words of it to damage, and where a block is
+ * passed apart. The rest is the reply. Every signal is reported at a spread of ends, since the
+ * kernel must bear whatever a scan says. */
+#include <stdio.h>
+
+#include "workspace.h"
+
+#define HEADER 12
+#define MOST_PROGRAMS 16
+
+static struct { char *data; size_t size; } programs[MOST_PROGRAMS];
+static size_t program_count;
+
+int LLVMFuzzerInitialize(int *argc, char ***argv) {
+    for (char path[4096]; program_count < MOST_PROGRAMS; program_count++) {
+        snprintf(path, sizeof path, "%s/%zu.program", getenv("STIPULE_PROGRAMS"), program_count);
+        FILE *file = fopen(path, "rb");
+        if (!file) break;
+        programs[program_count].data = malloc(1 << 22);
+        programs[program_count].size = fread(programs[program_count].data, 1, 1 << 22, file);
+        fclose(file);
+    }
+    if (!program_count) abort();
+    return 0;
+}
+
+static void report_matches(workspace *w, uint32_t step) {
+    stipule_matches *matches = &w->shown.matches;
+    matches->capacity = (size_t)w->size * 8 + 1;
+    matches->at = realloc(matches->at, matches->capacity * sizeof *matches->at);
+    for (uint32_t end = 1, signal = step; end <= w->size; end++)
+        for (int i = 0; i < 8; i++)
+            matches->at[matches->count++] = (stipule_match){signal++ % (w->program.signal_count + 1), end};
+}
+
+static void check_spans(workspace *w, int64_t size) {
+    const span *list = (const span *)w->shown.output;
+    for (int64_t i = 0; i < size / (int64_t)sizeof(span); i++) {
+        if (list[i].start > list[i].end || list[i].end > w->input_end) abort();
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    if (size < HEADER) return 0;
+    size_t program_size = programs[data[0] % program_count].size;
+    uint32_t *words = malloc(program_size);
+    memcpy(words, programs[data[0] % program_count].data, program_size);
+    bool damaged = data[1] & 0x80;
+    for (int i = 4; damaged && i < HEADER; i += 4)
+        words[program_size / 4 - 1 - (data[i] << 8 | data[i + 1]) % (program_size / 4)] = (int8_t)data[i + 2] + data[i + 3];
+    workspace *w = (workspace *)stipule_open((const char *)words, program_size);
+    free(words);
+    if (!w) return 0;
+
+    size_t length = size - HEADER;
+    char *text = malloc(length), *levels = malloc(w->program.rule_count + 1);
+    if (length) memcpy(text, data + HEADER, length);
+    for (uint32_t i = 0; i < w->program.rule_count; i++) levels[i] = data[1] & 8 ? (data[3] + i) % 4 : LEVEL_ERROR;
+    stipule_set_portable(&w->shown, data[1] & 1);
+    if (data[1] & 2 && data[2] + 2u <= length) {
+        text[data[2]] = text[length - 1] = '\n';
+        stipule_attach(&w->shown, 0, data[2] + 1u, length - 1);
+    }
+    stipule_read(&w->shown, text, length, data[1] & 4);
+    report_matches(w, data[3]);
+    stipule_fact_ids(&w->shown);
+    stipule_inform(&w->shown, data[3] % 2, "\1\0\1", 3);
+    stipule_judge(&w->shown, levels, 3, data[1] & 16);
+    stipule_settle(&w->shown, levels);
+    for (uint32_t unit = 0; unit < UNIT_LIMIT; unit++) check_spans(w, stipule_select(&w->shown, unit, 1));
+    for (uint32_t node = 0; node < w->program.node_count; node++) check_spans(w, stipule_select(&w->shown, node, 0));
+    stipule_close(&w->shown);
+    free(text), free(levels);
+    return 0;
+}
