@@ -10,6 +10,10 @@ from stipule.grounding.lexicon import lexicon
 from stipule.grounding.names import Name, any_match, proper_words
 from stipule.grounding.scan import scan
 from stipule.grounding.values import Value
+from stipule.runtime.errors import InputError
+
+MAX_EVIDENCE_CHARACTERS = 5_000_000
+MAX_RESPONSE_CHARACTERS = 500_000
 
 _OWNER_WEIGHT = 2.0
 _COMMON = 20
@@ -26,6 +30,10 @@ class Evidence:
     """Answers "where is this said?" for any number of claims."""
 
     def __init__(self, texts: Sequence[str]) -> None:
+        if sum(map(len, texts)) > MAX_EVIDENCE_CHARACTERS:
+            raise InputError(
+                f"the evidence is over the limit of {MAX_EVIDENCE_CHARACTERS:,} characters"
+            )
         scans = [(text, scan(text, "text")) for text in texts]
         self._proper = set[str]().union(*(proper_words(*scanned) for scanned in scans))
         self.documents = [Document(*scanned, self._proper, as_evidence=True) for scanned in scans]
@@ -51,6 +59,11 @@ class Evidence:
 
     def read(self, text: str) -> Document:
         """Read a response or a query, knowing the evidence's names."""
+        if len(text) > MAX_RESPONSE_CHARACTERS:
+            raise InputError(
+                f"a response, query or summary is over the limit of "
+                f"{MAX_RESPONSE_CHARACTERS:,} characters"
+            )
         spans = scan(text, "text")
         return Document(text, spans, self._proper | proper_words(text, spans), as_evidence=False)
 

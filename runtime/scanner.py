@@ -81,7 +81,10 @@ class Scanner:
             raise _out_of_memory()
         if (scan := self._scan) is not None:
             view = _unpack(self._workspace.view, view_size - 1) if view_size else data
-            scan(view, on_match, 0, self._matches, self._scratch)
+            try:
+                scan(view, on_match, 0, self._matches, self._scratch)
+            except MemoryError:
+                raise _out_of_memory() from None
         if references is not None or finish_reason is not None:
             self._inform(references, finish_reason)
 
