@@ -9,6 +9,7 @@ from stipule.runtime.errors import InputError
 from stipule.runtime.files import column_name, parse_json
 
 LOG_FORMAT = 1
+_EARLIEST_IN_SECONDS = 1e8  # a smaller number may be a spreadsheet's count of days
 _LATEST_IN_SECONDS = 1e11  # a larger number counts milliseconds, or something finer
 _JSON_CELLS = ("blocks", "references", "patient", "evidence", "phase")
 
@@ -108,8 +109,8 @@ def day_of(time: Any) -> str | None:
         if isinstance(time, str):
             time = time.strip()
             is_unix = len(time) > 8 and time.replace(".", "", 1).isdigit()
-            time = float(time) if is_unix else datetime.fromisoformat(time)
-        if type(time) in (int, float):
+            time = float(time) if is_unix else datetime.fromisoformat(time.replace("/", "-"))
+        if type(time) in (int, float) and time > _EARLIEST_IN_SECONDS:
             while _LATEST_IN_SECONDS < time < 1e20:
                 time /= 1000
             time = datetime.fromtimestamp(time, UTC)

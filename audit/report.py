@@ -20,11 +20,11 @@ def _percent(part: int, whole: int) -> str:
     return f"{min(max(share, 0.1), 99.9) if 0 < part < whole else share:.1f}%"
 
 
-def _bars(rows: list[tuple[str, int, int, str]]) -> str:
-    """Draw rows of label, part, whole and style."""
+def _bars(rows: list[tuple[str, int, int, str]], full: int = 0) -> str:
+    """Draw rows of label, part, whole and style. A full bar is the whole, or else `full`."""
     cells = "".join(
         f'<tr><th scope="row">{escape(label)}</th><td class="track">'
-        f'<div class="bar {style}" style="width:{_percent(part, whole)}"></div></td>'
+        f'<div class="bar {style}" style="width:{_percent(part, full or whole)}"></div></td>'
         f'<td class="figure">{_percent(part, whole)}</td>'
         f'<td class="figure note">{part:,} of {whole:,}</td></tr>'
         for label, part, whole, style in rows
@@ -105,7 +105,8 @@ def report_html(summary: dict[str, Any], tally: Tally) -> str:
         "Valid replies by mode": _bars(modes),
         "Valid replies over time": _timeline(summary["days"], summary["undated"]),
         "Commonest codes": _bars(
-            [(f"{c} ({levels[c]})", codes[c], records, levels[c]) for c in common]
+            [(f"{c} ({levels[c]})", codes[c], records, levels[c]) for c in common],
+            max(codes.values(), default=0),
         ),
         "Examples": "".join(_examples(c, tally.examples[c], n < 2) for n, c in enumerate(common)),
         "What fix would mend": f"<p>Safe edits alone make {made_valid:,} "

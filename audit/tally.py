@@ -56,6 +56,7 @@ class Tally:
             "unreadable": total.get("unreadable", 0),
             "unchecked": total.get("unchecked", 0),
             "undated": self.counts["day", ""],
+            "unreadable_times": total.get("unreadable time", 0),
             "without_evidence": total.get("without evidence", 0),
             "codes": self._of("code"),
             "error_codes": self._of("error code"),

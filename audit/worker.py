@@ -106,7 +106,10 @@ class _Worker:
             refused = any(severity == "error" for _, severity, *_ in faults[len(result.findings) :])
             valid, made_valid = valid and not refused, made_valid and not refused
 
-        self._days[day_of(reply.time) or "", valid] += 1
+        day = day_of(reply.time)
+        self._days[day or "", valid] += 1
+        if reply.time and not day:
+            counts["total", "unreadable time"] += 1
         codes = frozenset([fault[:2] for fault in faults])
         self._outcomes[_Outcome(mode, codes, mended, made_valid)] += 1
         if faults:

@@ -105,4 +105,8 @@ def command(
             sys.exit(130)
     counts = "{records:,} replies, {invalid:,} invalid, {unreadable:,} unreadable".format(**summary)
     click.echo(f"{counts}{' (resumed)' * resumed}. See {os.path.join(output, 'report.html')}")
-    sys.exit(2 if summary["unreadable"] else 1 if summary["invalid"] else 0)
+    if count := summary["unreadable_times"]:
+        click.echo(f"warning: {count:,} times are not ISO 8601 or Unix, so have no day", err=True)
+    if empty := not (summary["records"] or summary["unchecked"] or summary["unreadable"]):
+        click.echo("error: the logs have no record", err=True)
+    sys.exit(2 if summary["unreadable"] or empty else 1 if summary["invalid"] else 0)

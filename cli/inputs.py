@@ -76,7 +76,11 @@ def _open(path: str) -> io.BufferedReader:
 def _items_in(path: str, text_field: str | None, stdin_records: bool) -> Iterator[Item]:
     if path.lower().endswith(_RECORD_SUFFIXES) or (path == STDIN and stdin_records):
         with _open(path) as stream:
-            yield from (Item(path, *record) for record in read_records(stream))
+            record = None
+            for record in read_records(stream):
+                yield Item(path, *record)
+        if record is None:
+            raise InputError(f"{'standard input' if path == STDIN else path} has no record")
         return
     text = (
         decode(sys.stdin.buffer.read(MAX_FILE_BYTES), "<stdin>")

@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
+from stipule.runtime.characters import plain
 from stipule.runtime.mode import Mode
 from stipule.runtime.repairs import removal
 
@@ -44,8 +45,9 @@ def _refuse_constant(name: str) -> None:
 
 def parse_block(content: str) -> Any:
     """Parse a block's JSON, fenced or not. Any other content stays text."""
-    fenced = _FENCED.fullmatch(content.strip())
+    bare = content.strip("".join(c for c in set(content) if not plain(c).strip()))
+    fenced = _FENCED.fullmatch(bare)
     try:
-        return json.loads(fenced[1] if fenced else content, parse_constant=_refuse_constant)
+        return json.loads(fenced[1] if fenced else bare, parse_constant=_refuse_constant)
     except (ValueError, RecursionError):
         return content

@@ -198,7 +198,7 @@ def test_unreadable_records_are_counted_and_located():
     assert audit(".") == summary
 
 
-@pytest.mark.parametrize("time", ["01/02/2026", "soon", True, float("inf"), 1e300, [], None])
+@pytest.mark.parametrize("time", ["01/02/2026", "soon", 46083, True, float("inf"), 1e300, [], None])
 def test_a_time_is_never_guessed(time):
     assert day_of(time) is None
 

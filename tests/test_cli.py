@@ -96,6 +96,7 @@ def test_records_on_standard_input():
     [
         (["check", "absent.txt", "-m", "role-play"], "cannot read absent.txt"),
         (["check", "latin.txt", "-m", "role-play"], "latin.txt, line 1: byte 0xe9 is not UTF-8"),
+        (["check", "empty.jsonl"], "empty.jsonl has no record"),
         (["check", "-"], "choose a mode with --mode"),
         (["check", "-", "-m", "roleplay"], "did you mean `role-play`"),
         (["check", "-", "--rules", "latin.stipc"], "is not a Stipule bundle"),
@@ -110,6 +111,7 @@ def test_records_on_standard_input():
 def test_bad_usage_exits_2_with_the_cause(tmp_path, arguments, message):
     for name in ("latin.txt", "latin.stipc"):
         (tmp_path / name).write_bytes(b"caf\xe9")
+    (tmp_path / "empty.jsonl").touch()
     done = run(*arguments, input="Hello.")
     assert (done.exit_code, message in done.stderr) == (2, True), done.stderr
 

@@ -80,7 +80,7 @@ static uint32_t skip_back(const workspace *w, uint32_t floor, uint32_t at) {
     return at;
 }
 
-/* "Jonas E. Smith" and "by J. Smith" have initials; "hepatitis A. Costs rise" has none. */
+/* "Mary K. Olsen" and "by K. Olsen" have initials; "hepatitis A. Costs rise" has none. */
 static bool is_initial(const workspace *w, uint32_t sentence, uint32_t letter, uint32_t next) {
     if (is_upper(peek(w, next)) && peek(w, next + 1) == '.') return true;
     uint32_t end = skip_back(w, sentence, letter);
@@ -181,7 +181,7 @@ stop read_stop(const workspace *w, uint32_t at, uint32_t sentence, uint32_t line
         if (encloses) return ends;
         return full_stop_ends(w, sentence, at, next) ? ends : goes_on;
     }
-    if (marks == 1 && !asks && is_lower(following)) { /* at Yahoo! in May */
+    if (marks == 1 && !asks && is_lower(following)) { /* saw Oklahoma! in May */
         uint32_t start = word_start(w, sentence, at);
         if (start < at && is_upper(w->text[start]) && has_words(w, sentence, start)) return goes_on;
     }

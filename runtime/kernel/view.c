@@ -10,32 +10,45 @@ static uint64_t load(const uint8_t *at) {
     return word;
 }
 
-/* The next byte that is a carriage return or not ASCII. */
+#define ESCAPE 0x1B
+#define LONGEST_COLOUR_CODE 40
+
+/* The next byte that is a control character or not ASCII. Most line feeds are passed over. */
 static uint32_t next_unusual(const uint8_t *input, uint32_t at, uint32_t end) {
     typedef int8_t sixteen __attribute__((vector_size(16)));
     for (; end - at >= 32 && input[at] < 0x80; at += 32) {
         sixteen a, b;
         uint64_t found[2];
         memcpy(&a, input + at, 16), memcpy(&b, input + at + 16, 16);
-        a |= b | (a == '\r') | (b == '\r');
+        a = ((a < ' ') & (a != '\n')) | ((b < ' ') & (b != '\n')); /* signed, so beyond ASCII too */
         memcpy(found, &a, 16);
         if ((found[0] | found[1]) & HIGH_BITS) break;
     }
     for (uint64_t word; end - at >= 8; at += 8) {
         word = load(input + at);
-        if ((word | ((word ^ EACH_BYTE * '\r') - EACH_BYTE)) & HIGH_BITS) break;
+        if ((word | (word - EACH_BYTE * ' ')) & HIGH_BITS) break;
     }
-    while (at < end && input[at] < 0x80 && input[at] != '\r') at++;
+    while (at < end && input[at] < 0x80 && input[at] >= ' ') at++;
     return at;
+}
+
+/* The length of the terminal colour code that starts at `at`, or 0. */
+static uint32_t colour_code(const uint8_t *input, uint32_t at, uint32_t end) {
+    uint32_t size = 2;
+    if (end - at < 3 || input[at + 1] != '[') return 0;
+    while (at + size < end && size < LONGEST_COLOUR_CODE && (is_digit(input[at + size]) || input[at + size] == ';')) size++;
+    return at + size < end && input[at + size] == 'm' ? size + 1 : 0;
 }
 
 /* Rewrite input[at:end]. `copied` is how much of the input the copy has caught up with. */
 static void rewrite(workspace *w, uint32_t at, uint32_t end, uint32_t *copied) {
     while ((at = next_unusual(w->input, at, end)) < end) {
         character c = decode(w->input, at, end);
-        uint32_t form = c.code == '\r' ? '\n' : plain_form(c.code);
+        uint32_t form = c.code >= 0x80 ? plain_form(c.code) : c.code == '\r' ? '\n' : c.code ? NONE : 0;
+        uint32_t colour = c.code == ESCAPE ? colour_code(w->input, at, end) : 0;
+        if (colour) form = 0, c.size = colour;
         if (c.code == '\r' && at + 1 < end && w->input[at + 1] == '\n') c.size = 2;
-        w->wide |= c.code != '\r';
+        w->wide |= c.code >= 0x80;
         if (form != NONE) {
             RESERVE(w, w->copy, w->input_size);
             append(w, &w->copy, w->input + *copied, at - *copied);
