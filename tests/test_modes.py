@@ -74,6 +74,7 @@ def test_labels(alias, mode):
             "[99mTc]",
             "[¹⁸F]",
             "[10 mg]",
+            "[ng/mL]",
             "[2024]",
             "[HbA1c]",
             "[FTC/TAF]",
