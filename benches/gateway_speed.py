@@ -30,7 +30,7 @@ from scripted_upstream import completion, events  # noqa: E402
 from support import SALES_REPLY  # noqa: E402
 
 CALLS, STREAMS = 2_000, 200
-ROUNDS, REQUESTS, CONNECTIONS = 15, 3_200, 16
+ROUNDS, REQUESTS, CONNECTIONS = 31, 1_600, 16
 REPLIES = {
     "role-play": "I have a few minutes before my next patient. What brings you by today?",
     "sales-coach": SALES_REPLY,
@@ -132,9 +132,9 @@ async def rate(gateway, method, path, body=b""):
     return REQUESTS / (time.perf_counter() - start)
 
 
-async def check_rate(gateway, mode):
-    record = {"text": REPLIES[mode], "mode": mode}
-    assert gateway.post("/v1/check", record).json == stipule.check(**record).to_dict()
+async def check_rate(gateway, mode, text):
+    record, result = {"text": text, "mode": mode}, stipule.check(text, mode)
+    assert gateway.post("/v1/check", record).json == result.to_dict()
     body = json.dumps(record).encode()
     rounds = [
         (await rate(gateway, "GET", "/healthz"), await rate(gateway, "POST", "/v1/check", body))
@@ -143,8 +143,10 @@ async def check_rate(gateway, mode):
     empty, checking = map(median, zip(*rounds, strict=True))
     shares = [checks / empties for empties, checks in rounds]
     print(
-        f"/v1/check, {mode}, {len(record['text'])} characters: {checking:,.0f}/s against "
-        f"{empty:,.0f}/s for /healthz: {median(shares):.0%} ({min(shares):.0%} to {max(shares):.0%})"
+        f"/v1/check, {mode}, {len(text)} characters, {len(result.findings)} findings: "
+        f"{checking:,.0f}/s against "
+        f"{empty:,.0f}/s for /healthz: {median(shares):.0%} "
+        f"({min(shares):.0%} to {max(shares):.0%})"
     )
 
 
@@ -160,8 +162,8 @@ async def measure(direct, held, early):
                 f"{STREAMS} streams at once, {name}: none lost or mixed, in {seconds:.2f} s: "
                 f"{seconds / alone:.2f} times the direct time"
             )
-    for mode in REPLIES:
-        await check_rate(held, mode)
+    for mode, text in (*REPLIES.items(), ("role-play", SALES_REPLY)):
+        await check_rate(held, mode, text)
 
 
 def main():

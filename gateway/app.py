@@ -74,8 +74,8 @@ def build_app(services: Services) -> Starlette:
     """Lay out the routes. Those without a guard show nothing private, and need no key."""
     guard = Guard(services.settings)
     table: list[tuple[str, str, Handler, Guard | None]] = [
-        ("GET", "/healthz", pages.health, None),
         ("POST", "/v1/check", checking.check, guard),
+        ("GET", "/healthz", pages.health, None),
         ("POST", "/v1/chat/completions", completions.completions, guard),
         ("POST", "/chat", chat.chat, guard),
         ("POST", "/v1/fix", checking.fix, guard),

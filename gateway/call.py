@@ -36,14 +36,16 @@ class Call:
 
     async def record(self) -> dict[str, Any]:
         """Read the body, which must be a JSON object."""
-        self._refuse_over_limit(int(self.given.get(b"content-length", 0)))
+        if int(self.given.get(b"content-length", 0)) > self._limit:
+            raise self._too_large()
         message = await self._receive()
         if message["type"] == "http.disconnect":
             raise ClientLeftError
         body = message.get("body", b"")
         if message.get("more_body"):
             body = await self._rest_of_body(bytearray(body))
-        self._refuse_over_limit(len(body))
+        if len(body) > self._limit:
+            raise self._too_large()
         record = from_json(body, "the request body")
         if not isinstance(record, dict):
             raise InputError(f"the request body must be a JSON object, not {type(record).__name__}")
@@ -54,18 +56,16 @@ class Call:
             async with asyncio.timeout(_BODY_SECONDS):
                 while (message := await self._receive())["type"] != "http.disconnect":
                     body += message.get("body", b"")
-                    self._refuse_over_limit(len(body))
-                    if not message.get("more_body"):
+                    if len(body) > self._limit or not message.get("more_body"):
                         return bytes(body)
         except TimeoutError:
             late = f"the request body took over {_BODY_SECONDS} seconds"
             raise ApiError(408, "request_timeout", late) from None
         raise ClientLeftError
 
-    def _refuse_over_limit(self, size: int) -> None:
-        if size > self._limit:
-            message = f"the request body is over the limit of {self._limit:,} bytes (--max-body)"
-            raise ApiError(413, "request_too_large", message)
+    def _too_large(self) -> ApiError:
+        message = f"the request body is over the limit of {self._limit:,} bytes (--max-body)"
+        return ApiError(413, "request_too_large", message)
 
     async def while_connected(self, work: Coroutine[Any, Any, None]) -> None:
         """Run the work, and cancel it if the client leaves. The body must have been read."""

@@ -1,27 +1,23 @@
 """The routes that need no model. Each takes a record of the command of the same name."""
 
 import asyncio
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from stipule import clinical, grounding
 from stipule.clinical.requests import scrub_arguments
-from stipule.gateway.call import Call
+from stipule.gateway.call import JSON, Call
 from stipule.gateway.services import Services
+from stipule.gateway.wire import to_json
 from stipule.runtime.errors import InputError
 from stipule.runtime.requests import reply_arguments
-
-T = TypeVar("T")
 
 # Up to this many characters, the work costs less than handing it to a thread.
 _QUICK_TEXT = 1 << 15
 _GROUND_OPTIONS = ("query", "goals", "attempt", "max_attempts")
 
 
-async def _run(work: Callable[..., T], arguments: dict[str, Any]) -> T:
-    if isinstance(arguments["text"], str) and len(arguments["text"]) > _QUICK_TEXT:
-        return await asyncio.to_thread(work, **arguments)
-    return work(**arguments)
+def _is_long(text: object) -> bool:
+    return isinstance(text, str) and len(text) > _QUICK_TEXT
 
 
 def _required(record: dict[str, Any], name: str) -> Any:
@@ -33,16 +29,23 @@ def _required(record: dict[str, Any], name: str) -> Any:
 async def check(services: Services, call: Call) -> None:
     """Check a reply."""
     record, policy = await call.record(), services.policy.current
-    result = await _run(policy.rules.check, reply_arguments(record, policy.record_defaults))
-    services.metrics.count(policy.rules._mode(result.mode), result, result)
-    await _answer(call, record, result.to_dict())
+    run, given = policy.rules.check, reply_arguments(record, policy.record_defaults)
+    result = await asyncio.to_thread(run, **given) if _is_long(given["text"]) else run(**given)
+    if result.valid and not result.warnings:
+        services.metrics.count_clean(result.mode)
+        report = policy.clean_report(result)
+    else:
+        services.metrics.count(policy.rules._mode(result.mode), result, result)
+        report = result.to_dict()
+    await call.respond(to_json(_labelled(record, report)), JSON)
 
 
 async def fix(services: Services, call: Call) -> None:
     """Make the safe edits to a reply."""
     record, policy = await call.record(), services.policy.current
-    fixed = await _run(policy.rules.fix, reply_arguments(record, policy.record_defaults))
-    await _answer(call, record, fixed.to_dict())
+    run, given = policy.rules.fix, reply_arguments(record, policy.record_defaults)
+    fixed = await asyncio.to_thread(run, **given) if _is_long(given["text"]) else run(**given)
+    await call.answer(_labelled(record, fixed.to_dict()))
 
 
 async def scrub(services: Services, call: Call) -> None:
@@ -50,7 +53,7 @@ async def scrub(services: Services, call: Call) -> None:
     record = await call.record()
     arguments = scrub_arguments(record, {})
     result = await asyncio.to_thread(clinical.scrub, **arguments, tables=services.settings.tables)
-    await _answer(call, record, result.to_dict())
+    await call.answer(_labelled(record, result.to_dict()))
 
 
 async def ground(services: Services, call: Call) -> None:
@@ -63,7 +66,7 @@ async def ground(services: Services, call: Call) -> None:
         **{name: record.get(name) for name in _GROUND_OPTIONS},
         model=services.settings.entailment,
     )
-    await _answer(call, record, verdict.to_dict())
+    await call.answer(_labelled(record, verdict.to_dict()))
 
 
 async def summaries(services: Services, call: Call) -> None:
@@ -75,8 +78,8 @@ async def summaries(services: Services, call: Call) -> None:
         record.get("evidence_mode") or "normal",
         model=services.settings.entailment,
     )
-    await _answer(call, record, checked.to_dict())
+    await call.answer(_labelled(record, checked.to_dict()))
 
 
-async def _answer(call: Call, record: dict[str, Any], result: dict[str, Any]) -> None:
-    await call.answer({"id": record["id"], **result} if "id" in record else result)
+def _labelled(record: dict[str, Any], result: dict[str, Any]) -> dict[str, Any]:
+    return {"id": record["id"], **result} if "id" in record else result

@@ -15,7 +15,7 @@ from stipule.runtime.spec import LAST_PHASE
 
 def codes_of(lines: list[str]) -> list[str]:
     """List the codes of `CODE: message` lines, each once."""
-    return list(dict.fromkeys(line.partition(":")[0] for line in lines))
+    return list({line.partition(":")[0]: None for line in lines})
 
 
 class _Counts(defaultdict[tuple[object, ...], int]):
@@ -49,11 +49,15 @@ class Metrics(Collector):
             "would_block_findings", "mode phase code", "Those texts, by the code that would fail."
         )
 
+    def count_clean(self, mode: str) -> None:
+        """Count a text that has no findings."""
+        self._checks[mode, "true"] += 1
+
     def count(self, mode: Mode, given: Result, final: Result) -> None:
         """Count one text, from its verdicts as it was given and after any fixes."""
         self._checks[mode.name, "true" if given.valid else "false"] += 1
         for severity, lines in (("error", given.errors), ("warning", given.warnings)):
-            for code in codes_of(lines) if lines else ():
+            for code in codes_of(lines):
                 self._findings[mode.name, code, severity] += 1
         if final.phase < LAST_PHASE and final.valid and (warned := codes_of(final.warnings)):
             for phase in range(final.phase + 1, LAST_PHASE + 1):

@@ -1,6 +1,7 @@
 """Try a reply for the playground. Run as a module, this is the child that compiles a page's rules.
 
-The child reads `{source, text, mode}` on standard input, and writes the outcome as JSON.
+The child reads a line of `{source, text, mode}` and writes a line with the outcome. After each line
+may come the compiled rules, which the server keeps for the next keystroke and never loads itself.
 """
 
 import json
@@ -10,6 +11,7 @@ from typing import Any
 
 from stipule.enforcement.loading import loads
 from stipule.enforcement.rules import Rules
+from stipule.runtime.bundle import Bundle
 from stipule.runtime.diagnostics import CompileError
 from stipule.runtime.errors import StipuleError
 from stipule.runtime.inputs import References
@@ -47,16 +49,18 @@ def _limit_resources() -> None:
 
 def _main() -> None:
     _limit_resources()
-    asked = json.load(sys.stdin)
+    asked, compiled = json.loads(sys.stdin.buffer.readline()), sys.stdin.buffer.read()
     try:
-        outcome = try_reply(loads(asked["source"]), asked["text"], asked["mode"])
+        rules = Rules(Bundle.from_bytes(compiled, "rules")) if compiled else loads(asked["source"])
+        compiled = compiled or rules._bundle.to_bytes()
+        outcome = try_reply(rules, asked["text"], asked["mode"])
     except CompileError as error:
         outcome = {"diagnostics": [found._asdict() for found in error.diagnostics]}
     except StipuleError as error:
         outcome = {"diagnostics": [{"message": str(error)}]}
-    if len(output := json.dumps(outcome)) > _MOST_OUTPUT:
+    if len(output := json.dumps(outcome).encode() + b"\n" + compiled) > _MOST_OUTPUT:
         sys.exit(1)
-    sys.stdout.write(output)
+    sys.stdout.buffer.write(output)
 
 
 if __name__ == "__main__":

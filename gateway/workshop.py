@@ -57,6 +57,7 @@ class Workshop:
 
     def __init__(self) -> None:
         self._places = asyncio.Semaphore(_MOST_CHILDREN)
+        self._last_compiled: dict[str, bytes] = {}
 
     async def try_sent_rules(self, services: Services, call: Call) -> None:
         """Answer with the findings and the fix, or with the compiler's diagnostics."""
@@ -67,19 +68,22 @@ class Workshop:
         if not isinstance(source := record.get("source"), str):
             raise wrong_type("source", "a string", source)
         asked = json.dumps({"source": source, "text": text, "mode": mode}).encode()
-        await call.while_connected(self._answer(call, asked))
+        await call.while_connected(self._answer(call, source, asked))
 
-    async def _answer(self, call: Call, asked: bytes) -> None:
+    async def _answer(self, call: Call, source: str, asked: bytes) -> None:
         async with self._places:
-            output = await _run_child(asked)
+            output = await run_child(asked + b"\n" + self._last_compiled.get(source, b""))
         if output is None:
             limits = f"{trial.SECONDS} seconds and {trial.MEMORY_BYTES >> 20} MB"
             message = f"these rules went over the playground's limits of {limits}"
             raise ApiError(422, "rules_too_costly", message)
-        await call.respond(output, JSON)
+        outcome, _, compiled = output.partition(b"\n")
+        self._last_compiled = {source: compiled}
+        await call.respond(outcome, JSON)
 
 
-async def _run_child(asked: bytes) -> bytes | None:
+async def run_child(asked: bytes, seconds: float = trial.SECONDS) -> bytes | None:
+    """Give the output of one child, or None if it broke a limit."""
     child = await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-B", "-m", trial.__name__),
         stdin=asyncio.subprocess.PIPE,
@@ -88,7 +92,7 @@ async def _run_child(asked: bytes) -> bytes | None:
         env={name: os.environ[name] for name in _INHERITED if name in os.environ},
     )
     try:
-        output, _ = await asyncio.wait_for(child.communicate(asked), trial.SECONDS)
+        output, _ = await asyncio.wait_for(child.communicate(asked), seconds)
     except TimeoutError:
         return None
     finally:

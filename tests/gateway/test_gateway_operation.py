@@ -1,6 +1,8 @@
 """Keys, limits, logs, reloading, and the routes that need no model."""
 
+import asyncio
 import json
+import signal
 import socket
 import subprocess
 import sys
@@ -17,6 +19,7 @@ from support import ROOT, cases, options_of
 
 import stipule
 from stipule.cli import main
+from stipule.gateway.workshop import run_child
 
 KEY = {"Authorization": "Bearer gateway-key"}
 
@@ -156,6 +159,31 @@ def test_a_pages_rules_cannot_exhaust_the_memory(alone):
     assert alone.get("/healthz").status == 200
 
 
+def test_a_child_that_takes_too_long_is_stopped():
+    asked = json.dumps({"source": "mode m {}", "text": "", "mode": "m"}).encode()
+    assert asyncio.run(run_child(asked, seconds=0.001)) is None
+    assert asyncio.run(run_child(asked)).startswith(b'{"modes": ["m"]')
+
+
+def test_a_pages_rules_judge_each_new_reply(alone):
+    source = 'mode m { error E { forbid "pears" message "No" } }'
+    records = [{"source": source, "text": text} for text in ("Pears.", "Figs.", "More pears.")]
+    answers = [alone.post("/playground/rules", record).json for record in records]
+    assert [answer["result"]["valid"] for answer in answers] == [False, True, False]
+
+
+def test_stopping_lets_a_request_finish(upstream):
+    stopping = threading.Event()
+    upstream.will(lambda line: (stopping.wait(20), says(GOOD)(line)))
+    options = ("--upstream", upstream.url, "--rules", RULES, "-m", "shop")
+    with Gateway(*options) as gateway, ThreadPoolExecutor() as pool:
+        under_way = pool.submit(complete, gateway)
+        eventually(lambda: upstream.calls)
+        gateway.process.send_signal(signal.SIGINT)
+        threading.Timer(0.4, stopping.set).start()
+        assert (under_way.result().status, gateway.process.wait(10)) == (200, 0)
+
+
 def test_the_audit_log_has_each_attempt(upstream, tmp_path):
     log = tmp_path / "audit.jsonl"
     references = {"SHOP-FAQ-1": {"title": "FAQ", "url": "u"}, "SHOP-LAW-2": {"title": "Law"}}
@@ -165,6 +193,13 @@ def test_the_audit_log_has_each_attempt(upstream, tmp_path):
         answer = complete(gateway, stipule={"references": references})
         complete(gateway, stream=True)
         records = [json.loads(line) for line in log.read_text().splitlines()]
+        report = tmp_path / "report"
+        CliRunner().invoke(main, ["audit", str(log), "--rules", str(RULES), "-o", str(report)])
+        summary = json.loads((report / "summary.json").read_text())
+        assert (summary["records"], summary["invalid"], summary["unreadable"]) == (3, 2, 0)
+        (tmp_path / "open.stip").write_text("mode shop {}")
+        diff = CliRunner().invoke(main, ["diff", str(RULES), str(tmp_path / "open.stip"), str(log)])
+        assert (diff.exit_code, "PROMISE" in diff.output) == (1, True)
         assert log.stat().st_mode & 0o777 == 0o600
 
         log.unlink()
