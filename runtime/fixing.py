@@ -70,6 +70,8 @@ class Fixer(NamedTuple):
         draft = _Draft(text, result, {}, {}, {})
         for level, rule, start, end in result._records():
             if level == _EDIT:
+                if self.references is None and rules[rule].fix_section is not None:
+                    continue
                 draft.sites.setdefault(rule, []).append((start, end))
             elif rules[rule].severity == "error" or self.judge.levels[rule] == _ERROR:
                 # What a later phase will refuse counts as an error here.
@@ -95,8 +97,11 @@ class Fixer(NamedTuple):
             changes = number_citations(reply, sites, self.references, rule.fix_section, title)
         else:
             return []
-        edits = [Edit(start, end, rule.code, text[start:end], new) for start, end, new in changes]
-        return [edit for edit in edits if edit.before != edit.after]
+        return [
+            Edit._make((start, end, rule.code, old, new))
+            for start, end, new in changes
+            if (old := text[start:end]) != new
+        ]
 
     def _step(self, draft: _Draft) -> tuple[list[Edit], _Draft] | None:
         for attempt in self._attempts(draft.proposed):
@@ -118,14 +123,17 @@ class Fixer(NamedTuple):
         yield from ({rule: edits} for rule, edits in proposed.items() if rule not in local)
 
     def _improves(self, before: _Draft, after: _Draft, attempt: dict[int, list[Edit]]) -> bool:
-        if any(count > before.errors.get(rule, 0) for rule, count in after.errors.items()):
-            return False
-        if any(self._kind(rule) == "number" for rule in attempt):
+        for rule, count in after.errors.items():
+            if count > before.errors.get(rule, 0):
+                return False
+        if self.references and any(self._kind(rule) == "number" for rule in attempt):
             # A list of sources at the end must not hide, say, that the reply was cut off.
             others = {rule: count for rule, count in before.errors.items() if rule not in attempt}
             if any(after.errors.get(rule) != count for rule, count in others.items()):
                 return False
-        return all(len(after.sites.get(rule, ())) < len(before.sites[rule]) for rule in attempt)
+        return not after.sites or all(
+            len(after.sites.get(rule, ())) < len(before.sites[rule]) for rule in attempt
+        )
 
     def _without_overlaps(self, text: str, attempt: dict[int, list[Edit]]) -> list[Edit]:
         """Keep the leftmost edit, then the longest, then the earliest rule's."""

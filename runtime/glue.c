@@ -1,4 +1,4 @@
-/* The two places where speed needs Python's C API, kept apart so that the kernel has none. */
+/* The places where speed needs Python's C API, kept apart so that the kernel has none. */
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
@@ -78,7 +78,15 @@ static PyObject *dump_json(PyObject *module, PyObject *value) {
     Py_RETURN_NONE;
 }
 
+/* The bytes of an ASCII string without a copy, valid while the string lives; else None. */
+static PyObject *borrow_ascii(PyObject *module, PyObject *text) {
+    (void)module;
+    if (!PyUnicode_CheckExact(text) || !PyUnicode_IS_COMPACT_ASCII(text)) Py_RETURN_NONE;
+    return PyMemoryView_FromMemory(PyUnicode_DATA(text), PyUnicode_GET_LENGTH(text), PyBUF_READ);
+}
+
 static PyMethodDef methods[] = {
+    {"borrow_ascii", borrow_ascii, METH_O, "View an ASCII string's bytes, or return None."},
     {"dump_json", dump_json, METH_O, "Write plain data as JSON, or return None."},
     {"on_match", (PyCFunction)(void (*)(void))on_match, METH_FASTCALL, "Note one match."},
     {NULL, NULL, 0, NULL},

@@ -120,11 +120,11 @@ def _break_before(reply: Reply, sites: list[tuple[int, int]], breaks: int) -> li
             marked -= 1
         start = marked if marked < start and text[marked - 1].isspace() else start
         left = space_before(text, start)
-        ends = [found.end() for found in _LINE_BREAK.finditer(text, left, start)]
-        if left and not ends:
+        found = _LINE_BREAK.search(text, left, start)
+        if left and not found:
             changes.append((left, start, line_break * breaks))
-        elif left and len(ends) < breaks:
-            changes.append((ends[0], ends[0], line_break))
+        elif left and found and breaks > 1 and not _LINE_BREAK.search(text, found.end(), start):
+            changes.append((found.end(), found.end(), line_break))
     return changes
 
 

@@ -1,6 +1,7 @@
 """The verdict on one reply. Most callers read only `valid`, so the rest is built on demand."""
 
 import re
+import struct
 from bisect import bisect_right
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ from stipule.runtime.program import Level
 
 _NOTHING_FIRED = (b"", b"", b"", b"")
 _ERROR = Level.ERROR.value
+_RECORD = struct.Struct("4I")
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 
 
@@ -98,8 +100,7 @@ class Result:
         return list(self._findings)
 
     def _records(self) -> list[tuple[int, int, int, int]]:
-        words = iter(memoryview(self._report[3]).cast("I"))
-        return list(zip(words, words, words, words, strict=True))
+        return list(_RECORD.iter_unpack(self._report[3]))
 
     def _places(self, level: Level) -> list[tuple[int, int, int]]:
         """List the rule, start and end of each record of one level."""

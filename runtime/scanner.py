@@ -1,10 +1,10 @@
 """Take one reply through the scan and the kernel."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import hyperscan
 
-from stipule.runtime._glue import on_match
+from stipule.runtime._glue import borrow_ascii, on_match
 from stipule.runtime._kernel import ffi, lib
 from stipule.runtime.errors import BundleError, InputError, StipuleError, wrong_type
 from stipule.runtime.inputs import (
@@ -19,6 +19,8 @@ from stipule.runtime.program import NONE, UNITS, table_length
 from stipule.runtime.spec import ModeSpec
 
 MAX_FINDINGS = 100
+# From here on, a copy of the text costs more than the calls that avoid one.
+_LARGE = 1 << 15
 
 _read, _judge, _unpack = lib.stipule_read, lib.stipule_judge, ffi.unpack
 
@@ -41,6 +43,7 @@ class Scanner:
         "_scan",
         "_scratch",
         "_spec",
+        "_text",
         "_unknown",
         "_workspace",
     )
@@ -55,8 +58,9 @@ class Scanner:
         self._scan = database.scan if database else None
         self._scratch = hyperscan.Scratch(database) if database else None
         self._spec, self._looks_anywhere = spec, spec.looks_anywhere
-        # The kernel borrows these two until the next reply.
+        # The kernel borrows these until the next reply.
         self._data = self._unknown = b""
+        self._text = ""
 
     def read(
         self,
@@ -66,8 +70,9 @@ class Scanner:
         finish_reason: str | None = None,
     ) -> None:
         """Segment and scan a reply."""
+        data: Any
         try:
-            data = str.encode(text)
+            data = str.encode(text) if len(text) < _LARGE or blocks else self._borrow(text)
         except (TypeError, UnicodeEncodeError):
             data = encode_text(text)
         if blocks is not None:
@@ -80,13 +85,20 @@ class Scanner:
         if view_size < 0:
             raise _out_of_memory()
         if (scan := self._scan) is not None:
-            view = _unpack(self._workspace.view, view_size - 1) if view_size else data
+            view = data
+            if view_size or size >= _LARGE:
+                take = _unpack if size < _LARGE else ffi.buffer
+                view = take(self._workspace.view, view_size - 1 if view_size else size)
             try:
                 scan(view, on_match, 0, self._matches, self._scratch)
             except MemoryError:
                 raise _out_of_memory() from None
         if references is not None or finish_reason is not None:
             self._inform(references, finish_reason)
+
+    def _borrow(self, text: str) -> Any:
+        self._text = text
+        return str.encode(text) if (view := borrow_ascii(text)) is None else ffi.from_buffer(view)
 
     def _attach(self, data: bytes, blocks: Blocks) -> bytes:
         for tag, content in encode_blocks(blocks, self._spec.tags):

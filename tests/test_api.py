@@ -115,6 +115,14 @@ def test_bad_arguments(arguments, message):
     assert stipule.check("I agree.", "role-play").valid
 
 
+@pytest.mark.parametrize("tail", ["x", "é x", "’ x", "\ud800 x"])
+@pytest.mark.parametrize("blocks", [None, {}, {"d": "1"}])
+def test_a_large_text_is_read_in_place(tail, blocks):
+    text = "word " * 10_000 + tail
+    findings = one_rule('forbid "x"', "block d").check(text, "m", blocks=blocks).findings
+    assert [finding.end for finding in findings] == [len(text)]
+
+
 def test_findings_are_capped_and_the_rest_counted():
     result = one_rule('forbid "x"').check("x " * 250, "m")
     assert (len(result.findings), len(result.errors), result.omitted) == (100, 100, {"E": 150})

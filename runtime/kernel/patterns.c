@@ -34,8 +34,9 @@ static bool holds(const workspace *w, uint32_t assertion, uint32_t at) {
 
 static bool in_class(const program *p, const class_row *class, uint32_t code) {
     if (code < 0x80) {
-        const uint32_t ascii[] = {class->ascii0, class->ascii1, class->ascii2, class->ascii3};
-        return ascii[code / 32] >> code % 32 & 1;
+        uint32_t bits;
+        memcpy(&bits, (const char *)class + code / 32 * sizeof bits, sizeof bits);
+        return bits >> code % 32 & 1;
     }
     const code_row *bounds = p->code + class->start;
     uint32_t low = 0, high = class->ranges;
@@ -47,15 +48,21 @@ static bool in_class(const program *p, const class_row *class, uint32_t code) {
     return low < class->ranges && bounds[low * 2].value <= code;
 }
 
-/* Follow a thread to every state that waits for a character, and note a match on the way. */
-static inline void spread(workspace *w, thread from, uint32_t at, uint32_t stamp, spans *found) {
-    uint32_t *stack = w->stack.at, *stamps = w->stamps.at, depth = 0;
+/* One step leftward from `at`, over the character `code`, which is NONE at the start of a text. */
+typedef struct { uint32_t at, code, stamp, survivors; } step;
+
+/* Follow a thread to every state that takes the character, and note a match on the way. */
+static inline void spread(workspace *w, thread from, step *s, spans *found) {
+    uint32_t *restrict stack = w->stack.at, *restrict stamps = w->stamps.at, depth = 0;
+    const uint32_t at = s->at, stamp = s->stamp;
+    const state_row *restrict states = w->program.state;
     for (uint32_t index = from.state;; index = stack[--depth]) {
         while (stamps[index] != stamp) {
-            const state_row *state = &w->program.state[index];
+            const state_row *state = &states[index];
             stamps[index] = stamp;
             if (state->kind == STATE_CLASS) {
-                w->threads[0].at[w->threads[0].count++] = (thread){index, from.end};
+                if (in_class(&w->program, &w->program.class[state->argument], s->code))
+                    w->threads[0].at[s->survivors++] = (thread){state->next, from.end};
                 break;
             }
             if (state->kind == STATE_ACCEPT) {
@@ -82,22 +89,17 @@ static void run(workspace *w, uint32_t entry, const spans *ends, uint32_t at, sp
     const program *p = &w->program;
     for (uint32_t left = ends->count; left || w->threads[1].count;) {
         if (!w->threads[1].count) at = ends->at[left - 1].start;
-        uint32_t stamp = next_stamp(w, &w->stamps, p->state_count);
-        w->threads[0].count = 0;
-        for (uint32_t i = 0; i < w->threads[1].count; i++) spread(w, w->threads[1].at[i], at, stamp, found);
+        character c = {NONE, 0};
+        if (at && at != w->end + 1) /* no match runs from the text into a block */
+            c = w->text[at - 1] < 0x80 ? (character){w->text[at - 1], 1} : decode_before(w->text, at);
+        step s = {at, c.code, next_stamp(w, &w->stamps, p->state_count), 0};
+        for (uint32_t i = 0; i < w->threads[1].count; i++) spread(w, w->threads[1].at[i], &s, found);
         for (; left && ends->at[left - 1].start >= at; left--)
-            if (ends->at[left - 1].start == at) spread(w, (thread){entry, at}, at, stamp, found);
-        w->threads[1].count = 0;
-        if (!at || at == w->end + 1) continue; /* no match runs from the text into a block */
-        uint8_t byte = w->text[at - 1];
-        character c = byte < 0x80 ? (character){byte, 1} : decode_before(w->text, at);
+            if (ends->at[left - 1].start == at) spread(w, (thread){entry, at}, &s, found);
+        thread *spent = w->threads[1].at; /* the two lists have one capacity */
+        w->threads[1].at = w->threads[0].at, w->threads[0].at = spent;
+        w->threads[1].count = s.survivors;
         at -= c.size;
-        for (uint32_t i = 0; i < w->threads[0].count; i++) {
-            thread t = w->threads[0].at[i];
-            const state_row *state = &p->state[t.state];
-            if (in_class(p, &p->class[state->argument], c.code))
-                w->threads[1].at[w->threads[1].count++] = (thread){state->next, t.end};
-        }
     }
 }
 
