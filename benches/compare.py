@@ -31,7 +31,7 @@ def matchers_of(op):
 def mode_matchers():
     """List the terms and patterns that each built-in mode scans for."""
     found = {}
-    for mode in resolve(Sources(None), builtin_roots()["modes"]):
+    for mode in resolve(Sources(None), builtin_roots()["modes"]).modes:
         ops = (op for r in mode.rules for c in r.checks for op in (c.units, c.filter, c.test) if op)
         found[mode.name] = list(dict.fromkeys(matcher for op in ops for matcher in matchers_of(op)))
     return found

@@ -24,6 +24,13 @@ COMMANDS = {
     "scrub": "stipule.cli.scrub",
     "serve": "stipule.cli.serve",
     "audit": "stipule.cli.audit",
+    "test": "stipule.cli.test",
+    "fmt": "stipule.cli.fmt",
+    "explain": "stipule.cli.explain",
+    "trace": "stipule.cli.trace",
+    "diff": "stipule.cli.diff",
+    "export": "stipule.cli.export",
+    "completion": "stipule.cli.completion",
 }
 
 

@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from stipule.cli import options
+from stipule.cli import annotations, options
+from stipule.cli.annotating import annotate
 from stipule.cli.batch import Batch
 from stipule.cli.findings import show_findings
 from stipule.cli.inputs import Item, read_items
@@ -26,7 +27,7 @@ def item_arguments(rules: Rules, item: Item, defaults: dict[str, Any]) -> dict[s
 @options.input_options
 @options.reply_options
 @options.rules_options
-@options.format_option()
+@options.format_option(*annotations.FORMATS)
 def command(
     inputs: tuple[str, ...],
     jsonl: bool,
@@ -49,7 +50,10 @@ def command(
         passes=lambda result: result.valid,
         show=lambda item, result: show_findings(item.name, item.fields["text"], result),
     )
-    status = batch.run(read_items(inputs, stdin_records=jsonl), output)
+    items = read_items(inputs, stdin_records=jsonl)
+    if output in annotations.FORMATS:
+        sys.exit(annotate(rules, items, batch.operate, output))
+    status = batch.run(items, output)
     if output == "text" and batch.passed + batch.failed:
         unreadable = f", {batch.unreadable} unreadable" if batch.unreadable else ""
         click.echo(f"{batch.passed} valid, {batch.failed} invalid{unreadable}")

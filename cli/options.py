@@ -5,6 +5,8 @@ from typing import Any, TypeVar
 
 import click
 
+from stipule.cli import settings
+from stipule.cli.completing import complete_modes
 from stipule.enforcement.loading import load
 from stipule.enforcement.rules import Rules
 from stipule.runtime.errors import InputError
@@ -37,29 +39,54 @@ def format_option(*more: str) -> Callable[[F], F]:
     return click.option("--format", "output", type=choices, default="text", help="How to print.")
 
 
-def rules_options(function: F) -> F:
-    """Add `rules_path`, `phase` and `overrides`, which `load_rules` takes."""
+def path_option(function: F) -> F:
+    """Add `rules_path`. It is read first, since it decides whether the settings apply."""
     return _together(
         click.option(
             "--rules",
             "rules_path",
             type=click.Path(),
+            is_eager=True,
+            callback=settings.note_rules,
             help="A .stip file, a folder of them or a bundle. By default, the built-in rules.",
         ),
-        click.option("--phase", type=click.IntRange(1, LAST_PHASE), help="The rollout phase."),
+        settings.isolated_option,
+    )(function)
+
+
+def rules_options(function: F) -> F:
+    """Add `rules_path`, `phase` and `overrides`, which `load_rules` takes."""
+    return _together(
+        path_option,
+        click.option(
+            "--phase",
+            type=click.IntRange(1, LAST_PHASE),
+            callback=settings.or_setting("phase"),
+            help="The rollout phase.",
+        ),
         click.option(
             "--set",
             "overrides",
             multiple=True,
             metavar="CODE=LEVEL",
+            callback=settings.after_overrides,
             help="Make a code an error or a warning, or switch it off.",
         ),
     )(function)
 
 
-_mode_option = click.option("--mode", "-m", help="The mode, for inputs that name none.")
+_mode_option = click.option(
+    "--mode",
+    "-m",
+    callback=settings.or_setting("mode"),
+    shell_complete=complete_modes,
+    help="The mode, for inputs that name none.",
+)
 _references_option = click.option(
-    "--references", type=click.Path(), help="A JSON or CSV table of id, title and url."
+    "--references",
+    type=click.Path(),
+    callback=settings.or_setting("references"),
+    help="A JSON or CSV table of id, title and url.",
 )
 
 
@@ -92,7 +119,7 @@ def load_rules(rules_path: str | None, phase: int | None, overrides: tuple[str, 
         if not equals:
             raise InputError(f"--set takes CODE=error, CODE=warning or CODE=off, not `{override}`")
         levels[code.strip()] = level.strip().lower()
-    rules = load(rules_path)
+    rules = load(rules_path or settings.current().rules)
     return rules.configure(phase=phase, overrides=levels) if phase or levels else rules
 
 

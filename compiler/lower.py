@@ -76,6 +76,7 @@ class Lowering:
         self._defining: list[Node] = []
         self._depth = 0
         self.used: set[Node] = set()
+        self.written: dict[Op, Node] = {}
 
     def lower(self, node: Node, scope: Scope, *, anywhere: bool = False) -> Op:
         """Lower an expression of any type."""
@@ -138,6 +139,9 @@ class Lowering:
             self._depth -= 1
         if op.depth >= MAX_DEPTH or op.cost >= MAX_COST:
             raise mistake(node.place, too_large, "split it over several rules")
+        # A name says more to a reader than what it stands for.
+        if op not in self.written or (node.kind == "name" and self.written[op].kind != "name"):
+            self.written[op] = node
         return op
 
     def _all(self, nodes: Sequence[Node], at: _Context, types: Sequence[str] = ()) -> list[Op]:

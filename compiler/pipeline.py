@@ -16,7 +16,7 @@ from stipule.runtime.files import StrPath
 def compile_sources(sources: Sources, roots: list[str]) -> Bundle:
     """Compile the root files with all that they import."""
     problems, modes = Problems(), []
-    for mode in resolve(sources, roots):
+    for mode in resolve(sources, roots).modes:
         with problems.collecting():
             modes.append(emit(mode))
     problems.raise_if_any()
@@ -31,14 +31,24 @@ def rule_files(folder: StrPath) -> list[str]:
     return sorted(path.name for path in found if not path.name.startswith("."))
 
 
-def compile_path(path: StrPath) -> Bundle:
-    """Compile a rule file, or those that lie directly in a folder."""
+def sources_at(path: StrPath) -> tuple[Sources, list[str]]:
+    """Give the sources and roots of a rule file, or of those that lie directly in a folder."""
     if not os.path.isdir(path):
         folder, name = os.path.split(os.fspath(path))
-        return compile_sources(Sources(folder), [name])
+        return Sources(folder), [name]
     if not (roots := rule_files(path)):
         raise InputError(f"{os.fspath(path)} has no .stip file")
-    return compile_sources(Sources(os.fspath(path)), roots)
+    return Sources(os.fspath(path)), roots
+
+
+def sources_in(bundle: Bundle) -> tuple[Sources, list[str]]:
+    """Give the sources and roots that a bundle carries."""
+    return Sources(None, bundle.sources, sealed=True), list(bundle.roots)
+
+
+def compile_path(path: StrPath) -> Bundle:
+    """Compile a rule file, or those that lie directly in a folder."""
+    return compile_sources(*sources_at(path))
 
 
 def compile_text(
@@ -50,4 +60,4 @@ def compile_text(
 
 def recompile(stale: Bundle) -> Bundle:
     """Rebuild a bundle for this release and platform, from the sources that it carries."""
-    return compile_sources(Sources(None, stale.sources, sealed=True), list(stale.roots))
+    return compile_sources(*sources_in(stale))

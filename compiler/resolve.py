@@ -27,9 +27,18 @@ class _Body:
     exposed: dict[str, ir.Op] = field(default_factory=dict)
 
 
-def resolve(sources: Sources, roots: list[str]) -> list[ir.Mode]:
-    """Check the root files and all that they import, and list their modes."""
-    return _Resolver(sources).modes(roots)
+@dataclass(frozen=True)
+class Resolved:
+    """The modes; the declarations that nothing uses; and where each operation was written."""
+
+    modes: list[ir.Mode]
+    unused: list[Node]
+    written: dict[ir.Op, Node]
+
+
+def resolve(sources: Sources, roots: list[str]) -> Resolved:
+    """Check the root files and all that they import."""
+    return _Resolver(sources).resolve(roots)
 
 
 class _Resolver:
@@ -42,7 +51,7 @@ class _Resolver:
         self._importing: list[str] = []
         self._building: list[Node] = []
 
-    def modes(self, roots: list[str]) -> list[ir.Mode]:
+    def resolve(self, roots: list[str]) -> Resolved:
         for root in roots:
             with self._problems.collecting():
                 self._file(self._sources.read(root))
@@ -58,7 +67,14 @@ class _Resolver:
                         modes.append(self._mode(node, body))
         self._check_names(modes)
         self._problems.raise_if_any()
-        return modes
+        return Resolved(modes, self._unused(roots), self._lowering.written)
+
+    def _unused(self, roots: list[str]) -> list[Node]:
+        """Look in the root files only: an imported one may serve other files too."""
+        files = [self._files[root].node for root in roots]
+        scopes = files + [body for file in files for body in file.all("group", "mode")]
+        nodes = (node for scope in scopes for node in scope.all("terms", "pattern", "let", "group"))
+        return [node for node in nodes if node not in self._lowering.used]
 
     def _file(self, source: Source) -> Scope:
         if source.name not in self._files:
@@ -130,6 +146,7 @@ class _Resolver:
 
     def _group(self, name: Node, file: Scope) -> _Body:
         if found := file.find("group", name.name):
+            self._lowering.used.add(found[0])
             return self._body(*found, name.place)
         hint = did_you_mean(name.name, file.names("group"))
         hint = hint or f"declare it with `rules {name.name} {{ … }}`, or import its file"

@@ -1,0 +1,67 @@
+"""`stipule explain`."""
+
+import json
+from contextlib import suppress
+
+import click
+
+from stipule.authoring import catalog
+from stipule.cli import options, settings
+from stipule.cli.completing import complete_codes
+from stipule.cli.rule_files import file_of
+from stipule.enforcement.loading import load
+from stipule.enforcement.rules import Rules
+from stipule.runtime.builtin import builtin_rules
+from stipule.runtime.errors import InputError
+from stipule.runtime.mode import Mode
+
+
+def _built_in_code(name: str) -> list[catalog.Entry]:
+    """Look in every built-in bundle, since the gates report codes too."""
+    from stipule.compiler.builtin import builtin_roots
+
+    for bundle in builtin_roots():
+        with suppress(InputError):
+            return catalog.entries_for(builtin_rules(bundle), name)
+    return []
+
+
+def _subject(rules: Rules, name: str | None) -> tuple[list[Mode], list[catalog.Entry]]:
+    if name is None:
+        return rules._modes, catalog.entries(rules._modes)
+    try:
+        return [], catalog.entries_for(rules, name)
+    except InputError:
+        with suppress(InputError):
+            return [rules._mode(name)], catalog.entries([rules._mode(name)])
+        if found := _built_in_code(name):
+            return [], found
+        raise
+
+
+@click.command("explain")
+@click.argument("name", required=False, shell_complete=complete_codes)
+@options.path_option
+@click.option(
+    "--format",
+    "output",
+    type=click.Choice(["text", "json", "markdown"]),
+    default="text",
+    help="How to print.",
+)
+def command(name: str | None, rules_path: str | None, output: str) -> None:
+    """Explain a code, or list the modes and their codes.
+
+    NAME is a code or a mode.
+    """
+    path = rules_path or settings.current().rules
+    modes, entries = _subject(load(path), name)
+    if output == "json":
+        listed = [{"name": m.name, "aliases": m.aliases, "doc": m.spec.doc} for m in modes]
+        click.echo(json.dumps({"modes": listed, "rules": [e.to_dict() for e in entries]}, indent=2))
+    elif output == "markdown":
+        click.echo(catalog.reference(modes, entries))
+    elif modes:
+        click.echo("\n\n".join(map(catalog.listing, modes)))
+    else:
+        click.echo("\n\n".join(catalog.explanation(e, file_of(e.rule.file, path)) for e in entries))
