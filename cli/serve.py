@@ -11,6 +11,7 @@ import click
 
 from stipule.cli import options
 from stipule.cli.ground import model_option
+from stipule.cli.settings import current as project_settings
 from stipule.gateway.addresses import Address, checked_origin, checked_upstream
 from stipule.gateway.facts import read_facts
 from stipule.gateway.policy import Policy
@@ -108,6 +109,10 @@ def command(
     from stipule.gateway.services import Services
     from stipule.grounding.entailment import resolve_model
 
+    # Reloads run outside the command, where the project's settings are out of reach.
+    project = project_settings()
+    rules_path, mode = rules_path or project.rules, mode or project.mode
+    facts = facts or project.references
     if allow_mode and mode is None:
         raise click.UsageError("--allow-mode adds to --mode; without that, every mode is allowed")
     address, api_key = Address.of(host, port), _key(API_KEY_VARIABLE)

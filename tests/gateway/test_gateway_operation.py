@@ -257,6 +257,20 @@ def test_rules_are_reloaded_without_a_dropped_request(upstream, tmp_path):
     assert statuses == {200}
 
 
+def test_a_projects_own_rules_and_facts_are_reloaded(tmp_path, monkeypatch):
+    (tmp_path / "pyproject.toml").write_text(
+        '[tool.stipule]\nrules = "."\nreferences = "facts.csv"'
+    )
+    (tmp_path / "own.stip").write_text("mode own extends general-knowledge {}")
+    (tmp_path / "facts.csv").write_text("id,title\nOLD-FACT-1,Old")
+    monkeypatch.chdir(tmp_path)
+    with Gateway() as gateway:
+        record = {"text": "It is so [NEW-FACT-2].", "mode": "own"}
+        assert not gateway.post("/v1/check", record).json["valid"]
+        (tmp_path / "facts.csv").write_text("id,title\nNEW-FACT-2,New")
+        eventually(lambda: gateway.post("/v1/check", record).json["valid"])
+
+
 @pytest.mark.parametrize(
     ("arguments", "named"),
     [
