@@ -39,7 +39,9 @@ def trace_value(claimed: Fact, evidence: Evidence, near: list[Sentence]) -> Fact
         if {value.bound, best.value.bound} == {"below", "above"}:
             reason = f"the evidence puts it {best.value.bound} {best.text}, not {value.bound}"
             return Fault("contradicted", reason, best.sentence)
-        if not _describes_something_else(claimed, best, evidence):
+        if named := next((fact for fact in rivals if _is_meant_instead(claimed, best, fact)), None):
+            rival = named
+        elif not _describes_something_else(claimed, best, evidence):
             return best
     if rival and value.admits(rival.value):
         return rival
@@ -137,7 +139,24 @@ def _fit(claimed: Fact, stated: Fact) -> float:
     for key, tie in claimed.ties.items():
         if dimensions.get(key) == stated.value.dimension:
             fit += tie * (1 - stated.ties.get(key, 0)) * 0.7
-    return fit + any_match(claimed.owners, stated.owners)
+    # At the start of a line, the evidence's capital did not mark the word as a name.
+    spelled = any(
+        {lexicon()[word] for word in name.words} <= stated.phrase.keys for name in claimed.owners
+    )
+    return fit + (spelled or any_match(claimed.owners, stated.owners))
+
+
+def _is_meant_instead(claimed: Fact, stated: Fact, rival: Fact) -> bool:
+    """In "cut admissions by 30% and deaths by 12%", a claim about deaths means the second."""
+    if rival.sentence is not stated.sentence or rival.phrase.opener not in ("joiner", ","):
+        return False
+    ours, theirs = claimed.phrase.keys, rival.phrase.keys
+    return (
+        bool(theirs - stated.phrase.keys)
+        and theirs <= ours
+        and bool(stated.phrase.keys - claimed.sentence.keys)
+        and not any(value.equals(rival.value) for value in claimed.sentence.values)
+    )
 
 
 def _describes_something_else(claimed: Fact, stated: Fact, evidence: Evidence) -> bool:

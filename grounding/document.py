@@ -14,6 +14,7 @@ from stipule.grounding.scan import Spans
 from stipule.grounding.values import Value, find_values
 
 _TOKEN = re.compile(WORD.pattern + r"|[,;|(\u2014]")
+_BEFORE_LABEL = re.compile(r"\n[ \t]*(?=[*_]{0,3}[^\Wa-z][^\n:]{0,40}:[*_]{0,3} )")
 _CUES = (
     "pronoun",
     "speculation",
@@ -213,7 +214,8 @@ class Document:
                 set(filter(None, map(key_of, WORD.findall(text, start, end)))),
             )
             for first, last, kind in _stretches(text, spans)
-            for start, end in _pieces(text, first, last, value_starts)
+            for line in _labelled_lines(text, first, last)
+            for start, end in _pieces(text, *line, value_starts)
         ]
         self._link_rows()
         self._follow_topics()
@@ -272,6 +274,15 @@ class Document:
         after_comma = self.text[sentence.start : name.start].rpartition(",")[2].lower().split()
         is_subject = not content or after_comma in ([], ["the"]) or sentence.kind == "heading"
         return ((name,) if is_subject else ()), False
+
+
+def _labelled_lines(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """Part the lines of a price list or a data sheet, which have labels and no full stops."""
+    for gap in _BEFORE_LABEL.finditer(text, start, end):
+        if line := text[start : gap.start()].rstrip():
+            yield start, start + len(line)
+        start = gap.end()
+    yield start, end
 
 
 def _pieces(text: str, start: int, end: int, values: list[int]) -> Iterator[tuple[int, int]]:

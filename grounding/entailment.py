@@ -8,7 +8,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from stipule.grounding.document import Sentence
 from stipule.grounding.evidence import Evidence
-from stipule.runtime.errors import InputError, StipuleError, wrong_type
+from stipule.runtime.errors import InputError, missing_extra, wrong_type
 
 DEFAULT_MODEL = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
 
@@ -54,7 +54,7 @@ class _Classifier:
             import torch
             import transformers
         except ImportError:
-            raise StipuleError("the model tier needs: pip install 'stipule[model]'") from None
+            raise missing_extra("the model tier", "model") from None
         transformers.utils.logging.disable_progress_bar()  # type: ignore[no-untyped-call, unused-ignore]
         try:
             self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name)

@@ -181,7 +181,9 @@ def _clock(text: str, start: int, end: int) -> Value:
 def _decimal(digits: str) -> tuple[float, float] | None:
     """Read 1,299.00 or 1.299,00 as a number and its step. A version such as 1.2.3 is none."""
     if "/" in digits:
-        return int(digits[0]) / int(digits[-1]), 0.01
+        above, _, below = digits.partition("/")
+        is_fraction = above.isdecimal() and below.isdecimal() and len(digits) < 8 and int(below)
+        return (int(above) / int(below), 0.01) if is_fraction else None
     if "," in digits:
         head, _, tail = digits.rpartition(",")
         if "." not in tail and (len(tail) != 3 or "." in head) and "," not in head:
