@@ -51,7 +51,7 @@ SWAPS = {
 }
 SKIPPED = re.compile(r'\s*(#|/\*|\* |passes|fails|message|instruct|reprompt|"|[A-Z•]\w* [a-z])')
 TESTS = {
-    "rules": ["modes", "fix"],
+    "rules": ["modes", "thresholds", "fix"],
     "kernel": ["modes", "reading", "language", "stream", "fix", "differential", "api"],
 }
 
