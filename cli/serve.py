@@ -16,7 +16,7 @@ from stipule.gateway.addresses import Address, checked_origin, checked_upstream
 from stipule.gateway.facts import read_facts
 from stipule.gateway.policy import Policy
 from stipule.gateway.settings import API_KEY_VARIABLE, UPSTREAM_KEY_VARIABLE, Settings
-from stipule.runtime.errors import InputError, StipuleError
+from stipule.runtime.errors import InputError, missing_extra
 
 _EXTRA = ("aiohttp", "limits", "orjson", "prometheus_client", "starlette", "uvicorn")
 
@@ -102,7 +102,7 @@ def command(
     STIPULE_UPSTREAM_KEY; with neither set, it is sent the client's own.
     """
     if not all(map(find_spec, _EXTRA)):
-        raise StipuleError("`stipule serve` needs the extra `serve`: pip install 'stipule[serve]'")
+        raise missing_extra("`stipule serve`", "serve")
     from stipule.clinical import load_tables
     from stipule.gateway.reloading import LivePolicy
     from stipule.gateway.server import serve

@@ -22,7 +22,8 @@ Messages = Sequence[Mapping[str, Any]]
 _OPENING = "Your reply cannot be shown yet:"
 _CLOSING = (
     "Write the whole reply again with all of this put right. "
-    "Add no fact or source that you were not given, and don't mention these corrections."
+    "Add no fact or source that you were not given, and write the reply alone, "
+    "with no introduction or apology."
 )
 
 

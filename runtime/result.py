@@ -8,8 +8,11 @@ from typing import Any, NamedTuple
 from stipule.runtime.program import Level
 
 _NOTHING_FIRED = (b"", b"", b"", b"")
+MAX_FINDINGS = 100
+
 _ERROR = Level.ERROR.value
 _RECORD = struct.Struct("4I")
+_LINE_FEED = re.compile("\n")
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 
 
@@ -37,7 +40,10 @@ class Finding(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         """Give the finding as plain data. `path` is there only for a finding in a block."""
-        return {name: value for name, value in self._asdict().items() if value is not None}
+        data = dict(zip(self._fields, self, strict=True))
+        if self.path is None:
+            del data["path"]
+        return data
 
 
 def _lines(section: bytes) -> list[str]:
@@ -90,6 +96,8 @@ class Result:
     @property
     def omitted(self) -> dict[str, int]:
         """For each code that reached the cap on findings, how many more it had."""
+        if len(self._report[3]) < _RECORD.size * MAX_FINDINGS:
+            return {}
         return {self._judge.codes[rule]: more for rule, more, _ in self._places(Level.OMITTED)}
 
     @property
@@ -119,12 +127,16 @@ class Result:
         return faults
 
     def _read_findings(self) -> list[Finding]:
-        faults, findings = self._faults(), []
-        last = max((fault[3] for fault in faults), default=0)
-        starts = [0, *(found.end() for found in _LINE_BREAK.finditer(self._text, 0, last + 1))]
+        if not (faults := self._faults()):
+            return []
+        findings, last = [], max([fault[3] for fault in faults])
+        breaks = _LINE_BREAK if "\r" in self._text else _LINE_FEED  # a literal is found faster
+        starts = [0] + [found.end() for found in breaks.finditer(self._text, 0, last + 1)]
         for fault, path in zip(faults, _lines(self._report[2]), strict=True):
             line = bisect_right(starts, fault[3])
-            findings.append(Finding(*fault, line, fault[3] - starts[line - 1] + 1, path or None))
+            findings.append(
+                Finding._make((*fault, line, fault[3] - starts[line - 1] + 1, path or None))
+            )
         return findings
 
     def to_dict(self) -> dict[str, Any]:

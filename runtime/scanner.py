@@ -16,9 +16,9 @@ from stipule.runtime.inputs import (
     encode_text,
 )
 from stipule.runtime.program import NONE, UNITS, table_length
+from stipule.runtime.result import MAX_FINDINGS
 from stipule.runtime.spec import ModeSpec
 
-MAX_FINDINGS = 100
 # From here on, a copy of the text costs more than the calls that avoid one.
 _LARGE = 1 << 15
 
