@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from stipule.audit.logs import batches, find_logs
@@ -9,6 +10,7 @@ from stipule.runtime.errors import InputError
 from stipule.runtime.files import column_name, parse_json
 
 LOG_FORMAT = 1
+_SECONDS_A_DAY = 86_400
 _EARLIEST_IN_SECONDS = 1e8  # a smaller number may be a spreadsheet's count of days
 _LATEST_IN_SECONDS = 1e11  # a larger number counts milliseconds, or something finer
 _JSON_CELLS = ("blocks", "references", "patient", "evidence", "phase")
@@ -87,9 +89,9 @@ def replies_in(record: Mapping[str, Any], fields: Fields) -> list[Reply]:
     """List a record's replies: one, or each choice of a completion, or each turn of a chat."""
     if record.get("stipule_log", LOG_FORMAT) not in (LOG_FORMAT, None):
         raise InputError("this log has a later format; upgrade Stipule to read it")
-    mode, name, time = (_field(record, path) for path in fields[1:])
-    if isinstance(text := _field(record, fields.text), str):
-        return [Reply(text, mode, name, time, record.get("finish_reason") or None, record)]
+    text, mode, name, time = [record.get(path) or _field(record, path) for path in fields]
+    if isinstance(text, str):
+        return [Reply._make((text, mode, name, time, record.get("finish_reason") or None, record))]
     if text is not None:
         raise InputError(f"`{fields.text}` must be a string, not {type(text).__name__}")
 
@@ -103,6 +105,11 @@ def replies_in(record: Mapping[str, Any], fields: Fields) -> list[Reply]:
     return [Reply(text, mode, name, time, reason, record) for text, reason in answers]
 
 
+@lru_cache(maxsize=4096)
+def _unix_day(days: float) -> str:
+    return datetime.fromtimestamp(days * _SECONDS_A_DAY, UTC).date().isoformat()
+
+
 def day_of(time: Any) -> str | None:
     """Give the UTC day of an ISO 8601 or Unix time. Other spellings may be ambiguous."""
     try:
@@ -113,7 +120,7 @@ def day_of(time: Any) -> str | None:
         if type(time) in (int, float) and time > _EARLIEST_IN_SECONDS:
             while _LATEST_IN_SECONDS < time < 1e20:
                 time /= 1000
-            time = datetime.fromtimestamp(time, UTC)
+            return _unix_day(time // _SECONDS_A_DAY)
         if isinstance(time, datetime):
             time = (time.astimezone(UTC) if time.tzinfo else time).date()
     except (ValueError, OverflowError, OSError):

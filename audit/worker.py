@@ -1,8 +1,9 @@
 """Check one batch. Every engine maps this same function."""
 
 import json
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache
 from json.encoder import encode_basestring_ascii as quoted
 from typing import Any, NamedTuple
 
@@ -44,13 +45,10 @@ class Checked(NamedTuple):
     unreadable: bytes
 
 
-class _Outcome(NamedTuple):
-    """All that the counts need of one reply. Most replies share theirs with many others."""
-
-    mode: Mode
-    codes: frozenset[tuple[str, str]]
-    mended: frozenset[str]
-    made_valid: bool
+# All that the counts need of a reply, which most share with many others: its mode, its codes with
+# their severities, the codes that fixes mend, and whether they make it valid.
+_Outcome = tuple[Mode, frozenset[tuple[str, str]], frozenset[str], bool]
+_NONE: frozenset[Any] = frozenset()
 
 
 def check_batch(job: Job, batch: Batch) -> Checked:
@@ -71,11 +69,12 @@ class _Worker:
     def __init__(self, job: Job, path: str) -> None:
         self._job, self._path, self._file = job, path, quoted(path)
         self._tally = Tally()
-        self._outcomes: Counter[_Outcome] = Counter()
-        self._days: Counter[tuple[str, bool]] = Counter()
+        self._outcomes: defaultdict[_Outcome, int] = defaultdict(int)
+        self._days: defaultdict[tuple[str, bool], int] = defaultdict(int)
         self._findings: list[str] = []
         self._unreadable: list[dict[str, Any]] = []
-        self._fixable: dict[Mode, set[str]] = {}
+        self._fixable = cache(_fixable_codes)
+        self._mode = cache(job.rules._mode)
 
     def note_unreadable(self, line: int, error: str) -> None:
         self._unreadable.append({"file": self._path, "line": line, "error": error})
@@ -87,38 +86,32 @@ class _Worker:
             return
         if not (name := reply.mode or job.mode):
             raise InputError("the record has no mode; give --mode or --mode-field")
-        mode, blocks, references, phase = job.rules._mode(name), None, job.references, job.phase
+        mode, blocks, references, phase = self._mode(str(name)), None, job.references, job.phase
         if not _RECORD_OPTIONS.isdisjoint(reply.record):
             blocks, phase = reply.option("blocks"), phase or reply.option("phase")
             references = own if (own := reply.option("references")) is not None else references
         result = mode.check(text, blocks, references, phase, reply.finish_reason)
         faults, valid = result._faults(), result.valid
 
-        mended, made_valid = frozenset[str](), False
-        if faults and not self._fixable_in(mode).isdisjoint([fault[0] for fault in faults]):
-            fixed = Fixer(mode, mode.judge(phase), blocks, references, reply.finish_reason).fix(
-                text
-            )
-            mended = frozenset(edit.code for edit in fixed.edits)
+        mended, made_valid = _NONE, False
+        if faults and not self._fixable(mode).isdisjoint([fault[0] for fault in faults]):
+            fixer = Fixer(mode, mode.judge(phase), blocks, references, reply.finish_reason)
+            fixed = fixer.fix(text)
+            mended = frozenset([edit.code for edit in fixed.edits])
             made_valid = fixed.result.valid and not valid
         if job.scrub or job.ground:
-            faults += self._gate_faults(reply, text)
-            refused = any(severity == "error" for _, severity, *_ in faults[len(result.findings) :])
+            faults += (gated := self._gate_faults(reply, text))
+            refused = any(severity == "error" for _, severity, *_ in gated)
             valid, made_valid = valid and not refused, made_valid and not refused
 
-        day = day_of(reply.time)
-        self._days[day or "", valid] += 1
-        if reply.time and not day:
+        day = day_of(reply.time) if reply.time else ""
+        if day is None:
             counts["total", "unreadable time"] += 1
-        codes = frozenset([fault[:2] for fault in faults])
-        self._outcomes[_Outcome(mode, codes, mended, made_valid)] += 1
+        codes = frozenset([fault[:2] for fault in faults]) if faults else _NONE
+        self._days[day or "", valid] += 1
+        self._outcomes[mode, codes, mended, made_valid] += 1
         if faults:
             self._write(line, reply, text, mode.name, faults)
-
-    def _fixable_in(self, mode: Mode) -> set[str]:
-        if mode not in self._fixable:
-            self._fixable[mode] = {rule.code for rule in mode.spec.rules if rule.fix}
-        return self._fixable[mode]
 
     def _gate_faults(self, reply: Reply, text: str) -> list[Fault]:
         faults = scrub_faults(reply, text) if self._job.scrub else []
@@ -132,10 +125,10 @@ class _Worker:
         examples = self._tally.examples
         for code, severity, message, start, end in faults:
             self._findings.append(
-                f'{head}, "code": {quoted(code)}, "severity": "{severity}", '
+                f'{head}, "code": "{code}", "severity": "{severity}", '
                 f'"message": {quoted(message)}, "start": {start}, "end": {end}}}\n'
             )
-            kept = examples.setdefault(code, [])
+            kept = examples.get(code) or examples.setdefault(code, [])
             if len(kept) < MOST_EXAMPLES and not (kept and kept[-1]["line"] == line):
                 kept.append(
                     {
@@ -160,6 +153,10 @@ class _Worker:
         return Checked(self._tally, "".join(self._findings).encode(), unreadable.encode())
 
 
+def _fixable_codes(mode: Mode) -> set[str]:
+    return {rule.code for rule in mode.spec.rules if rule.fix}
+
+
 def _excerpt(text: str, start: int, end: int) -> list[str]:
     """Give the text before, in and after a span."""
     first, cut = max(0, start - _CONTEXT), min(end, start + _LONGEST_MARK)
@@ -168,15 +165,16 @@ def _excerpt(text: str, start: int, end: int) -> list[str]:
 
 
 def _keys(outcome: _Outcome) -> Iterable[tuple[str, str]]:
-    mode, codes = outcome.mode, {code for code, _ in outcome.codes}
-    errors = {code for code, severity in outcome.codes if severity == "error"}
+    mode, found, mended, made_valid = outcome
+    codes = {code for code, _ in found}
+    errors = {code for code, severity in found if severity == "error"}
     yield "mode", mode.name
     yield from (("code", code) for code in codes)
     yield from (("error code", code) for code in errors)
-    yield from (("mended code", code) for code in outcome.mended & codes)
+    yield from (("mended code", code) for code in mended & codes)
     if errors:
         yield "invalid mode", mode.name
-    if outcome.made_valid:
+    if made_valid:
         yield "total", "made valid"
     for phase in range(1, LAST_PHASE + 1):
         judge = mode.judge(phase)

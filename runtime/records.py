@@ -37,7 +37,7 @@ def parse_line(number: int, line: str) -> Record:
         return Record(number, {}, str(error))
     if not isinstance(fields, dict):
         return Record(number, {}, f"a record must be a JSON object, not {type(fields).__name__}")
-    return Record(number, fields)
+    return Record._make((number, fields, None))
 
 
 def text_lines(stream: io.BufferedReader, newline: str | None = None) -> Iterator[str]:

@@ -120,7 +120,7 @@ class Result:
             return []
         codes, faults = self._judge.codes, []
         errors, warnings = iter(self.errors), iter(self.warnings)
-        for level, rule, start, end in self._records():
+        for level, rule, start, end in _RECORD.iter_unpack(self._report[3]):
             if level <= _ERROR:
                 severity, lines = ("error", errors) if level == _ERROR else ("warning", warnings)
                 faults.append((codes[rule], severity, next(lines).partition(": ")[2], start, end))
