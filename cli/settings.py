@@ -63,7 +63,8 @@ def _checked(table: Any, path: str) -> Settings:
             raise InputError(f"{path}: `{key}` in [tool.stipule] must be {_EXPECTED[key]}")
     for key in table.keys() & {"rules", "references"}:
         table[key] = os.path.normpath(os.path.join(os.path.dirname(path), table[key]))
-    return Settings(**table | {"set": tuple(table.get("set", {}).items())})
+    table["set"] = tuple(table.get("set", {}).items())
+    return Settings(**table)
 
 
 def find_settings() -> Settings:

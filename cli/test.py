@@ -57,7 +57,8 @@ def command(paths: tuple[str, ...], rules_path: str | None, strict: bool, output
     """
     remarks: list[tuple[str, Diagnostic]] = []
     reports, broken = [], False
-    for path in [*paths, *filter(None, [rules_path])] or [settings.current().rules]:
+    given: list[str | None] = [*paths, rules_path] if rules_path else [*paths]
+    for path in given or [settings.current().rules]:
         try:
             rules = load(path)
         except CompileError as error:

@@ -4,6 +4,7 @@ import pytest
 from support import cases, codes, options_of
 
 import stipule
+from stipule.authoring.examples import firings
 from stipule.compiler.builtin import builtin_roots
 from stipule.compiler.sources import Sources
 from stipule.runtime.builtin import builtin_bundle
@@ -30,15 +31,7 @@ def test_each_rule_is_documented_and_its_examples_hold(mode, rule):
     assert rule.doc
     assert {example.passes for example in rule.examples} == {True, False}
     for example in rule.examples:
-        table = example.references and {name: {"title": "A source"} for name in example.references}
-        options = {"references": table, "finish_reason": example.finish_reason}
-        if rule.severity == "repair":
-            fired = bool(RULES.fix(example.text, mode, **options).edits)
-        else:
-            fired = rule.code in {
-                f.code for f in RULES.check(example.text, mode, **options).findings
-            }
-        assert fired != example.passes, example.text
+        assert bool(firings(RULES._mode(mode), rule, example)) != example.passes, example.text
 
 
 @pytest.mark.parametrize("name", builtin_roots())

@@ -1,0 +1,155 @@
+"""The adapters, against the real libraries. `.ci/adapters` builds an environment that has them."""
+
+import asyncio
+import json
+import os
+import runpy
+import socket
+import subprocess
+import sys
+import time
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+from support import ROOT
+
+import stipule
+
+RULES = ROOT / "examples" / "support.stip"
+BAD, GOOD = "We guarantee a refund.", "We guarantee it under TCK-12."
+CARD, MASKED = "We charged 4242 4242 4242 4242.", "We charged [card]."
+
+
+def needs(library):
+    absent = not find_spec(library) and not os.environ.get("STIPULE_ADAPTERS")
+    return pytest.mark.skipif(absent, reason=f"{library} is not installed; run .ci/adapters")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def offline(tmp_path_factory):
+    """The libraries report their usage unless told not to. Guardrails AI reads only a file."""
+    home = tmp_path_factory.mktemp("home")
+    (home / ".guardrailsrc").write_text("enable_metrics=false\nuse_remote_inferencing=false\n")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HOME", str(home))
+        patch.setenv("LANGSMITH_TRACING", "false")
+        for name in ("OTEL_SDK_DISABLED", "LITELLM_LOCAL_MODEL_COST_MAP", "GUARDRAILS_RUN_SYNC"):
+            patch.setenv(name, "true")
+        yield
+
+
+@needs("langchain_core")
+class TestLangChain:
+    def wrapped(self, *answers, **options):
+        from langchain_core.language_models import GenericFakeChatModel
+
+        from stipule.integrations.langchain import with_contract
+
+        model = GenericFakeChatModel(messages=iter(answers))
+        return with_contract(model, "support", rules=RULES, **options)
+
+    def test_the_example(self, capsys):
+        runpy.run_path(str(ROOT / "examples" / "with_langchain.py"))
+        assert capsys.readouterr().out == GOOD + "\n"
+
+    def test_it_asks_again_and_reports(self):
+        message = asyncio.run(self.wrapped(BAD, GOOD).ainvoke([("user", "Refund?")]))
+        assert (message.content, message.response_metadata["stipule"]["attempts"]) == (GOOD, 2)
+
+    def test_a_stream_shows_only_the_mended_reply(self):
+        assert [chunk.content for chunk in self.wrapped(CARD).stream("Hi")] == [MASKED]
+
+    def test_no_valid_attempt(self):
+        with pytest.raises(stipule.ContractError, match="UNBACKED_PROMISE"):
+            self.wrapped(BAD, BAD).invoke("Hi")
+        assert self.wrapped(BAD, BAD, fallback="Sorry.").invoke("Hi").content == "Sorry."
+
+    def test_a_tool_call_passes(self):
+        from langchain_core.messages import AIMessage
+
+        call = AIMessage("", tool_calls=[{"name": "find", "args": {}, "id": "1"}])
+        assert self.wrapped(call).invoke("Hi").tool_calls == call.tool_calls
+
+
+@needs("guardrails")
+class TestGuardrails:
+    def guard(self, on_fail):
+        from guardrails import Guard, settings
+
+        from stipule.integrations.guardrails import KeepsContract
+
+        assert settings.rc.enable_metrics is False
+        return Guard().use(KeepsContract("support", RULES, on_fail=on_fail))
+
+    def test_a_failure_has_its_span(self):
+        guard = self.guard("noop")
+        assert guard.validate(GOOD).validation_passed
+        assert not guard.validate(f"Hi. {BAD}").validation_passed
+        assert [(s.start, s.end) for s in guard.error_spans_in_output()] == [(4, 4 + len(BAD))]
+
+    def test_what_no_edit_mends_does_not_pass(self):
+        outcome = self.guard("fix").validate(BAD)
+        assert (outcome.validation_passed, outcome.validated_output) == (False, None)
+
+    def test_the_example(self, capsys):
+        runpy.run_path(str(ROOT / "examples" / "with_guardrails.py"))
+        assert capsys.readouterr().out == MASKED + "\n"
+
+
+@needs("litellm")
+class TestLiteLLM:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def proxy(cls, tmp_path_factory):
+        import httpx
+
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        program, key = Path(sys.executable).with_name("litellm"), f"sk-{os.urandom(16).hex()}"
+        command = [program, "--config", "examples/litellm/config.yaml", "--host", "127.0.0.1"]
+        log = tmp_path_factory.mktemp("proxy") / "log"
+        with (
+            log.open("w") as output,
+            subprocess.Popen(
+                [*command, "--port", str(port)],
+                cwd=ROOT,
+                env=os.environ | {"LITELLM_MASTER_KEY": key},
+                stdout=output,
+                stderr=output,
+            ) as server,
+            httpx.Client(
+                base_url=f"http://127.0.0.1:{port}",
+                headers={"Authorization": f"Bearer {key}"},
+                timeout=30,
+                trust_env=False,
+            ) as client,
+        ):
+            try:
+                deadline = time.monotonic() + 120
+                while "Uvicorn running" not in log.read_text():
+                    assert server.poll() is None, log.read_text()
+                    assert time.monotonic() < deadline, log.read_text()
+                    time.sleep(0.2)
+                yield client
+            finally:
+                server.kill()
+
+    def ask(self, proxy, model, **more):
+        body = {"model": model, "messages": [{"role": "user", "content": "Hi"}], **more}
+        return proxy.post("/v1/chat/completions", json=body)
+
+    def test_a_reply_is_mended(self, proxy):
+        assert self.ask(proxy, "careless").json()["choices"][0]["message"]["content"] == MASKED
+
+    def test_a_stream_is_mended(self, proxy):
+        lines = self.ask(proxy, "careless", stream=True).text.splitlines()
+        chunks = [json.loads(line[6:]) for line in lines if line.startswith("data: {")]
+        assert "".join(c["choices"][0]["delta"].get("content") or "" for c in chunks) == MASKED
+
+    @pytest.mark.parametrize("stream", [False, True])
+    def test_a_broken_reply_is_refused_and_not_shown(self, proxy, stream):
+        answer = self.ask(proxy, "boastful", stream=stream)
+        assert answer.status_code == 422
+        assert "UNBACKED_PROMISE" in answer.text
+        assert "refund" not in answer.text
