@@ -85,7 +85,7 @@ def _parts(root: ir.Op | None, written: dict[ir.Op, Node]) -> Iterator[_Part]:
             continue
         seen.add(op)
         if node := written.get(op):
-            yield _Part(op, " ".join(node.place.text.split()), depth, around)
+            yield _Part(op, node.place.one_line, depth, around)
         for at, inner in reversed(list(enumerate(op.inner[: 1 if op.name in _OWN_UNITS else 2]))):
             setting = op.name == "IS_IN" or (at > 0 and op.type == ir.SPANS and op.name != "UNION")
             stack.append((inner, depth + bool(node), around or setting))
@@ -166,7 +166,7 @@ class Tracer:
             outcome = "skipped" if not chosen[at] else "fires" if broken[at] else "passes"
             shown = [column[at] for column in choosing + testing * chosen[at]]
             traces.append(UnitTrace(at + 1, unit.start, unit.end, outcome, shown))
-        return CheckTrace(check.each_text, " ".join(check.place.text.split()), traces)
+        return CheckTrace(check.each_text, check.place.one_line, traces)
 
 
 def _value(op: ir.Op, measured: float) -> bool | float | None:

@@ -22,7 +22,9 @@ def _built_in_code(name: str) -> list[catalog.Entry]:
 
     for bundle in builtin_roots():
         with suppress(InputError):
-            return catalog.entries_for(builtin_rules(bundle), name)
+            found = catalog.entries_for(builtin_rules(bundle), name)
+            # A gate's rules are in no prompt.
+            return [entry._replace(rule=entry.rule._replace(instruction="")) for entry in found]
     return []
 
 

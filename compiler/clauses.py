@@ -29,10 +29,6 @@ def lower_rule(node: Node, scope: Scope, lowering: Lowering, problems: Problems)
     return _RuleLowering(node, scope, lowering, problems).rule()
 
 
-def _flat(node: Node) -> str:
-    return " ".join(node.place.text.split())
-
-
 class _RuleLowering:
     def __init__(self, node: Node, scope: Scope, lowering: Lowering, problems: Problems) -> None:
         self._node, self._scope, self._lowering, self._problems = node, scope, lowering, problems
@@ -137,7 +133,7 @@ class _RuleLowering:
                     message.tokens[0], listing, self._scope, self._lowering, anywhere=self._anywhere
                 )
         problems.raise_if_any()
-        each_text = _flat(each) if each else ""
+        each_text = each.place.one_line if each else ""
         return ir.Check(units, condition, test or REPLY, tuple(parts), each_text, clause.place)
 
     def _test(self, clause: Node) -> ir.Op:
@@ -148,7 +144,7 @@ class _RuleLowering:
         return op if op.type == ir.SPANS else self._expect(ir.CONDITION, node)
 
     def _default_message(self, clause: Node) -> str:
-        return self._node.doc.partition("\n\n")[0] or f"The reply breaks `{_flat(clause)}`"
+        return self._node.doc.partition("\n\n")[0] or f"The reply breaks `{clause.place.one_line}`"
 
     def _with_fix(self, rule: ir.Rule, clause: Node) -> ir.Rule:
         kind, section = clause.tokens[0], None

@@ -151,7 +151,7 @@ class _Emitter:
             "check", units, condition, test, tables.count("part"), len(rows), path_string, in_key
         )
         tables.rows["part"] += rows
-        text = " ".join(check.place.text.split())
+        text = check.place.one_line
         return CheckSpec(
             check.each_text, text, units, None if condition == NONE else condition, test
         )

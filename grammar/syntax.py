@@ -1,9 +1,15 @@
 """The syntax tree of a rule file."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
 from stipule.runtime.diagnostics import Diagnostic
+
+# A `#` in a string or a pattern starts no comment.
+_QUOTED_OR_COMMENT = re.compile(
+    r"""("(?:\\.|[^"\\])*"|/(?:\\.|\[(?:\\.|[^\]\\])*\]|[^/\\\[])+/)|#[^\n]*""", re.DOTALL
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +38,11 @@ class Place:
     def text(self) -> str:
         """What is written there."""
         return self.source.text[self.start : self.end]
+
+    @property
+    def one_line(self) -> str:
+        """What is written there, without its comments and line breaks."""
+        return " ".join(_QUOTED_OR_COMMENT.sub(r"\1", self.text).split())
 
     @property
     def line(self) -> int:

@@ -66,6 +66,11 @@ def test_explain():
     assert json.loads(run("explain role-play --format json"))["modes"][0]["name"] == "role-play"
 
 
+def test_a_comment_is_no_part_of_a_clause():
+    Path("r.stip").write_text('mode m { error A { forbid "#a" # why\n or /[/"]#/ } }')
+    assert 'forbid "#a" or /[/"]#/\n' in run("explain A --rules r.stip")
+
+
 def test_the_rule_reference_is_current():
     page = (ROOT / "docs" / "rules.md").read_text(encoding="utf-8")
     command = "explain --format markdown"
