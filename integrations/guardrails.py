@@ -13,6 +13,7 @@ from guardrails.validator_base import (
 
 from stipule.enforcement.rules import Rules
 from stipule.integrations.contract import rules_with
+from stipule.runtime.errors import InputError
 from stipule.runtime.files import StrPath
 
 __all__ = ["KeepsContract"]
@@ -33,9 +34,12 @@ class KeepsContract(Validator):
         self._mode = mode
         self._rules: Rules = rules_with(mode, path)
 
-    def _chunking_function(self, chunk: str) -> list[str]:
-        """Hold a stream to its end: a contract speaks of the whole reply, not of each sentence."""
-        return []
+    def validate_stream(self, *_: Any, **__: Any) -> Any:
+        """Refuse. A guard passes chunks on as valid while a validator waits for the whole."""
+        raise InputError(
+            "KeepsContract needs the whole reply; call the guard without `stream`, "
+            "or use Stipule's `rules.stream`"
+        )
 
     def _validate(self, value: Any, metadata: dict[str, Any]) -> Any:
         options = {name: metadata[name] for name in _OPTIONS if name in (metadata or {})}

@@ -88,6 +88,15 @@ class TestGuardrails:
         assert not guard.validate(f"Hi. {BAD}").validation_passed
         assert [(s.start, s.end) for s in guard.error_spans_in_output()] == [(4, 4 + len(BAD))]
 
+    @pytest.mark.parametrize("on_fail", ["exception", "fix"])
+    def test_a_stream_is_refused_before_its_first_chunk(self, on_fail):
+        def model(*, messages, **options):
+            return iter(["We guarantee ", "a refund."])
+
+        messages = [{"role": "user", "content": "Hi"}]
+        with pytest.raises(stipule.InputError, match="whole reply"):
+            next(self.guard(on_fail)(model, messages=messages, stream=True))
+
     def test_what_no_edit_mends_does_not_pass(self):
         outcome = self.guard("fix").validate(BAD)
         assert (outcome.validation_passed, outcome.validated_output) == (False, None)
