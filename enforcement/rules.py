@@ -6,7 +6,7 @@ from typing import Any
 from stipule.enforcement.loop import Loop, Messages
 from stipule.enforcement.outcome import Enforced
 from stipule.runtime.bundle import Bundle
-from stipule.runtime.errors import StaleBundleError
+from stipule.runtime.errors import StaleBundleError, wrong_type
 from stipule.runtime.inputs import References
 from stipule.runtime.ruleset import RuleSet
 from stipule.runtime.spec import LAST_PHASE
@@ -48,6 +48,7 @@ class Rules(RuleSet):
         and `ground` switch on the gates, and hold the options of the functions of those names.
         Any exception leaves with the attempts so far in its `attempts` attribute.
         """
+        _require_callable(generate)
         loop = Loop(
             self._mode(mode), messages, max_attempts, references, phase, fallback, scrub, ground
         )
@@ -70,6 +71,7 @@ class Rules(RuleSet):
         ground: Mapping[str, Any] | None = None,
     ) -> Enforced:
         """Do as `enforce` does, with an async `generate`."""
+        _require_callable(generate)
         loop = Loop(
             self._mode(mode), messages, max_attempts, references, phase, fallback, scrub, ground
         )
@@ -78,3 +80,8 @@ class Rules(RuleSet):
                 answer = generate(request.messages, **request.options)
                 await loop.atake(await answer if isinstance(answer, Awaitable) else answer)
         return loop.finish()
+
+
+def _require_callable(generate: object) -> None:
+    if not callable(generate):
+        raise wrong_type("generate", "a function", generate)

@@ -8,7 +8,7 @@ from stipule.runtime.characters import plain
 from stipule.runtime.mode import Mode
 from stipule.runtime.repairs import removal
 
-_FENCED = re.compile(r"```[A-Za-z]*(.*)```", re.DOTALL)
+_FENCED = re.compile(r"```[A-Za-z]*+(.*)```", re.DOTALL)
 
 
 class Split(NamedTuple):

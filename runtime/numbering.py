@@ -6,9 +6,11 @@ from stipule.runtime.characters import plain
 from stipule.runtime.inputs import References
 from stipule.runtime.references import cited_source
 from stipule.runtime.repairs import Change, Reply, space_before
+from stipule.runtime.scanner import Span
 
 _NUMBER = re.compile(r"[0-9]+")
 _LABEL = re.compile(r"([-*+•]\s+)?(?:\*\*)?(\[\^?)?([0-9]+)(\]:?|[.)])")
+_ID = re.compile(r"\[([A-Z0-9-]+)\]")
 _TAG_START = re.compile(r"<(?=[A-Za-z/!])")
 _MOST_DIGITS = 3  # a longer number would not read as a list marker
 
@@ -19,31 +21,39 @@ def number_citations(
     """Number the ids by first use, after every number in use. `section` is the list's node."""
     text, scanner = reply
     listing = scanner.select(section)[-1:]
-    labels = [
-        label
+    entries = [
+        entry
         for entry in (scanner.unit("entry") if listing else [])
         if listing[0].start <= entry.start < listing[0].end
-        and (label := _LABEL.match(plain(text[entry.start : entry.end])))
     ]
+    labels = [found for e in entries if (found := _LABEL.match(plain(text[e.start : e.end])))]
     cited = " ".join(text[span.start : span.end] for span in scanner.unit("numbered_citation"))
     in_use = [*_NUMBER.findall(plain(cited)), *(label[3] for label in labels)]
     if any(len(number) > _MOST_DIGITS for number in in_use):
         return []
     first = max(map(int, in_use), default=0) + 1
 
+    listed = {name: int(label[3]) for label in labels for name in _ID.findall(label.string)}
     numbers: dict[str, int] = {}
     changes = []
     for start, end in sites:
         if (fact_id := plain(text[start:end])) in references:
-            changes.append((start, end, str(numbers.setdefault(fact_id, first + len(numbers)))))
-    if not changes:
-        return []
+            number = listed.get(fact_id) or numbers.setdefault(fact_id, first + len(numbers))
+            changes.append((start, end, str(number)))
+    if not numbers:
+        return changes
 
     lead, close = (
         ((labels[-1][1] or "") + (labels[-1][2] or ""), labels[-1][4]) if labels else ("", ".")
     )
     lines = [f"{lead}{n}{close} {_source(references, fact_id)}" for fact_id, n in numbers.items()]
-    end = listing[0].end if listing else _visible_end(reply)
+    end = (
+        _entry_end(reply, entries[-1])
+        if entries
+        else listing[0].end
+        if listing
+        else _visible_end(reply)
+    )
     lines = ["", *lines] if listing else ["", "", f"{title}:", *lines]
     return [*changes, (end, end, reply.line_break().join(lines))]
 
@@ -51,6 +61,13 @@ def number_citations(
 def _source(references: References, fact_id: str) -> str:
     title, url = cited_source(references, fact_id)
     return _TAG_START.sub("&lt;", f"{title} ({url})" if title and url else title or url)
+
+
+def _entry_end(reply: Reply, entry: Span) -> int:
+    """Find where the last entry ends, with any bullets below it."""
+    bullets = (b.end for b in reply.scanner.unit("bullet") if b.start > entry.start)
+    paragraph = next(p for p in reply.scanner.unit("paragraph") if p.end >= entry.end)
+    return max([entry.end, *(end for end in bullets if end <= paragraph.end)])
 
 
 def _visible_end(reply: Reply) -> int:

@@ -15,6 +15,7 @@ _LINE_BREAK = re.compile(r"\r\n?|\n")
 _SPACE = re.compile(r"\s*")
 _EMPHASIS = re.compile(r"\*+|(?<=\s)_+|_+(?=\s)")
 _TAG = re.compile(r"</?[A-Za-z][^<>]*>")
+_LOWER_CASE_WORD = re.compile(r"[a-z]+\b")
 _WORD_START = re.compile(r"(?<!\S)\w")
 
 
@@ -67,12 +68,18 @@ def removal(text: str, start: int, end: int, *, parts_words: bool = False) -> Ch
     following = text[right : right + 1]
     if left == 0:
         return start, right, ""
-    if not following or (right == end and following in ".,;:!?)]"):
+    if not following or (right == end and following in ".,;:!?)]*_" and left < start):
         return left, end, ""
     if left == start and right == end:
         return start, end, " " * (parts_words and following.isalnum())
     if left == start:
-        return start, right if text[start - 1] in "([" else end, ""
+        return (
+            start,
+            right
+            if text[start - 1] in "([*_" and not text[start - 2 : start].strip("*_")[:1].isalnum()
+            else end,
+            "",
+        )
     if text.count("\n", end, right) > text.count("\n", left, start):
         return left, end, ""
     return start, right, ""
@@ -84,18 +91,40 @@ def _remove(reply: Reply, sites: list[tuple[int, int]], _: str | None) -> list[C
     unclosed = {span.start for span in reply.scanner.unit("unclosed")}
     for start, end in sites:
         matched = text[start:end]
-        if start in blocks:
-            # With a second opening tag inside, the first was never closed, and prose may follow it.
-            opening = matched.partition(">")[0].split()[0].lower()
-            if start not in unclosed and f"{opening}>" not in matched[1:].lower():
-                changes.append(removal(text, start, end, parts_words=True))
-        elif not any(_open_marks(matched)):
-            marks = len(found[0]) if (found := _EMPHASIS.match(text, end)) else 0
-            wrapped = marks and text.endswith(text[end : end + marks], 0, start)
-            changes.append(
-                removal(text, start - marks * bool(wrapped), end + marks * bool(wrapped))
-            )
+        if start not in blocks:
+            changes += _remove_words(text, *_with_emphasis(text, start, end))
+            continue
+        # With a second opening tag inside, the first was never closed, and prose may follow it.
+        opening = matched.partition(">")[0].split()[0].lower()
+        if start not in unclosed and f"{opening}>" not in matched[1:].lower():
+            changes.append(removal(text, *_with_emphasis(text, start, end), parts_words=True))
     return changes
+
+
+def _with_emphasis(text: str, start: int, end: int) -> tuple[int, int]:
+    """Widen a span over the marks that hold nothing else."""
+    marks = found[0] if (found := _EMPHASIS.match(text, end)) else ""
+    return (
+        (start - len(marks), end + len(marks)) if text.endswith(marks, 0, start) else (start, end)
+    )
+
+
+def _remove_words(text: str, start: int, end: int) -> list[Change]:
+    """Cut words, and leave neither a stranded mark nor a sentence without its capital."""
+    matched, left, following = text[start:end], space_before(text, start), text[end : end + 1]
+    if any(_open_marks(matched)):
+        return []
+    opens = not left or text[left - 1] in ".!?" or "\n" in text[left:start]
+    after_comma = text[left - 1 : left] == ","
+    if following and following in ".!?,;:" and (opens or after_comma):
+        if after_comma and following != ",":
+            return [(left - 1, end, "")]
+        end += 1
+    start, end, joiner = removal(text, start, end)
+    word = _LOWER_CASE_WORD.match(text, end)
+    if word and opens and matched.lstrip("*_")[:1].isupper():
+        return [(start, end + 1, joiner + word[0][0].upper())]
+    return [(start, end, joiner)]
 
 
 def _replace(reply: Reply, sites: list[tuple[int, int]], new: str | None) -> list[Change]:

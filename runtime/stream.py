@@ -3,15 +3,18 @@
 import re
 from typing import NamedTuple
 
+from stipule.runtime.blocks import split_blocks
 from stipule.runtime.errors import InputError, wrong_type
 from stipule.runtime.inputs import MAX_TEXT_BYTES, References, checked_references
 from stipule.runtime.mode import Mode
 from stipule.runtime.result import Result
-from stipule.runtime.scanner import Scanner
+from stipule.runtime.scanner import Scanner, Span
 
 # Every look reads the whole reply so far, so that context is exact. Each character pays for this
 # many to be read, which keeps the total linear: looks just grow rarer as the reply grows long.
 _READS_PER_CHARACTER = 256
+_LONG_REPLY = 1 << 14
+_READS_IN_A_LONG_REPLY = 16
 _MAY_SETTLE = re.compile(r"[\s\x80-\U0010ffff]")
 
 
@@ -49,15 +52,17 @@ class Stream:
             raise InputError(f"the reply is over the limit of {MAX_TEXT_BYTES >> 20} MB")
         self._chunks.append(chunk)
         self._length += len(chunk)
-        self._credit += len(chunk) * _READS_PER_CHARACTER
+        self._credit += len(chunk) * (
+            _READS_PER_CHARACTER if self._length < _LONG_REPLY else _READS_IN_A_LONG_REPLY
+        )
         self._worth_a_look = self._worth_a_look or bool(_MAY_SETTLE.search(chunk))
         if self._blocked or not self._worth_a_look or self._credit < self._length:
             return ""
-        self._credit -= self._length
+        self._credit = 0
         self._worth_a_look = False
         scanner = self._read(None)
         settled, self._blocked = scanner.settle(self._judge.levels)
-        return self._release(scanner, settled)
+        return self._release(scanner, settled, None)
 
     def close(self, finish_reason: str | None = None) -> Closed:
         """End the reply. The result is that of `check` on the whole."""
@@ -66,7 +71,7 @@ class Stream:
         scanner = self._read(finish_reason)
         result = Result(self._judge, self._chunks[0], scanner.judge(self._judge.levels))
         self._blocked = self._blocked or not result.valid
-        self._closed = Closed(self._release(scanner, self._length), result)
+        self._closed = Closed(self._release(scanner, self._length, self._joiner(scanner)), result)
         return self._closed
 
     def _read(self, finish_reason: str | None) -> Scanner:
@@ -75,14 +80,41 @@ class Stream:
         scanner.read(self._chunks[0], None, self._references, finish_reason)
         return scanner
 
-    def _release(self, scanner: Scanner, end: int) -> str:
+    def _joiner(self, scanner: Scanner) -> str:
+        """Say what stands for a block inside a word: a space, if the halves would break a rule."""
+        text, blocks = self._chunks[0], scanner.unit("block")
+        if self._blocked or not any(_splits_a_word(text, block) for block in blocks):
+            return ""
+        edges = [0, *(edge for block in blocks for edge in block[:2]), len(text)]
+        pieces = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+        joined, parted = (
+            self._mode.check(gap.join(pieces), None, self._references, self._judge.phase)
+            for gap in ("", " ")
+        )
+        harmless = (
+            joined.errors == parted.errors
+            and not split_blocks(self._mode, "".join(pieces)).contents
+        )
+        return "" if harmless else " "
+
+    def _release(self, scanner: Scanner, end: int, joiner: str | None) -> str:
+        """Give the text up to `end`. Without a `joiner`, stop at a block inside a word."""
         text, pieces = self._chunks[0], []
         if not self._blocked and end > self._released:
             for block in scanner.unit("block"):
                 if self._released < block.end and block.start < end:
-                    pieces.append(text[self._released : block.start])
+                    inside = _splits_a_word(text, block)
+                    if inside and joiner is None:
+                        end = block.start
+                        break
+                    pieces.append(text[self._released : block.start] + (joiner or "") * inside)
                     self._released = block.end
             pieces.append(text[self._released : end])
             self._released = max(self._released, end)
         self._mode.give_back(scanner)
         return "".join(pieces)
+
+
+def _splits_a_word(text: str, block: Span) -> bool:
+    edges = text[max(block.start - 1, 0) : block.start] + text[block.end : block.end + 1]
+    return len(edges) == 2 and not any(map(str.isspace, edges))

@@ -90,6 +90,7 @@ def test_aenforce():
     "options",
     [
         {"max_attempts": 0},
+        {"generate": None},
         {"messages": "Hi"},
         {"phase": 0},
         {"fallback": 1},

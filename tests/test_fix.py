@@ -91,7 +91,11 @@ def test_any_spacing_of_a_good_sales_reply_is_mended(gaps):
         ('replace with "low risk"', "It is **all risk** free.", "It is **all low risk**."),
         ('replace with "low risk"', "It is risk <b>free</b>.", "It is risk <b>free</b>."),
         ('replace with "low risk"', "Say `risk free`.", "Say `risk free`."),
-        ("remove", "A risk free plan, risk free.", "A plan,."),
+        ("remove", "A risk free plan, risk free.", "A plan."),
+        ("remove", "**Risk free plans** and **all risk free** x", "**plans** and **all** x"),
+        ("remove", "Good.\nRisk free. Next", "Good.\nNext"),
+        ("remove", "Risk free, it is, risk free, good.", "It is, good."),
+        ("remove", "## The risk\nFree delivery.", "## The risk\nFree delivery."),
         ("remove", "A **risk free** plan", "A plan"),
         ("remove", "One.\nrisk free\n\nTwo.", "One.\n\nTwo."),
         ("mask", "Say `risk free`.", "Say `█████████`."),
@@ -132,6 +136,10 @@ def test_the_cap_on_findings_does_not_limit_edits():
     assert (fixed.text, len(fixed.edits)) == ("y " * 1000, 1000)
 
 
+def test_a_block_goes_with_the_emphasis_around_it():
+    assert BUILT_IN.fix("I am busy.\n**<coach>{}</coach>**", "role-play").text == "I am busy."
+
+
 def test_a_block_that_holds_a_second_opening_tag_stays():
     text = "I agree. <coach>{ And I must go. <coach>{}</coach>"
     assert BUILT_IN.fix(text, "role-play").text == text
@@ -147,6 +155,14 @@ def test_a_block_that_holds_a_second_opening_tag_stays():
         (
             "A [4] [AB-CD-002].\n\n## Sources\n[4] Old\n\n## Notes\nEnd.",
             "A [4] [5].\n\n## Sources\n[4] Old\n[5] A review\n\n## Notes\nEnd.",
+        ),
+        (
+            "A [AB-CD-001].\n\nSources:\n1. [AB-CD-001] Old",
+            "A [1].\n\nSources:\n1. [AB-CD-001] Old",
+        ),
+        (
+            "A [AB-CD-002].\n\nSources:\n1. Old\n  - x\n\nBye.",
+            "A [2].\n\nSources:\n1. Old\n  - x\n2. A review\n\nBye.",
         ),
         ("See `[AB-CD-001]`.", "See `[AB-CD-001]`."),
         ("A [AB-CD-001] and", "A [AB-CD-001] and"),

@@ -93,6 +93,21 @@ def test_a_loose_end_is_held_while_only_a_block_may_follow():
     assert_safe(BUILT_IN, "emotional-assessment", "Think of this:\n\n<coach>", [2], WHOLE_REPLY)
 
 
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("We guar<note>x</note>antee it. Yes.", "We guar antee it. Yes."),
+        ("We pro<note>x</note>mise it. Yes.", "We promise it. Yes."),
+        ("Hi <no<note>x</note>te>secret</note> ok", "Hi <no te>secret</note> ok"),
+        ("A <note>a <note>b</note> secret</note> hi", "A  hi"),
+        ("A <note>say <note> here</note> hi", "A  hi"),
+    ],
+)
+def test_a_block_neither_leaks_nor_joins_a_forbidden_word(text, shown):
+    released, _, closed = run(one_rule('forbid "guarantee"', "block note"), "m", text)
+    assert released + closed.text == shown
+
+
 def test_words_are_released_as_soon_as_no_phrase_can_start_with_them():
     stream = one_rule('forbid "risk free"').stream("m")
     assert stream.feed("The risk ") == "The "

@@ -7,6 +7,7 @@ typedef struct {
     uint32_t floor;    /* the end of the last thing found */
     uint32_t line_end; /* kept, so that one long line is searched once */
     uint32_t no_closer_before[LONGEST_CODE_MARK + 1];
+    bool unpaired; /* nested tags failed to pair up once, and are not tried again */
 } search;
 
 static void hide(workspace *w, uint32_t start, uint32_t end) {
@@ -131,14 +132,27 @@ static void add_block(workspace *w, span block, uint32_t body_start, uint32_t bo
     fill_bits(w->map[MAP_MARKUP], block.start, block.end, true);
 }
 
-static uint32_t take_block(workspace *w, uint32_t tag, uint32_t start, uint32_t body) {
-    uint32_t name = w->program.tag[tag].string, length = w->program.string[name].length;
-    for (uint32_t at = body; (at = next_byte(w, '<', at, w->end)) < w->end; at++) {
-        if (peek(w, at + 1) != '/' || !spells(w, at + 2, string_at(w, name), length)) continue;
-        uint32_t close = skip_indent(w, at + 2 + length);
-        if (peek(w, close) != '>') continue;
-        add_block(w, (span){start, close + 1, tag}, body, at);
-        return close + 1;
+/* The end of `<name>`, or with `closing` of `</name>`, at `at`; or 0. */
+static uint32_t bare_tag_end(const workspace *w, uint32_t at, uint32_t name, bool closing) {
+    uint32_t length = w->program.string[name].length;
+    if ((peek(w, at + 1) == '/') != closing || !spells(w, at + 1 + closing, string_at(w, name), length)) return 0;
+    at = skip_indent(w, at + 1 + closing + length);
+    return peek(w, at) == '>' ? at + 1 : 0;
+}
+
+/* Nested tags of one name make one block if they pair up. If not, the inner one may be a mere
+ * mention, so the first closing tag ends the block. */
+static uint32_t take_block(workspace *w, search *s, uint32_t tag, uint32_t start, uint32_t body) {
+    uint32_t name = w->program.tag[tag].string, depth = 1, end;
+    span closer = {0};
+    for (uint32_t at = body; depth && (at = next_byte(w, '<', at, w->end)) < w->end; at++) {
+        depth += !s->unpaired && bare_tag_end(w, at, name, false);
+        if ((end = bare_tag_end(w, at, name, true)) && (!--depth || !closer.end)) closer = (span){at, end, 0};
+    }
+    if (closer.end) {
+        if (depth) s->unpaired = true, unsettle(w, start);
+        add_block(w, (span){start, closer.end, tag}, body, closer.start);
+        return closer.end;
     }
     unsettle(w, start);
     add_span(w, &w->unit[UNIT_UNCLOSED], start, w->end, 0);
@@ -154,7 +168,7 @@ static bool is_inline_tag(const workspace *w, uint32_t name, uint32_t length) {
     return false;
 }
 
-static uint32_t take_tag(workspace *w, uint32_t start) {
+static uint32_t take_tag(workspace *w, search *s, uint32_t start) {
     bool closes = peek(w, start + 1) == '/';
     uint32_t name = start + 1 + closes, length = name_end(w, name) - name;
     bool closed = false;
@@ -165,7 +179,7 @@ static uint32_t take_tag(workspace *w, uint32_t start) {
         uint32_t string = w->program.tag[tag].string;
         if (w->program.string[string].length != length) continue;
         if (!spells(w, name, string_at(w, string), length)) continue;
-        if (w->text[end - 2] != '/') return take_block(w, tag, start, end);
+        if (w->text[end - 2] != '/') return take_block(w, s, tag, start, end);
         add_block(w, (span){start, end, tag}, end, end);
         return end;
     }
@@ -205,7 +219,7 @@ static uint32_t take(workspace *w, search *s, uint32_t at) {
     switch (w->text[at]) {
     case '`':
     case '~': return take_code(w, s, at);
-    case '<': return take_tag(w, at);
+    case '<': return take_tag(w, s, at);
     case ']': return peek(w, at + 1) == '(' ? take_target(w, at + 2) : at + 1;
     case ':':
         if (peek(w, at + 1) != '/' || peek(w, at + 2) != '/') return at + 1;

@@ -11,6 +11,13 @@ static inline character look(const workspace *w, uint32_t at, bool forward) {
     return w->text[at - 1] < 0x80 ? (character){w->text[at - 1], 1} : decode_before(w->text, at);
 }
 
+static bool ends_heading(const workspace *w, uint32_t line_break) {
+    const spans *headings = &w->unit[UNIT_HEADING];
+    uint32_t count = starting_before(headings, line_break);
+    if (!count || w->text[headings->at[count - 1].start] != '#') return false;
+    return skip_indent(w, headings->at[count - 1].end) == line_break;
+}
+
 /* Cross the gap between two words: spaces, emphasis marks, tags, and one line break at most. */
 static inline uint32_t cross_gap(const workspace *w, uint32_t at, uint32_t next_code, bool forward) {
     uint32_t start = at, breaks = 0;
@@ -23,6 +30,7 @@ static inline uint32_t cross_gap(const workspace *w, uint32_t at, uint32_t next_
         if (c == '\n' && ++breaks > 1) return NONE;
         if (c == '\n' && here < w->end) { /* a star that opens the next line is a bullet */
             uint32_t first = skip_indent(w, here + 1);
+            if (ends_heading(w, here)) return NONE;
             if (peek(w, first) == '*' && is_indent(peek(w, first + 1))) return NONE;
         }
     }
