@@ -6,18 +6,20 @@ import gzip
 import io
 import itertools
 import os
+import re
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from stipule.runtime.errors import InputError, missing_extra
 from stipule.runtime.files import (
+    MAX_FILE_BYTES,
     column_name,
+    decode,
     encoding_of,
     find_header,
     parse_json,
-    read_text,
     unreadable,
 )
 from stipule.runtime.inputs import MAX_TEXT_BYTES
@@ -27,6 +29,7 @@ BATCH_BYTES = 2 << 20
 _BATCH_ROWS = 1000
 _HEAD_LINES = 40
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet")
+_FORMAT_SUFFIX = re.compile(rf"({'|'.join(map(re.escape, _SUFFIXES))})([._-][\d._-]+)?(\.gz)?$")
 
 # A line of JSON that is still to be parsed, or a record that is ready.
 Row = tuple[int, str] | Record
@@ -64,23 +67,44 @@ class Batch(NamedTuple):
 
 
 def _suffix(path: str) -> str:
-    return os.path.splitext(path.lower().removesuffix(".gz"))[1]
+    """Give the suffix that names the format, also of `a.csv.2.gz` or `a.jsonl-20260301`."""
+    name = os.path.basename(path).lower()
+    found = _FORMAT_SUFFIX.search(name)
+    return found[1] if found else ".jsonl" if name.endswith(".gz") else ""
 
 
-def find_logs(patterns: Sequence[str], skip: str | None = None) -> list[str]:
-    """List the files that paths, folders and globs name, each once. `skip` is a folder to leave."""
+def find_logs(
+    patterns: Sequence[str],
+    output: str | None = None,
+    on_skip: Callable[[str], None] = lambda _: None,
+) -> list[str]:
+    """List the files that paths, folders and globs name, each once.
+
+    `on_skip` hears of each other file in a folder. Nothing in the folder `output` is a log.
+    """
     found: dict[str, str] = {}
     for pattern in patterns:
+        if output and Path(pattern).resolve().is_relative_to(Path(output).resolve()):
+            raise InputError(f"{pattern} is within the output folder; choose another with -o")
         files = []
-        named = os.path.exists(pattern)
-        for path in [pattern] if named else sorted(glob.glob(pattern, recursive=True)):
-            inner = sorted(glob.glob(f"{glob.escape(path)}/**", recursive=True))
-            files += (
-                [f for f in inner if _suffix(f) in _SUFFIXES] if os.path.isdir(path) else [path]
-            )
-        if skip and not os.path.isfile(pattern):
-            files = [f for f in files if not Path(f).resolve().is_relative_to(Path(skip).resolve())]
-        if not (files := [file for file in files if not os.path.isdir(file)]):
+        for path in (
+            [pattern] if os.path.exists(pattern) else sorted(glob.glob(pattern, recursive=True))
+        ):
+            is_folder = os.path.isdir(path)
+            for file in (
+                sorted(glob.glob(f"{glob.escape(path)}/**", recursive=True))
+                if is_folder
+                else [path]
+            ):
+                if os.path.isdir(file) or (
+                    output and Path(file).resolve().is_relative_to(Path(output).resolve())
+                ):
+                    continue
+                if is_folder and not _suffix(file):
+                    on_skip(file)
+                else:
+                    files.append(file)
+        if not files:
             raise InputError(
                 f"no log at {pattern}; in a folder, logs end in {', '.join(_SUFFIXES)} or .gz"
             )
@@ -147,9 +171,9 @@ def _rows(path: str, stream: io.BufferedReader, text_column: str) -> Iterator[Ro
         return _parquet_rows(stream)
     if suffix in (".csv", ".tsv"):
         return _csv_rows(text_lines(stream, newline=""), path, text_column)
-    first_line = stream.peek(80).partition(b"\n")[0].strip(b"\xef\xbb\xbf \r")
+    first_line = stream.peek(80).lstrip(b"\xef\xbb\xbf \t\r\n").partition(b"\n")[0].rstrip()
     if suffix == ".json" and (first_line.startswith(b"[") or first_line == b"{"):
-        data = parse_json(read_text(path))
+        data = parse_json(decode(stream.read(MAX_FILE_BYTES), path))
         return _objects(data if isinstance(data, list) else [data])
     return enumerate(text_lines(stream), 1)
 

@@ -90,6 +90,8 @@ def replies_in(record: Mapping[str, Any], fields: Fields) -> list[Reply]:
     if record.get("stipule_log", LOG_FORMAT) not in (LOG_FORMAT, None):
         raise InputError("this log has a later format; upgrade Stipule to read it")
     text, mode, name, time = [record.get(path) or _field(record, path) for path in fields]
+    if text is None and isinstance(record.get("response"), str):
+        text = record["response"]  # any `messages` beside it are only the history
     if isinstance(text, str):
         return [Reply._make((text, mode, name, time, record.get("finish_reason") or None, record))]
     if text is not None:

@@ -12,6 +12,7 @@ from stipule.audit.replies import Fields
 from stipule.audit.run import Engine, run_audit, total_bytes
 from stipule.audit.worker import Job
 from stipule.cli import options
+from stipule.cli.batch import printable
 
 
 def _cores() -> int:
@@ -86,7 +87,9 @@ def command(
         try_ground("It loads.", ["It loads."], model=chosen)
     run: Engine = partial(on_this_machine, workers=workers or _cores())
     run = partial(on_ray, address=ray_address) if engine == "ray" else run
-    paths = find_logs(logs, skip=output)
+    paths = find_logs(
+        logs, output, lambda path: click.echo(printable(f"warning: skipped {path}"), err=True)
+    )
     hidden = not sys.stderr.isatty()
     with click.progressbar(
         length=total_bytes(paths), label="Auditing", file=sys.stderr, hidden=hidden

@@ -118,6 +118,8 @@ def as_csv(delimiter=","):
         lambda: write("logs/a.jsonl.gz", lines(RECORDS)),
         lambda: write("logs/a.jsonl", lines(RECORDS).replace("\n", "\r\n\r\n"), "utf-16"),
         lambda: write("logs/a.jsonl", lines(RECORDS).replace("\n", "\r"), "utf-8-sig"),
+        lambda: write("logs/a.jsonl.2.gz", lines(RECORDS)),
+        lambda: write("logs/a.json.gz", "\n" + json.dumps(RECORDS)),
         lambda: write("logs/a.json", json.dumps(RECORDS, indent=1)),
         lambda: write("logs/deep/a.CSV", as_csv(";"), "utf-8-sig"),
         lambda: write("logs/a.csv.gz", as_csv()),
@@ -201,6 +203,19 @@ def test_unreadable_records_are_counted_and_located():
 @pytest.mark.parametrize("time", ["01/02/2026", "soon", 46083, True, float("inf"), 1e300, [], None])
 def test_a_time_is_never_guessed(time):
     assert day_of(time) is None
+
+
+def test_nothing_is_skipped_in_silence_or_overwritten():
+    history = [{"role": "assistant", "content": "I agree."}]
+    write(
+        "logs/findings.jsonl",
+        lines([{"mode": "role-play", "messages": history, "response": "The doc."}]),
+    )
+    write("logs/old.bak", "")
+    done = CliRunner().invoke(main, ["audit", "logs", "-o", "out"])
+    assert (done.exit_code, "skipped logs/old.bak" in done.stderr) == (1, True)
+    done = CliRunner().invoke(main, ["audit", "logs/findings.jsonl", "-o", "logs"])
+    assert (done.exit_code, "within the output folder" in done.stderr) == (2, True)
 
 
 def test_findings_as_parquet():
