@@ -128,9 +128,11 @@ def chart(means):
     height = 30 * len(rows) + 44
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="700" height="{height}" '
-        f'font-family="sans-serif" font-size="14"><rect width="700" height="{height}" fill="#fff"/>\n'
+        f'font-family="sans-serif" font-size="14">'
+        f'<rect width="700" height="{height}" fill="#fff"/>\n'
         + "\n".join(rows)
-        + f'\n<text x="160" y="{height - 10}" fill="#555">Mean time for one reply, on a log scale</text></svg>\n'
+        + f'\n<text x="160" y="{height - 10}" fill="#555">'
+        + "Mean time for one reply, on a log scale</text></svg>\n"
     )
 
 

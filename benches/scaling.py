@@ -56,7 +56,8 @@ def floods():
             python(PEAK_MEMORY, unit, n // len(unit.encode()), mode) for n in (10**6, 10**7)
         )
         print(
-            f"  {name:16} {seconds * 1e3:5.1f} ms  x{growth:4.1f}  x{large / max(small, 1):4.1f} ({large / 1024:.0f} MB)"
+            f"  {name:16} {seconds * 1e3:5.1f} ms  x{growth:4.1f}  "
+            f"x{large / max(small, 1):4.1f} ({large / 1024:.0f} MB)"
         )
 
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-from stipule.cli import annotations, options
-from stipule.cli.annotating import annotate
+from stipule.cli import ci_formats, options
 from stipule.cli.batch import Batch
+from stipule.cli.ci_findings import annotate
 from stipule.cli.findings import show_findings
 from stipule.cli.inputs import Item, read_items
 from stipule.enforcement.rules import Rules
@@ -27,7 +27,7 @@ def item_arguments(rules: Rules, item: Item, defaults: dict[str, Any]) -> dict[s
 @options.input_options
 @options.reply_options
 @options.rules_options
-@options.format_option(*annotations.FORMATS)
+@options.format_option(*ci_formats.FORMATS)
 def command(
     inputs: tuple[str, ...],
     jsonl: bool,
@@ -51,7 +51,7 @@ def command(
         show=lambda item, result: show_findings(item.name, item.fields["text"], result),
     )
     items = read_items(inputs, stdin_records=jsonl)
-    if output in annotations.FORMATS:
+    if output in ci_formats.FORMATS:
         sys.exit(annotate(rules, items, batch.operate, output))
     status = batch.run(items, output)
     if output == "text" and batch.passed + batch.failed:

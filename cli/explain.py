@@ -7,8 +7,8 @@ import click
 
 from stipule.authoring import catalog
 from stipule.cli import options, settings
-from stipule.cli.completing import complete_codes
 from stipule.cli.rule_files import file_of
+from stipule.cli.suggestions import complete_codes
 from stipule.enforcement.loading import load
 from stipule.enforcement.rules import Rules
 from stipule.runtime.builtin import builtin_rules

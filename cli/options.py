@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import click
 
 from stipule.cli import settings
-from stipule.cli.completing import complete_modes
+from stipule.cli.suggestions import complete_modes
 from stipule.enforcement.loading import load
 from stipule.enforcement.rules import Rules
 from stipule.runtime.errors import InputError

@@ -4,8 +4,8 @@ import os
 
 import click
 
-from stipule.cli.annotations import Annotation
 from stipule.cli.batch import printable
+from stipule.cli.ci_formats import Annotation
 from stipule.enforcement.rules import Rules
 from stipule.runtime.bundle import MAGIC
 from stipule.runtime.diagnostics import Diagnostic

@@ -7,7 +7,7 @@ import click
 
 from stipule.authoring.display import counted
 from stipule.authoring.examples import ExampleReport, run_examples
-from stipule.cli import annotations, options, settings
+from stipule.cli import ci_formats, options, settings
 from stipule.cli.rule_files import annotation_of, file_of, show_diagnostic, warnings_of
 from stipule.enforcement.loading import load
 from stipule.enforcement.rules import Rules
@@ -46,7 +46,7 @@ def _remarks(
 @click.option(
     "--format",
     "output",
-    type=click.Choice(["text", *annotations.FORMATS]),
+    type=click.Choice(["text", *ci_formats.FORMATS]),
     default="text",
     help="How to print.",
 )
@@ -71,7 +71,7 @@ def command(paths: tuple[str, ...], rules_path: str | None, strict: bool, output
     failed = sum(len(report.failures) for report in reports)
     warnings = sum(diagnostic.severity == "warning" for _, diagnostic in remarks)
     if output != "text":
-        annotations.print_annotations(output, [annotation_of(d, c) for c, d in remarks], _DOCS)
+        ci_formats.print_annotations(output, [annotation_of(d, c) for c, d in remarks], _DOCS)
     else:
         for kind, diagnostic in remarks:
             show_diagnostic(diagnostic, err=kind == "compiler")

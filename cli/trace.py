@@ -11,8 +11,8 @@ from stipule.authoring.trace import Step, Trace, Tracer
 from stipule.cli import options
 from stipule.cli.batch import Batch, printable
 from stipule.cli.check import item_arguments
-from stipule.cli.completing import complete_codes
 from stipule.cli.inputs import Item, read_items
+from stipule.cli.suggestions import complete_codes
 
 _MOST_QUOTED = 6
 _COLOURS = {"fires": "red", "passes": "green"}

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from typing import Any
 
+from stipule.audit.replies import LOG_FORMAT
 from stipule.enforcement.outcome import Attempt
 from stipule.gateway.metrics import codes_of
 from stipule.gateway.wire import to_json
@@ -13,7 +14,6 @@ from stipule.runtime.characters import plain
 from stipule.runtime.inputs import References
 from stipule.runtime.references import cited_source
 
-VERSION = 1
 _OPENING = b'{"stipule_log":'
 
 
@@ -23,7 +23,7 @@ def attempt_record(
     """Describe an attempt. `valid` and `codes` are of the text as the model wrote it."""
     result = attempt.original
     record: dict[str, Any] = {
-        "stipule_log": VERSION,
+        "stipule_log": LOG_FORMAT,
         "id": f"{request}-{choice}-{number}",
         "time": datetime.now(UTC).isoformat(timespec="milliseconds"),
         "mode": result.mode,

@@ -1,12 +1,12 @@
 """`POST /chat`: the gateway writes the prompt, and a widget gets `{reply, coach, validation}`."""
 
 from stipule.gateway.call import Call
+from stipule.gateway.demands import read_demands
 from stipule.gateway.errors import ApiError
 from stipule.gateway.exchange import Exchange, read_completion
 from stipule.gateway.facts import facts_about
 from stipule.gateway.prompts import chat_messages, text_field
 from stipule.gateway.services import Services
-from stipule.gateway.terms import read_terms
 from stipule.runtime.blocks import parse_block, split_blocks
 
 
@@ -17,10 +17,10 @@ async def chat(services: Services, call: Call) -> None:
     payload, policy, settings = await call.record(), services.policy.current, services.settings
     mode = policy.mode_for(text_field(payload, "mode"), "`mode`")
     facts = policy.facts and facts_about(policy.facts, text_field(payload, "disease"))
-    terms = read_terms(settings, mode, facts, payload.get("stipule"))
-    messages = chat_messages(payload, policy.rules.instructions(mode.name), terms.references)
+    demands = read_demands(settings, mode, facts, payload.get("stipule"))
+    messages = chat_messages(payload, policy.rules.instructions(mode.name), demands.references)
     model = {"model": settings.upstream_model} if settings.upstream_model else {}
-    exchange = Exchange(services, call, terms, {**model, "messages": messages})
+    exchange = Exchange(services, call, demands, {**model, "messages": messages})
     await call.while_connected(_answer(exchange))
 
 
@@ -34,7 +34,7 @@ async def _answer(exchange: Exchange) -> None:
     last, validation = ruling.attempts[-1], ruling.report()
     text, blocks = last.text, last.blocks
     if exchange.settings.observe:
-        text, contents, _ = split_blocks(exchange.terms.mode, last.generated)
+        text, contents, _ = split_blocks(exchange.demands.mode, last.generated)
         blocks = {tag: parse_block(content) for tag, content in contents.items()}
         validation |= last.original.to_dict() | {"fixes": []}
     # Each block goes under its tag. Widgets read `coach` in every mode, so it is always there.

@@ -11,9 +11,8 @@ _CALLS = ("tool_calls", "function_call")
 _TEXTLESS_MEMBERS = ("role", "name", *_CALLS)
 _BESIDE_EMPTY_CONTENT = ("role", "name", "content", "reasoning", "thinking")
 # Where servers repeat the model's output, outside its message.
-_ECHOES = frozenset(
-    ("text", "content", "delta", "reasoning", "reasoning_content", "token_ids", "__verbose")
-)
+_ECHOES = ("text", "content", "delta", "message", "output", "output_text", "token_ids", "__verbose")
+_THOUGHTS = ("reasoning", "thinking")
 
 
 class Choice(NamedTuple):
@@ -43,7 +42,24 @@ class Choice(NamedTuple):
 
 def without_echoes(fields: Json, allowed: Collection[str]) -> Json:
     """Copy a completion or a choice, less the members that repeat the model's output."""
-    return {name: v for name, v in fields.items() if name not in _ECHOES or name in allowed}
+    return {
+        name: value if name in allowed or name == "usage" else _without_inner_echoes(value, allowed)
+        for name, value in fields.items()
+        if name in allowed or not (name in _ECHOES or name.startswith(_THOUGHTS))
+    }
+
+
+def _without_inner_echoes(value: Any, allowed: Collection[str]) -> Any:
+    """Drop such texts one level down too, in a provider's own object."""
+    if not isinstance(value, dict):
+        return value
+    return {
+        name: inner
+        for name, inner in value.items()
+        if name in allowed
+        or not isinstance(inner, str)
+        or not (name in _ECHOES or name.startswith(_THOUGHTS))
+    }
 
 
 def _is_mute(value: object) -> bool:

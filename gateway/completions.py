@@ -3,12 +3,12 @@
 from stipule.gateway.call import Call
 from stipule.gateway.choices import Json, without_echoes
 from stipule.gateway.chunks import chunks_of
+from stipule.gateway.demands import read_demands
 from stipule.gateway.early import EarlyRelease
 from stipule.gateway.exchange import Exchange, read_completion
 from stipule.gateway.observing import observe
 from stipule.gateway.rulings import Ruling
 from stipule.gateway.services import Services
-from stipule.gateway.terms import read_terms
 from stipule.runtime.errors import InputError, wrong_type
 
 
@@ -17,18 +17,18 @@ async def completions(services: Services, call: Call) -> None:
     services.needed_upstream()
     body, policy = await call.record(), services.policy.current
     mode = policy.mode_for(call.header(b"x-stipule-mode"), "the header X-Stipule-Mode")
-    terms = read_terms(services.settings, mode, policy.facts, body.pop("stipule", None))
+    demands = read_demands(services.settings, mode, policy.facts, body.pop("stipule", None))
     if not isinstance(body.get("messages"), list) or not body["messages"]:
         raise InputError("`messages` must be a list of one or more chat messages")
     if not isinstance(body.get("stream"), bool | None):
         raise wrong_type("stream", "true or false", body["stream"])
-    exchange = Exchange(services, call, terms, body)
+    exchange = Exchange(services, call, demands, body)
     await call.while_connected((observe if services.settings.observe else _enforce)(exchange))
 
 
 async def _enforce(exchange: Exchange) -> None:
     streaming, early = exchange.body.get("stream"), EarlyRelease(exchange)
-    may_release = streaming and exchange.settings.early_release and not exchange.terms.gated
+    may_release = streaming and exchange.settings.early_release and not exchange.demands.gated
     async with exchange.first_reply() as reply:
         read = early.relay if may_release and reply.streamed else read_completion
         completion = await read(reply)

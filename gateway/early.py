@@ -9,6 +9,7 @@ from stipule.gateway.upstream import Reply
 from stipule.runtime.blocks import parse_block, split_blocks
 from stipule.runtime.stream import Stream
 
+_MOST_CHOICES = 128  # as in OpenAI's protocol
 _NAMING_FIELDS = ("id", "created", "model", "system_fingerprint")
 
 
@@ -35,8 +36,8 @@ class EarlyRelease:
 
     def _feed(self, index: int, text: str) -> str:
         if index not in self._streams:
-            terms = self._exchange.terms
-            self._streams[index] = Stream(terms.mode, terms.references, None)
+            demands = self._exchange.demands
+            self._streams[index] = Stream(demands.mode, demands.references, None)
             self._released[index] = []
         text = self._halves.pop(index, "") + text
         if "\ud800" <= text[-1] <= "\udbff":  # the first UTF-16 half of a character
@@ -47,9 +48,8 @@ class EarlyRelease:
 
     def _chunks(self, assembly: Assembly, index: int, text: str) -> bytes:
         # OpenAI's client needs each choice to open after those before it, in a chunk of its own.
-        opening = [
-            each for each in sorted(assembly.indexes) if each <= index and each not in self.sent
-        ]
+        earlier = {*assembly.indexes, *range(min(index, _MOST_CHOICES))}
+        opening = [each for each in sorted(earlier) if each <= index and each not in self.sent]
         self.sent |= dict.fromkeys(opening, 0)
         self.sent[index] += len(text)
         deltas = [(each, {"role": "assistant", "content": ""}) for each in opening]
@@ -70,11 +70,15 @@ class EarlyRelease:
         return rulings
 
     def _close(self, choice: Choice, text: str) -> Attempt:
-        index, terms, reason = choice.fields["index"], self._exchange.terms, choice.finish_reason
-        stream = self._streams.get(index) or Stream(terms.mode, terms.references, None)
+        index, demands, reason = (
+            choice.fields["index"],
+            self._exchange.demands,
+            choice.finish_reason,
+        )
+        stream = self._streams.get(index) or Stream(demands.mode, demands.references, None)
         rest = stream.feed(self._halves.get(index, ""))
         last, result = stream.close(reason)
         shown = "".join([*self._released.get(index, ()), rest, last])
-        contents = split_blocks(terms.mode, text).contents
+        contents = split_blocks(demands.mode, text).contents
         blocks = {tag: parse_block(content) for tag, content in contents.items()}
         return Attempt(text, reason, result, [], shown, blocks, result)

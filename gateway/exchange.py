@@ -12,10 +12,10 @@ from stipule.gateway.audit_log import attempt_record
 from stipule.gateway.call import Call
 from stipule.gateway.choices import Choice, Json, read_choices, summed_usage
 from stipule.gateway.chunks import Assembly
+from stipule.gateway.demands import Demands
 from stipule.gateway.errors import ApiError, UnreadableReplyError
 from stipule.gateway.rulings import OUTCOMES, Ruling
 from stipule.gateway.services import Services
-from stipule.gateway.terms import Terms
 from stipule.gateway.upstream import Reply
 from stipule.runtime.errors import InputError
 
@@ -37,9 +37,9 @@ async def read_completion(reply: Reply) -> Json:
 class Exchange:
     """`body` is what the upstream is first asked, and `usage` the sum of all its answers."""
 
-    def __init__(self, services: Services, call: Call, terms: Terms, body: Json) -> None:
+    def __init__(self, services: Services, call: Call, demands: Demands, body: Json) -> None:
         self._services, self._upstream = services, services.needed_upstream()
-        self.settings, self.call, self.terms, self.body = services.settings, call, terms, body
+        self.settings, self.call, self.demands, self.body = services.settings, call, demands, body
         self.usage: Json | None = None
         self._unused_loops: list[Loop] = []
         self._id = call.headers["x-stipule-request"] = os.urandom(12).hex()
@@ -83,9 +83,9 @@ class Exchange:
 
     async def _new_loop(self) -> Loop:
         attempts = 1 if self.settings.observe else self.settings.max_attempts
-        if self.terms.gated:  # the gates read their evidence, which may be long
-            return await asyncio.to_thread(self.terms.loop, self.body["messages"], attempts)
-        return self.terms.loop(self.body["messages"], attempts)
+        if self.demands.gated:  # the gates read their evidence, which may be long
+            return await asyncio.to_thread(self.demands.loop, self.body["messages"], attempts)
+        return self.demands.loop(self.body["messages"], attempts)
 
     async def _reprompt(self, request: Request) -> Choice:
         body = {name: value for name, value in self.body.items() if name != "n"}
@@ -112,12 +112,12 @@ class Exchange:
 
     async def record(self, attempt: Attempt, choice: int, number: int) -> None:
         """Count an attempt and log it. A reply that can't be logged is not delivered."""
-        self._services.metrics.count(self.terms.mode, attempt.original, attempt.result)
+        self._services.metrics.count(self.demands.mode, attempt.original, attempt.result)
         if (log := self._services.audit_log) is None:
             return
         try:
             await log.append(
-                attempt_record(attempt, self._id, choice, number, self.terms.references)
+                attempt_record(attempt, self._id, choice, number, self.demands.references)
             )
         except InputError as error:
             _log.error("%s", error)
@@ -126,14 +126,14 @@ class Exchange:
 
     def count_unreadable(self) -> None:
         """Note a reply that was never checked."""
-        self._services.metrics.replies[self.terms.mode.name, "unreadable"] += 1
+        self._services.metrics.replies[self.demands.mode.name, "unreadable"] += 1
         self.call.headers["x-stipule-outcome"] = "unreadable"
 
     def conclude(self, rulings: list[Ruling]) -> None:
         """Count the outcomes, and raise the refusal if there is one."""
         outcomes = [ruling.outcome for ruling in rulings]
         for outcome in outcomes:
-            self._services.metrics.replies[self.terms.mode.name, outcome] += 1
+            self._services.metrics.replies[self.demands.mode.name, outcome] += 1
         self.call.headers["x-stipule-outcome"] = max(outcomes, key=OUTCOMES.index)
         if "refused" in outcomes and not self.settings.observe:
             raise rulings[outcomes.index("refused")].refusal(self.usage)

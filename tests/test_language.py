@@ -35,6 +35,7 @@ def test_the_core_of_the_language():
             ["5"],
         ),
         ('forbid /x[^y]*y/ message "{match}"', "x\0\r\n\x1b\ud800y", ["x   \ufffdy"]),
+        ('forbid words = 0 message "{words} {value}"', "-", ["0 no number"]),
         ("forbid t", "a", ["The reply breaks `forbid t`"]),
         ('each item of d.xs require is string message "{match}"', '<d>{"xs": ["a", 1]}</d>', ["1"]),
         ('require is json message "no"', '```json\n{"a": "“"}\n```', []),

@@ -56,6 +56,9 @@ def test_terms(term, text, expected):
         ),
         ("bullet", "1) a\n b\n+ c • d\n\n-5 is cold", ["1) a\n b", "+ c", "• d"]),
         ("heading", "# A\n**B**\n\n**It works.**\n\nC\n===", ["# A", "**B**", "C"]),
+        ("numbered_citation", "[1999] [2024] [1899] [1,2]", ["[1899]", "[1,2]"]),
+        ("bracket", r"\[ x \] [y]", ["[y]"]),
+        ("heading", "**A** and **B**\n\n**2*3**", ["**2*3**"]),
         ("row", "| a |\n|---|\nb", ["| a |", "|---|"]),
         ("line", " a \r\n\r\nb\rc", ["a", "b", "c"]),
         (
@@ -82,6 +85,7 @@ def test_spans(selection, text, expected):
         "Lee et al. (2020) agree.|So do we.",
         "It was shown by Lee et al.|The effect was small.",
         "She has MS.|Treatment helps.",
+        "It was mr. Lee's.",
         "The QTc was 450 ms.|Nothing changed.",
         "Screen for hepatitis A.|Costs are low.",
         "Ask Mary K. Olsen about E. coli.",

@@ -12,7 +12,7 @@ from stipule.runtime.mode import Mode
 from stipule.runtime.references import cited_source
 
 
-class Terms(NamedTuple):
+class Demands(NamedTuple):
     """A mode, a table of references, and the options of each gate that is on."""
 
     mode: Mode
@@ -32,7 +32,9 @@ class Terms(NamedTuple):
         )
 
 
-def read_terms(settings: Settings, mode: Mode, facts: References | None, field: object) -> Terms:
+def read_demands(
+    settings: Settings, mode: Mode, facts: References | None, field: object
+) -> Demands:
     """Read a `stipule` field. It can add checks, and never name a file or a model."""
     options = _members("stipule", field, ("references", "patient", "scrub", "ground"))
     references = facts
@@ -42,7 +44,7 @@ def read_terms(settings: Settings, mode: Mode, facts: References | None, field: 
         references = checked_references(options["references"])
         for fact_id in references:
             cited_source(references, fact_id)
-    return Terms(mode, references, _scrub(settings, options), _ground(settings, options, facts))
+    return Demands(mode, references, _scrub(settings, options), _ground(settings, options, facts))
 
 
 def _scrub(settings: Settings, options: dict[str, Any]) -> dict[str, Any] | None:

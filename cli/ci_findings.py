@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 
 import click
 
-from stipule.cli.annotations import Annotation, print_annotations
 from stipule.cli.batch import printable
+from stipule.cli.ci_formats import Annotation, print_annotations
 from stipule.cli.inputs import Item
 from stipule.enforcement.rules import Rules
 from stipule.runtime.errors import InputError
