@@ -1,5 +1,6 @@
 """Map `check_batch` over batches, in order: on this machine's cores, or on Ray Data."""
 
+import gc
 import itertools
 import logging
 import multiprocessing
@@ -22,6 +23,8 @@ from stipule.runtime.errors import StipuleError, missing_extra
 _WAVE_OF_STRETCHES = 4096
 _WAVE_OF_ROWS = 64
 _BATCHES_PER_TASK = 4
+# A batch allocates many objects and hardly a cycle.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 
 @lru_cache(maxsize=1)
@@ -30,13 +33,18 @@ def _unpickled(job: bytes) -> Job:
     return loaded
 
 
-def _run(job: bytes, batch: Batch) -> Checked:
-    return check_batch(_unpickled(job), batch)
+_jobs: list[Job] = []  # in a worker of the pool, its one job
 
 
-def _serve_only_the_parent() -> None:
+def _run(batch: Batch) -> Checked:
+    return check_batch(_jobs[0], batch)
+
+
+def _start_worker(job: Job) -> None:
     """Leave Ctrl-C to the parent, and end when it does, however it does."""
+    _jobs.append(job)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():
@@ -48,17 +56,16 @@ def _serve_only_the_parent() -> None:
 
 def on_this_machine(job: Job, batches: Iterable[Batch], workers: int) -> Iterator[Checked]:
     """Use a pool of processes, unless there is one worker or one batch."""
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     head = list(itertools.islice(batches := iter(batches), 2))
     if workers == 1 or len(head) < 2:
         yield from (check_batch(job, batch) for batch in itertools.chain(head, batches))
         return
-    pickled, running = pickle.dumps(job), deque[Future[Checked]]()
-    pool = ProcessPoolExecutor(
-        workers, multiprocessing.get_context("spawn"), _serve_only_the_parent
-    )
+    running = deque[Future[Checked]]()
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (job,))
     try:
         for batch in itertools.chain(head, batches):
-            running.append(pool.submit(_run, pickled, batch))
+            running.append(pool.submit(_run, batch))
             if len(running) > 3 * workers:
                 yield running.popleft().result()
         while running:

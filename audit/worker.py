@@ -2,7 +2,8 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from functools import cache
 from json.encoder import encode_basestring_ascii as quoted
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from stipule.runtime.fixing import Fixer
 from stipule.runtime.inputs import References
 from stipule.runtime.mode import Mode
 from stipule.runtime.program import Level
+from stipule.runtime.records import Record
 from stipule.runtime.ruleset import RuleSet
 from stipule.runtime.spec import LAST_PHASE
 
@@ -51,17 +53,35 @@ _Outcome = tuple[Mode, frozenset[tuple[str, str]], frozenset[str], bool]
 _NONE: frozenset[Any] = frozenset()
 
 
+@dataclass(slots=True)
+class _Case:
+    """One reply on its way through the stages."""
+
+    line: int
+    reply: Reply
+    text: str
+    mode: Mode
+    blocks: Any
+    references: Any
+    phase: Any
+    faults: list[Fault] = field(default_factory=list)
+    valid: bool = True
+    mended: frozenset[str] = _NONE
+    made_valid: bool = False
+    unreadable: bool = False
+
+
 def check_batch(job: Job, batch: Batch) -> Checked:
     """Check every reply of a batch."""
     worker = _Worker(job, batch.path)
-    for line, record, error in batch.records():
-        try:
-            if error:
-                raise InputError(error)
-            for reply in replies_in(record, job.fields):
-                worker.check(line, reply)
-        except InputError as problem:
-            worker.note_unreadable(line, str(problem))
+    cases = worker.cases_in(list(batch.records()))
+    # A stage at a time, and a mode at a time, keeps the processor's caches warm.
+    by_mode = sorted(cases, key=lambda case: case.mode.name)
+    worker.each(by_mode, worker.check)
+    worker.each([case for case in by_mode if case.faults], worker.fix)
+    if job.scrub or job.ground:
+        worker.each(cases, worker.run_gates)
+    worker.each(cases, worker.count)
     return worker.checked()
 
 
@@ -76,42 +96,71 @@ class _Worker:
         self._fixable = cache(_fixable_codes)
         self._mode = cache(job.rules._mode)
 
-    def note_unreadable(self, line: int, error: str) -> None:
-        self._unreadable.append({"file": self._path, "line": line, "error": error})
+    def _note_unreadable(self, line: int, error: object) -> None:
+        self._unreadable.append({"file": self._path, "line": line, "error": str(error)})
 
-    def check(self, line: int, reply: Reply) -> None:
-        job, text, counts = self._job, reply.text, self._tally.counts
-        if text is None:
-            counts["total", "unchecked"] += 1
-            return
+    def cases_in(self, records: list[Record]) -> list[_Case]:
+        cases = []
+        for line, record, error in records:
+            try:
+                if error:
+                    raise InputError(error)
+                for reply in replies_in(record, self._job.fields):
+                    if reply.text is None:
+                        self._tally.counts["total", "unchecked"] += 1
+                    else:
+                        cases.append(self._case(line, reply, reply.text))
+            except InputError as problem:
+                self._note_unreadable(line, problem)
+        return cases
+
+    def _case(self, line: int, reply: Reply, text: str) -> _Case:
+        job = self._job
         if not (name := reply.mode or job.mode):
             raise InputError("the record has no mode; give --mode or --mode-field")
-        mode, blocks, references, phase = self._mode(str(name)), None, job.references, job.phase
+        blocks, references, phase = None, job.references, job.phase
         if not _RECORD_OPTIONS.isdisjoint(reply.record):
             blocks, phase = reply.option("blocks"), phase or reply.option("phase")
             references = own if (own := reply.option("references")) is not None else references
-        result = mode.check(text, blocks, references, phase, reply.finish_reason)
-        faults, valid = result._faults(), result.valid
+        return _Case(line, reply, text, self._mode(str(name)), blocks, references, phase)
 
-        mended, made_valid = _NONE, False
-        if faults and not self._fixable(mode).isdisjoint([fault[0] for fault in faults]):
-            fixer = Fixer(mode, mode.judge(phase), blocks, references, reply.finish_reason)
-            fixed = fixer.fix(text)
-            mended = frozenset([edit.code for edit in fixed.edits])
-            made_valid = fixed.result.valid and not valid
-        if job.scrub or job.ground:
-            faults += (gated := self._gate_faults(reply, text))
-            refused = any(severity == "error" for _, severity, *_ in gated)
-            valid, made_valid = valid and not refused, made_valid and not refused
+    def each(self, cases: list[_Case], stage: Callable[[_Case], None]) -> None:
+        for case in cases:
+            try:
+                if not case.unreadable:
+                    stage(case)
+            except InputError as problem:
+                case.unreadable = True
+                self._note_unreadable(case.line, problem)
 
-        day = day_of(reply.time) if reply.time else ""
+    def check(self, case: _Case) -> None:
+        reason = case.reply.finish_reason
+        result = case.mode.check(case.text, case.blocks, case.references, case.phase, reason)
+        case.faults, case.valid = result._faults(), result.valid
+
+    def fix(self, case: _Case) -> None:
+        mode, reason = case.mode, case.reply.finish_reason
+        if not self._fixable(mode).isdisjoint([fault[0] for fault in case.faults]):
+            fixer = Fixer(mode, mode.judge(case.phase), case.blocks, case.references, reason)
+            fixed = fixer.fix(case.text)
+            case.mended = frozenset([edit.code for edit in fixed.edits])
+            case.made_valid = fixed.result.valid and not case.valid
+
+    def run_gates(self, case: _Case) -> None:
+        case.faults += (gated := self._gate_faults(case.reply, case.text))
+        if any(severity == "error" for _, severity, *_ in gated):
+            case.valid = case.made_valid = False
+
+    def count(self, case: _Case) -> None:
+        time, faults = case.reply.time, case.faults
+        day = day_of(time) if time else ""
         if day is None:
-            counts["total", "unreadable time"] += 1
+            self._tally.counts["total", "unreadable time"] += 1
         codes = frozenset([fault[:2] for fault in faults]) if faults else _NONE
-        self._days[day or "", valid] += 1
-        self._outcomes[mode, codes, mended, made_valid] += 1
+        self._days[day or "", case.valid] += 1
+        self._outcomes[case.mode, codes, case.mended, case.made_valid] += 1
         if faults:
-            self._write(line, reply, text, mode.name, faults)
+            self._write(case.line, case.reply, case.text, case.mode.name, faults)
 
     def _gate_faults(self, reply: Reply, text: str) -> list[Fault]:
         faults = scrub_faults(reply, text) if self._job.scrub else []
@@ -148,6 +197,7 @@ class _Worker:
             counts["day", day] += count
             counts["invalid day", day] += count * (not valid)
         counts["total", "unreadable"] += len(self._unreadable)
+        self._unreadable.sort(key=lambda record: record["line"])
         self._tally.located = self._unreadable[:MOST_LOCATED]
         unreadable = "".join(f"{json.dumps(record)}\n" for record in self._unreadable)
         return Checked(self._tally, "".join(self._findings).encode(), unreadable.encode())

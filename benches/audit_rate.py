@@ -49,7 +49,7 @@ def run(log, output, workers):
             peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children()]))
         except psutil.Error:
             continue
-        time.sleep(0.1)
+        time.sleep(0.25)
     return time.perf_counter() - start, peak / 2**20
 
 

@@ -14,6 +14,7 @@ from stipule.runtime.errors import InputError
 StrPath = str | os.PathLike[str]
 
 MAX_FILE_BYTES = 256 << 20
+_decode_json = json.JSONDecoder().decode
 _TITLE_ROWS = 20
 # UTF-32 comes first, since its little-endian mark begins with UTF-16's.
 _EXACT_ENCODINGS = {
@@ -112,7 +113,7 @@ def parse_json(text: str, name: str = "") -> Any:
     """Parse JSON, with an error that names the place."""
     prefix = f"{name}: " if name else ""
     try:
-        return json.loads(text)
+        return _decode_json(text)
     except json.JSONDecodeError as error:
         line = f"line {error.lineno}, " if "\n" in text.rstrip() else ""
         cause = error.msg.removesuffix(" at")

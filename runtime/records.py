@@ -31,7 +31,8 @@ def parse_line(number: int, line: str) -> Record:
     try:
         if len(line) > MAX_TEXT_BYTES:
             raise InputError(f"the line is over the limit of {MAX_TEXT_BYTES >> 20} MB")
-        require_utf8(line)
+        if not line.isascii():
+            require_utf8(line)
         fields = parse_json(line.lstrip("\ufeff"))  # files that were joined keep their marks
     except InputError as error:
         return Record(number, {}, str(error))
