@@ -59,6 +59,9 @@ def test_terms(term, text, expected):
         ("numbered_citation", "[1999] [2024] [1899] [1,2]", ["[1899]", "[1,2]"]),
         ("bracket", r"\[ x \] [y]", ["[y]"]),
         ("heading", "**A** and **B**\n\n**2*3**", ["**2*3**"]),
+        ("citation", "[1](see above) [2](/page)", ["[1]"]),
+        ("/a/ or /b/", "ab", ["a", "b"]),
+        ("unclosed", 'It opens with "(" here', []),
         ("row", "| a |\n|---|\nb", ["| a |", "|---|"]),
         ("line", " a \r\n\r\nb\rc", ["a", "b", "c"]),
         (

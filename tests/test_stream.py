@@ -115,6 +115,12 @@ def test_words_are_released_as_soon_as_no_phrase_can_start_with_them():
     assert stream.close().text == "lo"
 
 
+def test_a_line_is_held_until_it_ends():
+    stream = one_rule('each line where has "a" require has "b"').stream("m")
+    assert stream.feed("Then a. Then more ") == ""
+    assert stream.feed("b.\nNext one ").startswith("Then a. Then more b.")
+
+
 def test_a_sentence_is_held_until_it_is_decided():
     rules = one_rule('each sentence where has "refund" require has /TCK-\\d+/')
     stream = rules.stream("m")

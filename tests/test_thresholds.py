@@ -88,6 +88,10 @@ def test_a_malformed_block_is_one_fault(scores):
     assert fired(text, "sales-coach") == {"SC_MALFORMED_COACH_BLOCK"}
 
 
+def test_a_denied_approval_needs_no_safety_advice():
+    assert "PK_MISSING_SAFETY" not in fired("It is not approved for gout.", "product-knowledge")
+
+
 def test_a_title_in_the_references_is_neither_safety_advice_nor_a_citation_to_number():
     text = "It is approved [1].\n\nReferences:\n1. Safety review [AB-CD-001] https://example.com"
     assert fired(text, "product-knowledge") == {"PK_MISSING_SAFETY"}
