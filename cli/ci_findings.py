@@ -1,6 +1,5 @@
 """Check replies, and place each finding in the file that holds the reply."""
 
-import re
 from collections.abc import Callable, Iterable
 
 import click
@@ -9,10 +8,9 @@ from stipule.cli.batch import printable
 from stipule.cli.ci_formats import Annotation, print_annotations
 from stipule.cli.inputs import Item
 from stipule.enforcement.rules import Rules
+from stipule.runtime.characters import LINE_BREAK
 from stipule.runtime.errors import InputError
 from stipule.runtime.result import Finding, Result
-
-_LINE_BREAK = re.compile(r"\r\n?|\n")
 
 
 def _annotation(item: Item, finding: Finding, more: int) -> Annotation:
@@ -23,7 +21,7 @@ def _annotation(item: Item, finding: Finding, more: int) -> Annotation:
         name = f"{item.fields['id']}, " if "id" in item.fields else ""
         message += f" ({name}at {finding.line}:{finding.column} of the reply)"
         return Annotation(code, severity, message, item.path, item.line)
-    *whole, last = _LINE_BREAK.split(item.fields["text"][finding.start : finding.end])
+    *whole, last = LINE_BREAK.split(item.fields["text"][finding.start : finding.end])
     end = (finding.line + len(whole), len(last) + (1 if whole else finding.column))
     return Annotation(code, severity, message, item.path, finding.line, (finding.column, *end))
 

@@ -1,11 +1,13 @@
 """What a character reads as. The compiler uses this, and the kernel's tables come from it."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from functools import cache
 
 # No plane above this one has a letter, a case or a plain form.
 LAST_ASSIGNED = 0x3FFFF
+LINE_BREAK = re.compile(r"\r\n?|\n")
 
 _PLAIN = {
     **dict.fromkeys("\u2010\u2011\u2012\u2013\u2212\ufe63", "-"),

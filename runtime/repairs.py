@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from stipule.runtime.characters import LINE_BREAK
 from stipule.runtime.scanner import Scanner
 
 MASK = "█"
@@ -11,7 +12,6 @@ MASK = "█"
 # Where to cut, and what to put there.
 Change = tuple[int, int, str]
 
-_LINE_BREAK = re.compile(r"\r\n?|\n")
 _SPACE = re.compile(r"\s*")
 _EMPHASIS = re.compile(r"\*+|(?<=\s)_+|_+(?=\s)")
 _TAG = re.compile(r"</?[A-Za-z][^<>]*>")
@@ -27,7 +27,7 @@ class Reply(NamedTuple):
 
     def line_break(self) -> str:
         """Give the text's own kind of line break."""
-        found = _LINE_BREAK.search(self.text) if "\r" in self.text else None
+        found = LINE_BREAK.search(self.text) if "\r" in self.text else None
         return found[0] if found else "\n"
 
 
@@ -149,10 +149,10 @@ def _break_before(reply: Reply, sites: list[tuple[int, int]], breaks: int) -> li
             marked -= 1
         start = marked if marked < start and text[marked - 1].isspace() else start
         left = space_before(text, start)
-        found = _LINE_BREAK.search(text, left, start)
+        found = LINE_BREAK.search(text, left, start)
         if left and not found:
             changes.append((left, start, line_break * breaks))
-        elif left and found and breaks > 1 and not _LINE_BREAK.search(text, found.end(), start):
+        elif left and found and breaks > 1 and not LINE_BREAK.search(text, found.end(), start):
             changes.append((found.end(), found.end(), line_break))
     return changes
 

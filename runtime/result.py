@@ -5,6 +5,7 @@ import struct
 from bisect import bisect_right
 from typing import Any, NamedTuple
 
+from stipule.runtime.characters import LINE_BREAK
 from stipule.runtime.program import Level
 
 _NOTHING_FIRED = (b"", b"", b"", b"")
@@ -13,7 +14,6 @@ MAX_FINDINGS = 100
 _ERROR = Level.ERROR.value
 _RECORD = struct.Struct("4I")
 _LINE_FEED = re.compile("\n")
-_LINE_BREAK = re.compile(r"\r\n?|\n")
 
 
 class Judge(NamedTuple):
@@ -130,7 +130,7 @@ class Result:
         if not (faults := self._faults()):
             return []
         findings, last = [], max([fault[3] for fault in faults])
-        breaks = _LINE_BREAK if "\r" in self._text else _LINE_FEED  # a literal is found faster
+        breaks = LINE_BREAK if "\r" in self._text else _LINE_FEED  # a literal is found faster
         starts = [0] + [found.end() for found in breaks.finditer(self._text, 0, last + 1)]
         for fault, path in zip(faults, _lines(self._report[2]), strict=True):
             line = bisect_right(starts, fault[3])

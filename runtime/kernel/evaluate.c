@@ -9,10 +9,6 @@ static slice within(workspace *w, uint32_t node, span unit) {
     return (slice){list->at, starting_before(list, unit.start), starting_before(list, unit.end)};
 }
 
-static bool has_letters(const workspace *w, uint32_t start, uint32_t end) {
-    return start < end && next_set(w->map[MAP_WORDY], start, end) < end;
-}
-
 static uint32_t key_index(workspace *w, const node_row *node, span member, uint32_t likely) {
     json_key(w, member, &w->key);
     if (likely < node->b && json_key_is(w, &w->key, node->a + likely)) return likely;
@@ -95,10 +91,10 @@ double evaluate(workspace *w, uint32_t index, span unit, uint32_t position) {
     case OP_IS_IN: return span_around(select_node(w, node->a), unit.start) != NULL;
     case OP_STARTS:
         s = within(w, node->a, unit);
-        return s.first < s.after && !has_letters(w, unit.start, s.at[s.first].start);
+        return s.first < s.after && !has_words(w, unit.start, s.at[s.first].start);
     case OP_ENDS:
         s = within(w, node->a, unit);
-        return s.first < s.after && !has_letters(w, s.at[s.after - 1].end, unit.end);
+        return s.first < s.after && !has_words(w, s.at[s.after - 1].end, unit.end);
     case OP_IS_JSON: {
         uint32_t kind = json_kind(w, unit);
         return node->a == JSON_JSON ? kind != JSON_INVALID : kind == node->a;

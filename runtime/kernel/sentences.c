@@ -71,10 +71,6 @@ static bool opens_sentence(const workspace *w, uint32_t at) {
     return next & OPENS_A_SENTENCE;
 }
 
-static bool has_words(const workspace *w, uint32_t start, uint32_t end) {
-    return next_set(w->map[MAP_WORDY], start, end) < end;
-}
-
 static uint32_t skip_back(const workspace *w, uint32_t floor, uint32_t at) {
     while (at > floor && is_filler(w, at - 1)) at--;
     return at;

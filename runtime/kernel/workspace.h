@@ -160,6 +160,10 @@ static inline bool is_filler(const workspace *w, uint32_t at) {
     return is_space(w->text[at]) || is_emphasis(w->text[at]) || bit_at(w->map[MAP_MARKUP], at);
 }
 
+static inline bool has_words(const workspace *w, uint32_t start, uint32_t end) {
+    return next_set(w->map[MAP_WORDY], start, end) < end;
+}
+
 static inline uint32_t skip_indent(const workspace *w, uint32_t at) {
     while (is_indent(peek(w, at))) at++;
     return at;
