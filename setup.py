@@ -1,24 +1,24 @@
-"""Map the top-level folders into one package, build the kernel, and compile the built-in rules."""
+"""Link the engine's folders into the package, build the kernel, and compile the built-in rules."""
 
 import sys
 import types
 from pathlib import Path
 
-from setuptools import Extension, setup
+from setuptools import Extension, find_packages, setup
 from setuptools.command.build_py import build_py
 
-ROOT = Path(__file__).resolve().parent
+PACKAGE = Path("src", "stipule")
+KERNEL = PACKAGE / "runtime" / "kernel"
 
-# The compiler must be importable before there is a package, and without the kernel.
+# The engine lies at the top of the repository. With these links there is one plain package, which
+# editors and type checkers can follow. A source distribution holds real folders in their place.
+for name in ("grammar", "compiler", "runtime", "rules"):
+    if not (PACKAGE / name).exists():
+        (PACKAGE / name).symlink_to(Path("..", "..", name), target_is_directory=True)
+
+# The compiler must be importable without the package's public names, which need the kernel.
 sys.modules["stipule"] = stand_in = types.ModuleType("stipule")
-stand_in.__path__ = [str(ROOT)]
-
-
-def package_folders() -> dict[str, str]:
-    """Map each package to its folder. `api/` is the top, since `stipule/` would shadow it."""
-    tops = sorted(path.parent for path in ROOT.glob("*/__init__.py"))
-    found = (path.parent.relative_to(ROOT) for top in tops for path in top.rglob("__init__.py"))
-    return {".".join(("stipule", *f.parts)).removesuffix(".api"): f.as_posix() for f in found}
+stand_in.__path__ = [str(PACKAGE.resolve())]
 
 
 class BuildWithRules(build_py):
@@ -28,8 +28,8 @@ class BuildWithRules(build_py):
         from stipule.compiler.builtin import build_all
 
         super().run()
-        target = ROOT / "rules" if self.editable_mode else Path(self.build_lib, "stipule", "rules")
-        build_all(str(target))
+        package = PACKAGE if self.editable_mode else Path(self.build_lib, "stipule")
+        build_all(str(package / "rules"))
 
 
 def kernel() -> Extension:
@@ -37,27 +37,15 @@ def kernel() -> Extension:
     from stipule.runtime.kernel.build import builder
 
     generated = Path("build", "generated")
-    return builder(Path("runtime", "kernel"), generated).distutils_extension(str(generated))
+    return builder(KERNEL, generated).distutils_extension(str(generated))
 
 
-folders = package_folders()
-data = [
-    "py.typed",
-    "*.pyi",
-    "*.lark",
-    "*.stip",
-    "*.csv",
-    "*.txt",
-    "*.json",
-    "*.html",
-    "*.css",
-    "*.js",
-]
+suffixes = ("typed", "pyi", "lark", "stip", "csv", "txt", "json", "toml", "html", "css", "js")
 setup(
-    packages=list(folders),
-    package_dir=folders,
-    package_data={"": [f"**/{pattern}" for pattern in data]},
+    packages=find_packages("src"),
+    package_dir={"": "src"},
+    package_data={"": [f"**/*.{suffix}" for suffix in suffixes]},
     include_package_data=False,
-    ext_modules=[kernel(), Extension("stipule.runtime._glue", ["runtime/glue.c"])],
+    ext_modules=[kernel(), Extension("stipule.runtime.kernel._glue", [str(KERNEL / "glue.c")])],
     cmdclass={"build_py": BuildWithRules},
 )

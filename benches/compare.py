@@ -12,8 +12,8 @@ from common import CORPUS, HERE, RULES, bare_scanner, checker, fastest, read_rep
 
 import stipule
 from stipule.compiler import ir
+from stipule.compiler.analysis.resolve import resolve
 from stipule.compiler.builtin import builtin_roots
-from stipule.compiler.resolve import resolve
 from stipule.compiler.sources import Sources
 from stipule.runtime.characters import plain
 

@@ -14,7 +14,7 @@ import sys
 from functools import cache
 
 import stipule
-from stipule.runtime.records import read_records
+from stipule.io.records import read_records
 
 RELATIONS = {"less than": "<", "at least": ">="}
 

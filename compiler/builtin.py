@@ -6,9 +6,9 @@ from pathlib import Path
 
 from stipule.compiler.pipeline import compile_sources, rule_files
 from stipule.compiler.sources import BUILTIN, Sources
+from stipule.io.files import write_atomically
 from stipule.runtime.builtin import MODES, RULES_FOLDER, bundle_name
 from stipule.runtime.errors import StipuleError
-from stipule.runtime.files import write_atomically
 
 
 def builtin_roots() -> dict[str, list[str]]:

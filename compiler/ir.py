@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from stipule.compiler.regex import Regex
+from stipule.compiler.patterns.regex import Regex
 from stipule.grammar.syntax import Place
 from stipule.runtime.program import SPAN_OPS, PartKind
 from stipule.runtime.spec import Example, Fix, Reprompt

@@ -4,13 +4,13 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from stipule.compiler.emit import emit
+from stipule.compiler.analysis.resolve import resolve
+from stipule.compiler.emit.mode import emit
 from stipule.compiler.problems import Problems
-from stipule.compiler.resolve import resolve
 from stipule.compiler.sources import Sources
+from stipule.io.files import StrPath
 from stipule.runtime.bundle import Bundle
 from stipule.runtime.errors import InputError
-from stipule.runtime.files import StrPath
 
 
 def compile_sources(sources: Sources, roots: list[str]) -> Bundle:

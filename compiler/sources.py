@@ -7,9 +7,9 @@ from pathlib import Path
 
 from stipule.compiler.problems import mistake
 from stipule.grammar.syntax import Place, Source
+from stipule.io.files import read_text
 from stipule.runtime.builtin import RULES_FOLDER
 from stipule.runtime.errors import InputError, did_you_mean
-from stipule.runtime.files import read_text
 
 BUILTIN = "builtin:"
 MAX_SOURCE_CHARACTERS = 8 << 20

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from stipule import rules
 from stipule.runtime.bundle import Bundle
-from stipule.runtime.files import read_bytes
+from stipule.runtime.errors import BundleError
 
 if TYPE_CHECKING:
-    from stipule.runtime.ruleset import RuleSet
+    from stipule.runtime.engine import RuleSet
 
 RULES_FOLDER = os.path.dirname(os.path.realpath(rules.__file__))
 MODES = "modes"
@@ -23,13 +23,17 @@ def bundle_name(name: str) -> str:
 def builtin_bundle(name: str) -> Bundle:
     """Read a bundle that the package's build compiled."""
     path = os.path.join(RULES_FOLDER, bundle_name(name))
-    return Bundle.from_bytes(read_bytes(path), path)
+    try:
+        with open(path, "rb") as file:
+            return Bundle.from_bytes(file.read(), path)
+    except OSError as error:
+        raise BundleError(f"cannot read {path}: {error.strerror}; install Stipule again") from None
 
 
 @cache
 def builtin_rules(name: str) -> "RuleSet":
     """Open a built-in bundle, once."""
     # The package's build imports this module before the kernel exists.
-    from stipule.runtime.ruleset import RuleSet
+    from stipule.runtime.engine import RuleSet
 
     return RuleSet(builtin_bundle(name))

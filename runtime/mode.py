@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 import hyperscan
 
 from stipule.runtime.bundle import CompiledMode
+from stipule.runtime.context import Blocks, References, checked_phase
 from stipule.runtime.errors import BundleError, InputError, StaleBundleError
-from stipule.runtime.inputs import Blocks, References, checked_phase
 from stipule.runtime.program import Level
 from stipule.runtime.result import Judge, Result
 from stipule.runtime.scanner import Scanner, Span

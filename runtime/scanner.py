@@ -4,10 +4,7 @@ from typing import Any, NamedTuple
 
 import hyperscan
 
-from stipule.runtime._glue import borrow_ascii, on_match
-from stipule.runtime._kernel import ffi, lib
-from stipule.runtime.errors import BundleError, InputError, StipuleError, wrong_type
-from stipule.runtime.inputs import (
+from stipule.runtime.context import (
     MAX_TEXT_BYTES,
     Blocks,
     References,
@@ -15,6 +12,9 @@ from stipule.runtime.inputs import (
     encode_blocks,
     encode_text,
 )
+from stipule.runtime.errors import BundleError, InputError, StipuleError, wrong_type
+from stipule.runtime.kernel._glue import borrow_ascii, on_match
+from stipule.runtime.kernel._kernel import ffi, lib
 from stipule.runtime.program import NONE, UNITS, table_length
 from stipule.runtime.result import MAX_FINDINGS
 from stipule.runtime.spec import ModeSpec

@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-from stipule.runtime.blocks import split_blocks
+from stipule.runtime.context import MAX_TEXT_BYTES, References, checked_references
 from stipule.runtime.errors import InputError, wrong_type
-from stipule.runtime.inputs import MAX_TEXT_BYTES, References, checked_references
 from stipule.runtime.mode import Mode
+from stipule.runtime.repair.blocks import split_blocks
 from stipule.runtime.result import Result
 from stipule.runtime.scanner import Scanner, Span
 

@@ -55,16 +55,21 @@ def write_generated(folder: Path) -> None:
     (folder / "generated_unicode.h").write_text(generated_tables())
 
 
+def c_files(sources: Path) -> list[Path]:
+    """List the kernel's own files, which have no Python in them."""
+    return sorted(path for path in sources.rglob("*.c") if path.name != "glue.c")
+
+
 def builder(sources: Path, generated: Path) -> FFI:
     """Describe the extension. setuptools wants both folders relative to the project."""
     write_generated(generated)
     ffi = FFI()
     ffi.cdef(re.sub(r"(?m)^#.*", "", (HERE / "kernel.h").read_text()))
     ffi.set_source(
-        "stipule.runtime._kernel",
+        "stipule.runtime.kernel._kernel",
         '#include "kernel.h"',
-        sources=sorted(map(str, sources.glob("*.c"))),
-        depends=sorted(map(str, sources.glob("*.h"))),
+        sources=list(map(str, c_files(sources))),
+        depends=sorted(map(str, sources.rglob("*.h"))),
         include_dirs=[str(sources), str(generated)],
         extra_compile_args=["-O3", "-std=gnu11", "-fvisibility=hidden", "-flto"],
         extra_link_args=["-O3", "-flto=auto"],

@@ -19,7 +19,7 @@ from support import ROOT, cases, options_of
 
 import stipule
 from stipule.cli import main
-from stipule.gateway.workshop import run_child
+from stipule.gateway.playground.routes import run_child
 
 KEY = {"Authorization": "Bearer gateway-key"}
 

@@ -1,0 +1,205 @@
+"""Check a rule's clauses, and lower them to one rule."""
+
+from dataclasses import replace
+
+from stipule.compiler import ir
+from stipule.compiler.analysis.lower import REPLY, Lowering, negation, whole_number
+from stipule.compiler.analysis.names import Scope
+from stipule.compiler.analysis.templates import message_parts, prompt_text
+from stipule.compiler.problems import Problems, mistake
+from stipule.grammar.syntax import Node, Token
+from stipule.runtime.errors import did_you_mean
+from stipule.runtime.program import PartKind
+from stipule.runtime.spec import LAST_PHASE, Example, Fix, Reprompt
+
+# What each fix takes after `with`: nothing, or something of these kinds.
+_FIXES = {
+    "replace": ("a string",),
+    "remove": ("",),
+    "mask": ("", "a string"),
+    "new_line": ("",),
+    "new_paragraph": ("",),
+    "number": ("a section",),
+}
+_MOST_TOKENS = 1_000_000
+
+
+def lower_rule(node: Node, scope: Scope, lowering: Lowering, problems: Problems) -> ir.Rule:
+    """Lower a rule. Its mistakes go to `problems`, and the rule comes back without those parts."""
+    return _RuleLowering(node, scope, lowering, problems).rule()
+
+
+class _RuleLowering:
+    def __init__(self, node: Node, scope: Scope, lowering: Lowering, problems: Problems) -> None:
+        self._node, self._scope, self._lowering, self._problems = node, scope, lowering, problems
+        self._anywhere = any(fix.name == "mask" for fix in self._clauses("fix"))
+
+    def _clauses(self, *keywords: str) -> list[Node]:
+        return [clause for clause in self._node.children if clause.keywords[0] in keywords]
+
+    def _only(self, keyword: str) -> list[Node]:
+        clauses = self._clauses(keyword)
+        for extra in clauses[1:]:
+            self._problems.add(extra.place, f"a rule has one `{keyword}` at most", "remove one")
+        return clauses[:1]
+
+    def rule(self) -> ir.Rule:
+        node, collecting = self._node, self._problems.collecting
+        unless = [name for clause in self._clauses("unless") for name in clause.children]
+        rule = ir.Rule(
+            code=node.name,
+            severity=node.keywords[0],
+            phase=1,
+            doc=node.doc,
+            place=node.tokens[0].place,
+            checks=self._checks(),
+            unless=tuple((name.name, name.place) for name in unless),
+            alone=bool(self._clauses("alone")),
+            fix=None,
+            fix_section=None,
+            reprompt=None,
+            instruction=None,
+            examples=(),
+        )
+        for phase in node.tokens[1:]:
+            with collecting():
+                if rule.severity != "error":
+                    raise mistake(phase.place, "only an error has a phase", "remove `from phase`")
+                rule = replace(rule, phase=whole_number(phase, "`phase`", 1, LAST_PHASE))
+        for clause in self._only("fix"):
+            with collecting():
+                rule = self._with_fix(rule, clause)
+        for clause in self._only("reprompt"):
+            with collecting():
+                rule = replace(rule, reprompt=self._reprompt(clause))
+        for clause in self._only("instruct"):
+            with collecting():
+                text = prompt_text(clause.tokens[0], self._scope, self._lowering)
+                rule = replace(rule, instruction=text)
+        for clause in self._clauses("passes", "fails"):
+            with collecting():
+                rule = replace(rule, examples=(*rule.examples, _example(clause)))
+        if rule.severity == "repair" and not self._clauses("fix"):
+            self._problems.add(
+                rule.place, "this repair has no `fix`", "add one, as in `fix remove`"
+            )
+        return rule
+
+    def _checks(self) -> tuple[ir.Check, ...]:
+        clauses = self._clauses("each", "require", "forbid", "message")
+        tests, messages = self._clauses("require", "forbid"), self._clauses("message")
+        if not tests:
+            place = self._node.tokens[0].place
+            self._problems.add(place, "this rule checks nothing", "add `require …` or `forbid …`")
+        eaches, checks, used = self._clauses("each"), [], set()
+        for test in tests:
+            position = clauses.index(test)
+            before = [clause for clause in clauses[:position] if clause in eaches]
+            # With one check, the order of the clauses is free.
+            each = next(reversed(before or (eaches if len(tests) == 1 else [])), None)
+            after = [clause for clause in clauses[position:] if clause in messages]
+            message = next(iter(after or messages[-1:]), None)
+            used |= {each, message}
+            with self._problems.collecting():
+                checks.append(self._check(each, test, message))
+        for clause in eaches + messages:
+            if tests and clause not in used:
+                hint = "`each` goes before its checks, and `message` after them"
+                self._problems.add(clause.place, f"no check uses this `{clause.keywords[0]}`", hint)
+        return tuple(checks)
+
+    def _expect(self, wanted: str, node: Node) -> ir.Op:
+        return self._lowering.expect(wanted, node, self._scope, anywhere=self._anywhere)
+
+    def _check(self, each: Node | None, clause: Node, message: Node | None) -> ir.Check:
+        problems = Problems()
+        units, condition, test = REPLY, None, None
+        parts: list[ir.Part] = [(PartKind.TEXT, self._default_message(clause))]
+        if each is not None:
+            selection = each.children[0]
+            narrowed = selection.kind == "where"
+            with problems.collecting():
+                units = self._expect(ir.SPANS, selection.children[0] if narrowed else selection)
+            if narrowed:
+                with problems.collecting():
+                    condition = self._expect(ir.CONDITION, selection.children[1])
+        with problems.collecting():
+            test = self._test(clause)
+        if message is not None:
+            # Where the test is wrong, a stand-in lets the message's own mistakes show too.
+            listing = test or ir.Op("HAS_ALL", ir.Terms(()))
+            with problems.collecting():
+                parts = message_parts(
+                    message.tokens[0], listing, self._scope, self._lowering, anywhere=self._anywhere
+                )
+        problems.raise_if_any()
+        each_text = each.place.one_line if each else ""
+        return ir.Check(units, condition, test or REPLY, tuple(parts), each_text, clause.place)
+
+    def _test(self, clause: Node) -> ir.Op:
+        node = clause.children[0]
+        if clause.keywords[0] == "require":
+            return negation(self._expect(ir.CONDITION, node))
+        op = self._lowering.lower(node, self._scope, anywhere=self._anywhere)
+        return op if op.type == ir.SPANS else self._expect(ir.CONDITION, node)
+
+    def _default_message(self, clause: Node) -> str:
+        return self._node.doc.partition("\n\n")[0] or f"The reply breaks `{clause.place.one_line}`"
+
+    def _with_fix(self, rule: ir.Rule, clause: Node) -> ir.Rule:
+        kind, section = clause.tokens[0], None
+        if kind.text not in _FIXES:
+            hint = did_you_mean(kind.text, _FIXES) or f"the fixes are {', '.join(_FIXES)}"
+            raise mistake(kind.place, f"unknown fix `{kind.text}`", hint)
+        text = clause.tokens[1].text if len(clause.tokens) > 1 else None
+        given = "" if text is None else "a string"
+        if clause.children:
+            section = self._lowering.lower(clause.children[0], self._scope)
+            given = "a section" if section.name == "SECTION" else "a name"
+        if given not in (takes := _FIXES[kind.text]):
+            message = (
+                f"`fix {kind.text}` takes {f'`with` and {takes[-1]}' if takes[-1] else 'no `with`'}"
+            )
+            raise mistake(clause.place, message)
+        if any(check.units is REPLY and check.test.type != ir.SPANS for check in rule.checks):
+            hint = "use `each`, or `forbid` the spans to mend"
+            raise mistake(clause.place, "this fix would apply to the whole reply", hint)
+        if section and isinstance(titled := section.operands[0], ir.Section):
+            text = titled.titles[0]
+        return replace(rule, fix=Fix(kind.text, text), fix_section=section)
+
+    def _reprompt(self, clause: Node) -> Reprompt:
+        options = _options(clause, {"max_tokens": "NUMBER", "temperature": "NUMBER"})
+        tokens, temperature = options.get("max_tokens"), options.get("temperature")
+        if temperature and not 0 <= float(temperature.text) <= 2:
+            raise mistake(temperature.place, "`temperature` takes a number from 0 to 2")
+        return Reprompt(
+            prompt_text(clause.tokens[0], self._scope, self._lowering),
+            whole_number(tokens, "`max_tokens`", 1, _MOST_TOKENS) if tokens else None,
+            float(temperature.text) if temperature else None,
+        )
+
+
+def _options(clause: Node, known: dict[str, str]) -> dict[str, Token]:
+    options = {}
+    for option in clause.children:
+        name, value = option.tokens
+        if name.text not in known:
+            hint = did_you_mean(name.text, known) or f"the options are {', '.join(known)}"
+            raise mistake(name.place, f"unknown option `{name.text}`", hint)
+        if value.kind != known[name.text]:
+            raise mistake(value.place, f"`{name.text}` takes a {known[name.text].lower()}")
+        options[name.text] = value
+    return options
+
+
+def _example(clause: Node) -> Example:
+    options = _options(clause, {"finish_reason": "STRING", "references": "STRING"})
+    reason, ids = options.get("finish_reason"), options.get("references")
+    return Example(
+        passes=clause.keywords[0] == "passes",
+        text=clause.name,
+        line=clause.place.line,
+        finish_reason=reason.text if reason else None,
+        references=ids.text.replace(",", " ").split() if ids else None,
+    )

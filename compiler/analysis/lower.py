@@ -1,0 +1,318 @@
+"""Check the types in an expression, and turn it into operations of the kernel."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from stipule.compiler.analysis.names import Scope
+from stipule.compiler.analysis.term_lists import MAX_TERMS, checked_term, terms_in_file
+from stipule.compiler.ir import CONDITION, NUMBER, SPANS, Block, Op, Pattern, Section, Terms
+from stipule.compiler.patterns.regex import parse_regex
+from stipule.compiler.problems import Problems, mistake
+from stipule.compiler.sources import Sources
+from stipule.grammar.syntax import Node, Token
+from stipule.runtime.diagnostics import CompileError
+from stipule.runtime.errors import did_you_mean
+from stipule.runtime.program import MAX_COST, MAX_DEPTH, UNITS, JsonKind
+
+REPLY = Op("UNIT", "reply")
+BUILT_IN = {
+    **{unit: Op("UNIT", unit) for unit in UNITS[1 : UNITS.index("section")]},
+    **{name: Op(name.upper()) for name in ("words", "characters", "index", "value")},
+    "reply": REPLY,
+}
+_JSON_KINDS = {kind.name.lower(): kind for kind in JsonKind if kind is not JsonKind.INVALID}
+_SHARES = {"half": 2, "third": 3, "quarter": 4}
+_PARTS = {"key": "KEYS", "item": "ITEMS"}
+_TESTS = {
+    "has": "HAS",
+    "count": "COUNT",
+    "is_listed": "LISTED",
+    "starts_with": "STARTS",
+    "ends_with": "ENDS",
+}
+_MOST_NESTED_NODES = 120
+_FARTHEST_REACH = 1_000_000
+_TYPE_HINTS = {
+    (CONDITION, SPANS): "write `has {0}`",
+    (CONDITION, NUMBER): "compare it, as in `{0} > 0`",
+    (NUMBER, SPANS): "write `count {0}`",
+    (NUMBER, CONDITION): "write `how many of ({0})`",
+    (SPANS, CONDITION): "to narrow spans by a condition, write `(sentence where {0})`",
+    (SPANS, NUMBER): "name terms, a pattern, or a unit such as `sentence`",
+}
+
+
+@dataclass(frozen=True)
+class _Context:
+    scope: Scope
+    anywhere: bool
+
+
+def negation(op: Op) -> Op:
+    """Reverse a condition."""
+    return op.inner[0] if op.name == "NOT" else Op("NOT", op)
+
+
+def _joined(name: str, ops: Sequence[Op]) -> Op:
+    """Join operands in a balanced tree, so that a long chain stays shallow."""
+    half = len(ops) // 2
+    return Op(name, _joined(name, ops[:half]), _joined(name, ops[half:])) if half else ops[0]
+
+
+def _as_type(wanted: str, op: Op, node: Node) -> Op:
+    if op.type != wanted:
+        text = " ".join(node.place.text.split())
+        hint = _TYPE_HINTS[wanted, op.type].format(text)
+        raise mistake(node.place, f"expected {wanted}, but `{text}` is {op.type}", hint)
+    return op
+
+
+class Lowering:
+    """Lowers expressions, and each definition once."""
+
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self._defined: dict[tuple[Node, bool], Op | CompileError] = {}
+        self._defining: list[Node] = []
+        self._depth = 0
+        self.used: set[Node] = set()
+        self.written: dict[Op, Node] = {}
+
+    def lower(self, node: Node, scope: Scope, *, anywhere: bool = False) -> Op:
+        """Lower an expression of any type."""
+        return self._any(node, _Context(scope, anywhere))
+
+    def expect(self, wanted: str, node: Node, scope: Scope, *, anywhere: bool = False) -> Op:
+        """Lower an expression that must have one type."""
+        return _as_type(wanted, self.lower(node, scope, anywhere=anywhere), node)
+
+    def definition(self, node: Node, scope: Scope, *, anywhere: bool) -> Op:
+        """Lower a definition in the scope where it was written."""
+        if (node, anywhere) not in self._defined:
+            self._defining.append(node)
+            try:
+                self._defined[node, anywhere] = self._define(node, _Context(scope, anywhere))
+            except CompileError as error:
+                self._defined[node, anywhere] = error
+            finally:
+                self._defining.pop()
+        found = self._defined[node, anywhere]
+        if isinstance(found, CompileError):
+            raise CompileError(found.diagnostics)
+        return found
+
+    def _define(self, node: Node, at: _Context) -> Op:
+        if node.kind == "let":
+            return self._any(node.children[0], at)
+        if node.kind == "pattern":
+            return _pattern(node.tokens[1], at)
+        if node.kind == "section":
+            titles = tuple(checked_term(token.text, token.place) for token in node.tokens[1:])
+            return Op("SECTION", Section(titles))
+        if node.kind == "block":
+            if not (node.name.isascii() and node.name[0].isalpha()):
+                hint = "a tag is an ASCII letter, then letters, digits, - and _"
+                raise mistake(node.tokens[0].place, f"`{node.name}` cannot be a tag", hint)
+            return Op("BLOCK", Block(node.name.lower()))
+        stems, entries = node.keywords[0] == "stems", []
+        for item in node.children:
+            if item.kind == "file":
+                entries += [(text, stems) for text in terms_in_file(item, self._sources)]
+            else:
+                entries += [(text, stem or stems) for text, stem in self._terms(item, at).entries]
+            if len(entries) > MAX_TERMS:
+                raise mistake(item.place, f"this list is over the limit of {MAX_TERMS:,} terms")
+        return Op("MATCH", Terms(tuple(dict.fromkeys(entries))), at.anywhere)
+
+    def _any(self, node: Node, at: _Context) -> Op:
+        too_large = "this expression is too large once its names are spelled out"
+        if self._depth >= _MOST_NESTED_NODES:
+            raise mistake(node.place, too_large, "use fewer levels of `let`")
+        self._depth += 1
+        try:
+            if node.kind in _TESTS:
+                op = Op(_TESTS[node.kind], *self._typed(node, at, SPANS))
+            else:
+                handler: Callable[[Node, _Context], Op] = getattr(self, f"_lower_{node.kind}")
+                op = handler(node, at)
+        finally:
+            self._depth -= 1
+        if op.depth >= MAX_DEPTH or op.cost >= MAX_COST:
+            raise mistake(node.place, too_large, "split it over several rules")
+        # A name says more to a reader than what it stands for.
+        if op not in self.written or (node.kind == "name" and self.written[op].kind != "name"):
+            self.written[op] = node
+        return op
+
+    def _all(self, nodes: Sequence[Node], at: _Context, types: Sequence[str] = ()) -> list[Op]:
+        """Lower several expressions, and report the mistakes of all."""
+        problems, ops = Problems(), []
+        for index, node in enumerate(nodes):
+            with problems.collecting():
+                op = self._any(node, at)
+                ops.append(_as_type(types[index % len(types)], op, node) if types else op)
+        problems.raise_if_any()
+        return ops
+
+    def _typed(self, node: Node, at: _Context, *types: str) -> list[Op]:
+        return self._all(node.children, at, types)
+
+    def _terms(self, node: Node, at: _Context) -> Terms:
+        op = self._any(node, at)
+        if op.name == "MATCH" and isinstance(op.operands[0], Terms):
+            return op.operands[0]
+        hint = "declare it with `terms`; to join other spans, write `let … = a or b`"
+        raise mistake(node.place, f"`{node.place.text}` is not a list of terms", hint)
+
+    def _is_built_in(self, node: Node, at: _Context, names: Sequence[str]) -> bool:
+        return node.kind == "name" and node.name in names and not at.scope.find("name", node.name)
+
+    def _lower_name(self, node: Node, at: _Context) -> Op:
+        found = at.scope.find("name", node.name)
+        if found and self._defining and found[0] is self._defining[-1]:
+            # A definition may build on the outer or built-in name that it hides.
+            outer = at.scope.find("name", node.name, but=found[0])
+            found = outer if outer or node.name in BUILT_IN else found
+        if found and found[0] in self._defining:
+            raise mistake(node.place, f"`{node.name}` is defined by itself", "break the circle")
+        if found:
+            self.used.add(found[0])
+            return self.definition(*found, anywhere=at.anywhere)
+        if node.name in BUILT_IN:
+            return BUILT_IN[node.name]
+        hint = did_you_mean(node.name, [*at.scope.names("name"), *BUILT_IN])
+        hint = hint or f'declare it, as in `terms {node.name} = "…"`'
+        raise mistake(node.place, f"unknown name `{node.name}`", hint)
+
+    def _lower_string(self, node: Node, at: _Context) -> Op:
+        return Op("MATCH", Terms(((checked_term(node.name, node.place), False),)), at.anywhere)
+
+    def _lower_regex(self, node: Node, at: _Context) -> Op:
+        return _pattern(node.tokens[0], at)
+
+    def _lower_number(self, node: Node, _: _Context) -> Op:
+        return Op("CONSTANT", float(node.name))
+
+    def _lower_brackets(self, node: Node, at: _Context) -> Op:
+        return self._any(node.children[0], at)
+
+    def _lower_anywhere(self, node: Node, at: _Context) -> Op:
+        return self._typed(node, replace(at, anywhere=True), SPANS)[0]
+
+    def _lower_where(self, node: Node, at: _Context) -> Op:
+        return Op("WHERE", *self._typed(node, at, SPANS, CONDITION))
+
+    def _lower_or(self, node: Node, at: _Context) -> Op:
+        ops = self._all(node.children, at)
+        if all(op.type == SPANS for op in ops):
+            return _joined("UNION", ops)
+        pairs = zip(ops, node.children, strict=True)
+        return _joined("OR", [_as_type(CONDITION, op, child) for op, child in pairs])
+
+    def _lower_and(self, node: Node, at: _Context) -> Op:
+        return _joined("AND", self._typed(node, at, CONDITION))
+
+    def _lower_not(self, node: Node, at: _Context) -> Op:
+        return negation(*self._typed(node, at, CONDITION))
+
+    def _lower_compare(self, node: Node, at: _Context) -> Op:
+        left, right = self._typed(node, at, NUMBER)
+        if node.name in ("=", "==", "!="):
+            equal = Op("EQUAL", left, right)
+            return negation(equal) if node.name == "!=" else equal
+        operands = (left, right) if node.name[0] == "<" else (right, left)
+        return Op("AT_MOST" if node.name.endswith("=") else "LESS", *operands)
+
+    def _lower_between(self, node: Node, at: _Context) -> Op:
+        amount, low, high = self._typed(node, at, NUMBER)
+        return Op("AND", Op("AT_MOST", low, amount), Op("AT_MOST", amount, high))
+
+    def _lower_how_many(self, node: Node, at: _Context) -> Op:
+        return _joined("ADD", [Op("CONSTANT", 0.0), *self._typed(node, at, CONDITION)])
+
+    def _lower_is(self, node: Node, at: _Context) -> Op:
+        if self._is_built_in(node.children[0], at, list(_JSON_KINDS)):
+            return Op("IS_JSON", _JSON_KINDS[node.children[0].name])
+        return Op("IS_IN", *self._typed(node, at, SPANS))
+
+    def _lower_is_not(self, node: Node, at: _Context) -> Op:
+        return negation(self._lower_is(node, at))
+
+    def _lower_has_all(self, node: Node, at: _Context) -> Op:
+        return Op("HAS_ALL", self._terms(node.children[0], at))
+
+    def _lower_has_keys(self, node: Node, at: _Context) -> Op:
+        return Op("HAS_KEYS", self._terms(node.children[0], at))
+
+    def _lower_is_named(self, node: Node, at: _Context) -> Op:
+        return Op("NAMED", self._terms(node.children[0], at))
+
+    def _lower_finish_reason(self, node: Node, _: _Context) -> Op:
+        return Op("FINISH", node.name)
+
+    def _lower_member(self, node: Node, at: _Context) -> Op:
+        return Op("MEMBER", *self._typed(node, at, SPANS), node.name)
+
+    def _lower_part(self, node: Node, at: _Context) -> Op:
+        part, whole = node.children
+        if part.name not in _PARTS:
+            hint = did_you_mean(part.name, _PARTS) or "for spans within others, write `in`"
+            raise mistake(part.place, f"only `key` and `item` take `of`, not `{part.name}`", hint)
+        return Op(_PARTS[part.name], *self._all([whole], at, [SPANS]))
+
+    def _lower_pick(self, node: Node, at: _Context) -> Op:
+        which, child = node.keywords[0], node.children[0]
+        if which == "repeated":
+            return Op("REPEATED", *self._typed(node, at, SPANS))
+        if self._is_built_in(child, at, list(_SHARES)):
+            parts = _SHARES[child.name]
+            start = 0 if which == "first" else parts - 1
+            return Op("SHARE", start, start + 1, parts)
+        return Op(which.upper(), *self._typed(node, at, SPANS), REPLY)
+
+    def _lower_out_of_order(self, node: Node, at: _Context) -> Op:
+        ranked = [Op("RANK", op, rank) for rank, op in enumerate(self._typed(node, at, SPANS))]
+        return Op("MISORDERED", _joined("UNION", ranked))
+
+    def _lower_relate(self, node: Node, at: _Context) -> Op:
+        negate = node.keywords[0] == "not"
+        relation = "_".join(node.keywords[negate:]).removesuffix("_of").partition("_within")[0]
+        left, right = self._all(node.children, at)
+        _as_type(SPANS, right, node.children[1])
+        if left.name in ("WORDS", "CHARACTERS") and not negate and relation in ("in", "per"):
+            summed = relation == "in"
+            return Op("SUM", right, left) if summed else Op("DIVIDE", left, Op("COUNT", right))
+        _as_type(SPANS, left, node.children[0])
+        if relation == "per":
+            if negate or left.name not in ("FIRST", "LAST"):
+                hint = "as in `first sentence per paragraph` or `words per sentence`"
+                raise mistake(node.place, "`per` follows `first …`, `last …` or `words`", hint)
+            return Op(left.name, left.inner[0], right)
+        if relation in ("in", "outside"):
+            return Op("IN", left, right, negate=negate != (relation == "outside"))
+        if relation in ("after", "before"):
+            return Op(relation.upper(), left, right, _reach(node), negate=negate)
+        is_pattern = left.name == "MATCH" and isinstance(left.operands[0], Pattern)
+        if (
+            relation == "at_end"
+            and right is REPLY
+            and is_pattern
+            and not (negate or left.operands[1])
+        ):
+            return Op("TRAILING", left.operands[0])
+        return Op(relation.upper(), left, right, negate=negate)
+
+
+def _pattern(token: Token, at: _Context) -> Op:
+    return Op("MATCH", Pattern(token.text, parse_regex(token.place), token.place), at.anywhere)
+
+
+def _reach(node: Node) -> int:
+    return whole_number(node.tokens[0], "`within`", 1, _FARTHEST_REACH) if node.tokens else 0
+
+
+def whole_number(token: Token, taker: str, low: int, high: int) -> int:
+    """Read a whole number that must lie in a range."""
+    if not (token.kind == "NUMBER" and token.text.isdigit() and low <= float(token.text) <= high):
+        raise mistake(token.place, f"{taker} takes a whole number from {low} to {high:,}")
+    return int(float(token.text))

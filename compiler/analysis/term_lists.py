@@ -1,0 +1,41 @@
+"""Read the terms of a list from a file, and check single terms."""
+
+from stipule.compiler.problems import mistake
+from stipule.compiler.sources import Sources, at_place, beside
+from stipule.grammar.syntax import Node, Place
+from stipule.io.files import column_name, parse_table
+from stipule.runtime.characters import plain
+from stipule.runtime.errors import InputError
+
+MAX_TERMS = 200_000
+MAX_TERM_CHARACTERS = 2_000
+
+
+def checked_term(text: str, place: Place) -> str:
+    """Refuse a term that could never match, or is no term."""
+    if not plain(text).strip():
+        raise mistake(place, "this term is empty", r"white space takes a pattern, such as /\n/")
+    if len(text) > MAX_TERM_CHARACTERS:
+        message = f"a term is over the limit of {MAX_TERM_CHARACTERS:,} characters"
+        raise mistake(place, message, "a term file holds one term to a line")
+    return text.strip()
+
+
+def terms_in_file(node: Node, sources: Sources) -> list[str]:
+    """Read `file "…"`, with or without `column "…"`."""
+    path = node.tokens[0]
+    source = at_place(path.place, lambda: sources.read(beside(path.place, path.text)))
+    if len(node.tokens) == 1:
+        texts = [line for line in source.lines if not line.lstrip().startswith("#")]
+    else:
+        column = node.tokens[1]
+        try:
+            rows = parse_table(source.text, source.path, [column.text])
+        except InputError as error:
+            raise mistake(column.place, str(error)) from None
+        title = column_name(column.text)
+        texts = [text for row in rows for text in row.cells.get(title, "").split(";")]
+    terms = [checked_term(text, path.place) for text in texts if plain(text).strip()]
+    if not terms:
+        raise mistake(path.place, f"{source.path} has no terms", "an empty list never matches")
+    return terms

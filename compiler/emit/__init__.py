@@ -1,0 +1,1 @@
+"""A checked mode goes in; its program, database and description come out."""

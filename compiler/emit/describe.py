@@ -1,0 +1,110 @@
+"""Say in English what a rule checks, for rules that have no `instruct` of their own."""
+
+from stipule.compiler import ir
+from stipule.compiler.analysis.lower import REPLY, negation
+from stipule.runtime.program import JsonKind
+
+_MOST_TERMS = 40
+_LONGEST_PHRASE = 2_000
+
+_PHRASES = {
+    "UNION": "{0} or {1}",
+    "IN": "{0} {no}inside {1}",
+    "AT_START": "{0} {no}at the start of {1}",
+    "AT_END": "{0} {no}at the end of {1}",
+    "TRAILING": "{0} at the very end",
+    "WHERE": "{0} (where {1})",
+    "FIRST": "the first {0} in {1}",
+    "LAST": "the last {0} in {1}",
+    "REPEATED": "a repeat of {0}",
+    "RANK": "{0}",
+    "MISORDERED": "any of these out of this order: {0}",
+    "MEMBER": 'the "{1}" of {0}',
+    "KEYS": "key of {0}",
+    "ITEMS": "item of {0}",
+    "COUNT": "the count of {0}",
+    "WORDS": "the number of words",
+    "CHARACTERS": "the number of characters",
+    "SUM": "{1} in {0}",
+    "INDEX": "its position",
+    "VALUE": "its value",
+    "ADD": "{0} plus {1}",
+    "DIVIDE": "{0} divided by {1}",
+    "HAS": "it {has} {0}",
+    "LESS": "{0} is {no}less than {1}",
+    "AT_MOST": "{0} is {at_most} {1}",
+    "EQUAL": "{0} is {no}{1}",
+    "AND": "({0} {conjunction} {1})",
+    "OR": "({0} {disjunction} {1})",
+    "IS_IN": "it is {no}in {0}",
+    "STARTS": "it does {no}start with {0}",
+    "ENDS": "it does {no}end with {0}",
+    "HAS_ALL": "it {has} every one of {0}",
+    "HAS_KEYS": "it {has} every one of the keys {0}",
+    "NAMED": "it is {no}named {0}",
+    "LISTED": "its numbers are {no}listed in {0}",
+    "FINISH": 'the finish reason is {no}"{0}"',
+}
+
+
+def describe_rule(rule: ir.Rule) -> str:
+    """Give the first paragraph of the rule's doc comment, then its checks in words."""
+    summary = " ".join(rule.doc.partition("\n\n")[0].split())
+    return " ".join(filter(None, [summary, *map(_Describer().check, rule.checks)]))
+
+
+class _Describer:
+    def __init__(self) -> None:
+        self._said: dict[tuple[ir.Op, bool], str] = {}
+
+    def check(self, check: ir.Check) -> str:
+        scope = "In the reply" if check.units is REPLY else f"In each {self._op(check.units)}"
+        if check.filter:
+            scope += f" where {self._op(check.filter)}"
+        if check.test.type == ir.SPANS:
+            return f"{scope}, never write: {self._op(check.test)}."
+        return f"{scope}, make sure that {self._op(negation(check.test))}."
+
+    def _op(self, op: ir.Op, negated: bool = False) -> str:
+        if (op, negated) not in self._said:
+            self._said[op, negated] = self._phrase(op, negated)[:_LONGEST_PHRASE]
+        return self._said[op, negated]
+
+    def _phrase(self, op: ir.Op, negated: bool) -> str:
+        if op.name == "NOT":
+            return self._op(op.inner[0], not negated)
+        inherits = negated and op.name in ("AND", "OR")
+        said = [self._op(x, inherits) if isinstance(x, ir.Op) else _operand(x) for x in op.operands]
+        no = "not " if negated or op.negate else ""
+        if op.name in ("AFTER", "BEFORE"):
+            distance = f"within {said[2]} words" if op.operands[2] else "directly"
+            return f"{said[0]} {no}{distance} {op.name.lower()} {said[1]}"
+        if op.name == "SHARE":
+            return f"the {'last' if op.operands[0] else 'first'} 1/{said[2]} of the reply"
+        if op.name == "IS_JSON":
+            kind = JsonKind(int(said[0])).name.lower()
+            return f"it is {no}{'valid JSON' if kind == 'json' else f'a JSON {kind}'}"
+        if op.name == "UNIT":
+            return "the reply" if op is REPLY else said[0].replace("_", " ")
+        return _PHRASES.get(op.name, "{0}").format(
+            *said,
+            no=no,
+            has="does not have" if negated else "has",
+            at_most="more than" if negated else "at most",
+            conjunction="or" if negated else "and",
+            disjunction="and" if negated else "or",
+        )
+
+
+def _operand(operand: ir.Operand) -> str:
+    if isinstance(operand, ir.Terms):
+        shown = [f'"{text}{"…" * stem}"' for text, stem in operand.entries[:_MOST_TERMS]]
+        more = len(operand.entries) - len(shown)
+        return ", ".join(shown) + (f" or {more:,} similar terms" if more else "")
+    if isinstance(operand, ir.Pattern):
+        return f"text that matches {operand.source}"
+    if isinstance(operand, ir.Section):
+        return f'"{operand.titles[0]}:" section'
+    if isinstance(operand, ir.Block):
+        return f"<{operand.tag}>…</{operand.tag}> block"
+    return f"{operand:.15g}" if isinstance(operand, int | float) else str(operand)

@@ -1,0 +1,205 @@
+"""Write one mode as a flat program, a Hyperscan database and a description."""
+
+import struct
+from collections import defaultdict
+from typing import TypeVar
+
+from stipule.compiler import ir
+from stipule.compiler.emit.database import build_database
+from stipule.compiler.emit.describe import describe_rule
+from stipule.compiler.emit.tables import Tables
+from stipule.compiler.patterns.automaton import Automata
+from stipule.compiler.patterns.signals import Anchors, Signal, pattern_signal, spellings
+from stipule.runtime.bundle import CompiledMode
+from stipule.runtime.program import NONE, OPS, UNITS, PartKind
+from stipule.runtime.spec import CheckSpec, ModeSpec, RuleSpec
+
+_OPCODES = {name: code for code, name in enumerate(OPS)}
+_Key = TypeVar("_Key")
+
+
+def emit(mode: ir.Mode) -> CompiledMode:
+    """Compile one mode."""
+    return _Emitter(mode).compiled()
+
+
+def _numbered(numbers: dict[_Key, int], key: _Key) -> int:
+    return numbers.setdefault(key, len(numbers))
+
+
+def _json_path(op: ir.Op) -> tuple[str, bool]:
+    """Give the keys that lead to these spans, and whether each span is a member."""
+    if op.name == "MEMBER":
+        return f"{_json_path(op.inner[0])[0]}.{op.operands[1]}", False
+    if op.name in ("KEYS", "ITEMS"):
+        return _json_path(op.inner[0])[0] + "[]" * (op.name == "ITEMS"), op.name == "KEYS"
+    return _json_path(op.inner[0]) if op.inner and op.name != "UNION" else ("", False)
+
+
+class _Emitter:
+    def __init__(self, mode: ir.Mode) -> None:
+        self._mode, self._tables = mode, Tables()
+        self._emitted: dict[ir.Op, int] = {}
+        self._nodes: dict[tuple[int, ...], int] = {}
+        self._strings: dict[tuple[str, ...], int] = {}
+        self._matchers: dict[ir.Terms | ir.Pattern, int] = {}
+        self._scanned: set[int] = set()
+        self._sections: dict[ir.Section, int] = {}
+        self._tags: dict[str, int] = {}
+        self._finish_reasons: dict[str, int] = {}
+        self._looks_anywhere = False
+
+    def compiled(self) -> CompiledMode:
+        mode = self._mode
+        for op in mode.declared:
+            self._node(op)
+        rules = [self._rule(rule) for rule in mode.rules]
+        exposed = {name: self._node(op) for name, op in mode.exposed.items()}
+        lists = {name: op.operands[0] for name, op in mode.exposed.items() if op.name == "MATCH"}
+        spec = ModeSpec(
+            doc=mode.doc,
+            rules=rules,
+            tags=list(self._tags),
+            finish_reasons=list(self._finish_reasons),
+            looks_anywhere=self._looks_anywhere,
+            exposed=exposed,
+            terms={
+                name: terms.texts for name, terms in lists.items() if isinstance(terms, ir.Terms)
+            },
+        )
+        self._write_layout()
+        database = self._write_matchers()
+        return CompiledMode(
+            mode.name, mode.aliases, spec.to_bytes(), self._tables.to_bytes(), database
+        )
+
+    def _string(self, *texts: str) -> int:
+        """Give the index of the first of some strings that stand in a row."""
+        if texts not in self._strings:
+            self._strings[texts] = min(map(self._tables.add_string, texts))
+        return self._strings[texts]
+
+    def _node(self, op: ir.Op) -> int:
+        if op not in self._emitted:
+            operands = [word for operand in op.operands for word in self._operand(op, operand)]
+            row = (_OPCODES[op.name], *operands, *[0] * (3 - len(operands)), op.negate)
+            if row not in self._nodes:
+                self._nodes[row] = self._tables.add("node", *row)
+            self._emitted[op] = self._nodes[row]
+            self._looks_anywhere |= op.name == "MATCH" and bool(op.operands[1])
+        return self._emitted[op]
+
+    def _operand(self, op: ir.Op, operand: ir.Operand) -> list[int]:
+        if isinstance(operand, ir.Op):
+            return [self._node(operand)]
+        if isinstance(operand, ir.Terms | ir.Pattern):
+            return self._matcher_operands(op, operand)
+        if isinstance(operand, ir.Section):
+            return [_numbered(self._sections, operand)]
+        if isinstance(operand, ir.Block):
+            return [_numbered(self._tags, operand.tag)]
+        if isinstance(operand, float):
+            return list(struct.unpack("<2I", struct.pack("<d", operand)))
+        if isinstance(operand, int):
+            return [int(operand)]
+        if op.name == "FINISH":
+            return [_numbered(self._finish_reasons, operand)]
+        return [UNITS.index(operand) if op.name == "UNIT" else self._string(operand)]
+
+    def _matcher_operands(self, op: ir.Op, matcher: ir.Terms | ir.Pattern) -> list[int]:
+        words = []
+        if isinstance(matcher, ir.Terms) and "T" in OPS[op.name]:
+            words += [self._string(*matcher.texts), len(matcher.entries)]
+        if "M" in OPS[op.name]:
+            words.append(_numbered(self._matchers, matcher))
+            if op.name != "TRAILING":
+                self._scanned.add(words[-1])
+        return words
+
+    def _rule(self, rule: ir.Rule) -> RuleSpec:
+        tables, codes = self._tables, [other.code for other in self._mode.rules]
+        first_check, first_quieter = tables.count("check"), tables.count("quieter")
+        checks = [self._check(rule.code, check) for check in rule.checks]
+        for code, _ in rule.unless:
+            tables.add("quieter", codes.index(code))
+        counts = (first_check, len(checks), first_quieter, len(rule.unless))
+        tables.add("rule", *counts, rule.alone, rule.fix is not None)
+        return RuleSpec(
+            code=rule.code,
+            severity=rule.severity,
+            phase=rule.phase,
+            doc=rule.doc,
+            file=rule.place.source.name,
+            line=rule.place.line,
+            instruction=describe_rule(rule) if rule.instruction is None else rule.instruction,
+            fix_section=self._node(rule.fix_section) if rule.fix_section else None,
+            fix=rule.fix,
+            reprompt=rule.reprompt,
+            checks=checks,
+            examples=list(rule.examples),
+        )
+
+    def _check(self, code: str, check: ir.Check) -> CheckSpec:
+        tables, parts = self._tables, [(PartKind.TEXT, f"{code}: "), *check.message]
+        rows = [(kind, self._part_argument(argument)) for kind, argument in parts]
+        units, test = self._node(check.units), self._node(check.test)
+        condition = self._node(check.filter) if check.filter else NONE
+        forbids_spans = check.test.type == ir.SPANS
+        path, in_key = _json_path(check.test if forbids_spans else check.units)
+        path_string = self._string(_one_line(path)) if path else NONE
+        tables.add(
+            "check", units, condition, test, tables.count("part"), len(rows), path_string, in_key
+        )
+        tables.rows["part"] += rows
+        text = check.place.one_line
+        return CheckSpec(
+            check.each_text, text, units, None if condition == NONE else condition, test
+        )
+
+    def _part_argument(self, argument: ir.Op | str | None) -> int:
+        if isinstance(argument, str):
+            return self._string(_one_line(argument))
+        return self._node(argument) if argument else 0
+
+    def _write_layout(self) -> None:
+        for tag in self._tags:
+            self._tables.add("tag", self._string(tag))
+        for section, index in self._sections.items():
+            for spelling in (spelling for title in section.titles for spelling in spellings(title)):
+                self._tables.add("title", self._term(spelling, 0, index, 0, False))
+
+    def _term(self, spelling: str, anchor_end: int, owner: int, tag: int, stem: bool) -> int:
+        start = self._tables.add_codes(map(ord, spelling))
+        return self._tables.add("term", start, len(spelling), anchor_end, owner, tag, stem)
+
+    def _write_matchers(self) -> bytes:
+        tables, automata = self._tables, Automata(self._tables)
+        expressions, places, terms = [], {}, []
+        for matcher, index in self._matchers.items():
+            if isinstance(matcher, ir.Terms):
+                tables.add("matcher", False, 0)
+                for tag, (text, stem) in enumerate(matcher.entries):
+                    terms += [(spelling, index, tag, stem) for spelling in spellings(text)]
+                continue
+            tables.add("matcher", True, automata.add(matcher.regex))
+            if index in self._scanned:
+                signal = pattern_signal(matcher.regex)
+                places[tables.add("signal", True, index, 0, signal.slack)] = matcher.place
+                expressions.append(signal.expression)
+
+        anchors = Anchors([spelling for spelling, *_ in terms])
+        by_signal: dict[Signal, list[tuple[str, int, int, int, bool]]] = defaultdict(list)
+        for spelling, index, tag, stem in terms:
+            signal, end = anchors.choose(spelling, stem)
+            by_signal[signal].append((spelling, end, index, tag, stem))
+        for signal, sharers in by_signal.items():
+            tables.add("signal", False, tables.count("term"), len(sharers), signal.slack)
+            expressions.append(signal.expression)
+            for sharer in sharers:
+                self._term(*sharer)
+        return build_database(expressions, places, self._mode.place)
+
+
+def _one_line(text: str) -> str:
+    """Blank out control characters, so that a message is one line."""
+    return "".join(" " if character < " " else character for character in text)

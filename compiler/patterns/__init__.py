@@ -1,0 +1,1 @@
+"""Terms and patterns go in; what Hyperscan scans for and the kernel confirms comes out."""

@@ -1,0 +1,145 @@
+"""Find the replies in a log's record: our own shape, OpenAI's, or one that options describe."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, date, datetime
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from stipule.audit.logs import batches, find_logs
+from stipule.io.files import column_name, parse_json
+from stipule.runtime.errors import InputError
+
+LOG_FORMAT = 1
+_SECONDS_A_DAY = 86_400
+_EARLIEST_IN_SECONDS = 1e8  # a smaller number may be a spreadsheet's count of days
+_LATEST_IN_SECONDS = 1e11  # a larger number counts milliseconds, or something finer
+_JSON_CELLS = ("blocks", "references", "patient", "evidence", "phase")
+
+
+class Fields(NamedTuple):
+    """Where a record keeps each thing. A dot reaches into objects and lists: `output.0.text`."""
+
+    text: str = "text"
+    mode: str = "mode"
+    id: str = "id"
+    time: str = "time"
+
+
+class Reply(NamedTuple):
+    """One reply. `text` is None where the model only called a tool, or refused."""
+
+    text: str | None
+    mode: Any
+    id: Any
+    time: Any
+    finish_reason: Any
+    record: Mapping[str, Any]
+
+    def option(self, name: str) -> Any:
+        """Give one of the record's own options. A table's cell holds it as JSON."""
+        value = self.record.get(name)
+        if isinstance(value, str) and name in _JSON_CELLS:
+            value = value.strip()
+            return parse_json(value, name) if value[:1] in "[{123" and value else value or None
+        return value
+
+
+def _field(record: Any, path: str) -> Any:
+    if (value := record.get(path)) is not None:
+        return value
+    if not path.isidentifier() or not path.islower():
+        if (value := record.get(column_name(path))) is not None:
+            return value
+        for key in path.split("."):
+            if isinstance(record, list) and key.isdecimal() and int(key) < len(record):
+                record = record[int(key)]
+            else:
+                record = record.get(key) if isinstance(record, dict) else None
+        return record
+    return None
+
+
+def _content(message: Any) -> str | None:
+    if not isinstance(message, dict):
+        raise InputError("a choice has no `message`")
+    content = message.get("content")
+    if isinstance(content, list) and all(isinstance(part, dict) for part in content):
+        texts = [part.get("text") for part in content if part.get("type") != "refusal"]
+        content = "".join(texts) if all(isinstance(text, str) for text in texts) else content
+    if not content and any(message.get(key) for key in ("tool_calls", "function_call", "refusal")):
+        return None
+    if not isinstance(content, str | None):
+        raise InputError("a message's `content` is not text")
+    return content or ""
+
+
+def _openai_answers(record: Mapping[str, Any], body: Any) -> list[tuple[str | None, Any]]:
+    if isinstance(choices := body.get("choices"), list) and choices:
+        if not all(isinstance(choice, dict) for choice in choices):
+            raise InputError("a choice is not an object")
+        return [(_content(c.get("message")), c.get("finish_reason")) for c in choices]
+    if record.get("error") or body.get("error"):
+        raise InputError("the request failed, so there is no reply")
+    messages = body.get("messages")
+    turns = (m for m in messages if isinstance(m, dict)) if isinstance(messages, list) else ()
+    return [(_content(turn), None) for turn in turns if turn.get("role") == "assistant"]
+
+
+def replies_in(record: Mapping[str, Any], fields: Fields) -> list[Reply]:
+    """List a record's replies: one, or each choice of a completion, or each turn of a chat."""
+    if record.get("stipule_log", LOG_FORMAT) not in (LOG_FORMAT, None):
+        raise InputError("this log has a later format; upgrade Stipule to read it")
+    text, mode, name, time = [record.get(path) or _field(record, path) for path in fields]
+    if text is None and isinstance(record.get("response"), str):
+        text = record["response"]  # any `messages` beside it are only the history
+    if isinstance(text, str):
+        return [Reply._make((text, mode, name, time, record.get("finish_reason") or None, record))]
+    if text is not None:
+        raise InputError(f"`{fields.text}` must be a string, not {type(text).__name__}")
+
+    body = _field(record, "response.body") or record.get("response")
+    body = body if isinstance(body, dict) else record
+    if not (answers := _openai_answers(record, body)):
+        raise InputError(f"the record has no `{fields.text}`; name its field with --text-field")
+    mode = mode or _field(body, "metadata.mode")
+    name = (record.get("custom_id") if fields.id == "id" else None) or name or body.get("id")
+    time = time or body.get("created")
+    return [Reply(text, mode, name, time, reason, record) for text, reason in answers]
+
+
+@lru_cache(maxsize=4096)
+def _unix_day(days: float) -> str:
+    return datetime.fromtimestamp(days * _SECONDS_A_DAY, UTC).date().isoformat()
+
+
+def day_of(time: Any) -> str | None:
+    """Give the UTC day of an ISO 8601 or Unix time. Other spellings may be ambiguous."""
+    try:
+        if isinstance(time, str):
+            time = time.strip()
+            is_unix = len(time) > 8 and time.replace(".", "", 1).isdigit()
+            time = float(time) if is_unix else datetime.fromisoformat(time.replace("/", "-"))
+        if type(time) in (int, float) and time > _EARLIEST_IN_SECONDS:
+            while _LATEST_IN_SECONDS < time < 1e20:
+                time /= 1000
+            return _unix_day(time // _SECONDS_A_DAY)
+        if isinstance(time, datetime):
+            time = (time.astimezone(UTC) if time.tzinfo else time).date()
+    except (ValueError, OverflowError, OSError):
+        return None
+    return time.isoformat() if isinstance(time, date) else None
+
+
+def read_replies(
+    patterns: Sequence[str], fields: Fields
+) -> Iterator[tuple[str, int, Reply | InputError]]:
+    """Give every reply in some logs, or why a record has none, with its file and line."""
+    for path in find_logs(patterns):
+        for batch, _ in batches(path, fields.text):
+            for line, record, error in batch.records():
+                try:
+                    found: Sequence[Reply | InputError]
+                    found = [InputError(error)] if error else replies_in(record, fields)
+                except InputError as problem:
+                    found = [problem]
+                yield from ((path, line, reply) for reply in found)

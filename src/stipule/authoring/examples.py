@@ -1,0 +1,78 @@
+"""Run the `passes` and `fails` examples of rules."""
+
+from typing import NamedTuple
+
+from stipule.runtime.engine import RuleSet
+from stipule.runtime.mode import Mode
+from stipule.runtime.program import Level
+from stipule.runtime.repair.fixing import Fixer
+from stipule.runtime.result import Result
+from stipule.runtime.spec import Example, RuleSpec
+
+
+class Failure(NamedTuple):
+    """An example that does not hold. `messages` are those of a rule that should not have fired."""
+
+    mode: str
+    rule: RuleSpec
+    example: Example
+    messages: list[str]
+
+    def __str__(self) -> str:
+        if not self.example.passes:
+            return f"{self.rule.code} does not fire on this `fails` example (mode {self.mode})"
+        said = "; ".join(self.messages)
+        return f"{self.rule.code} fires on this `passes` example (mode {self.mode}): {said}"
+
+
+class ExampleReport(NamedTuple):
+    """What a run found. A rule that several modes share is run in each, and counts once."""
+
+    rules: int
+    examples: int
+    failures: list[Failure]
+    untested: list[RuleSpec]
+
+
+def run_examples(rules: RuleSet) -> ExampleReport:
+    """Run every example of every mode."""
+    seen: dict[tuple[str, int, str], RuleSpec] = {}
+    failures: dict[tuple[str, int, str, int], Failure] = {}
+    for mode in rules._modes:
+        for rule in mode.spec.rules:
+            seen[key := (rule.file, rule.line, rule.code)] = rule
+            for number, example in enumerate(rule.examples):
+                messages = firings(mode, rule, example)
+                if bool(messages) == example.passes:
+                    failures.setdefault((*key, number), Failure(mode.name, rule, example, messages))
+    return ExampleReport(
+        rules=len(seen),
+        examples=sum(len(rule.examples) for rule in seen.values()),
+        failures=[failures[key] for key in sorted(failures)],
+        untested=[seen[key] for key in sorted(seen) if not seen[key].examples],
+    )
+
+
+def firings(mode: Mode, rule: RuleSpec, example: Example) -> list[str]:
+    """Say what one rule reports on an example, or for a repair, what it edits."""
+    ids = example.references
+    references = None if ids is None else {name: {"title": "A source"} for name in ids}
+    levels = bytes(_level(other, rule) for other in mode.spec.rules)
+    judge = mode.judge(None)._replace(levels=levels)
+    if rule.severity == "repair":
+        fixed = Fixer(mode, judge, None, references, example.finish_reason).fix(example.text)
+        return [f"{edit.before!r} becomes {edit.after!r}" for edit in fixed.edits]
+    scanner = mode.borrow()
+    scanner.read(example.text, None, references, example.finish_reason)
+    result = Result(judge, example.text, scanner.judge(levels))
+    mode.give_back(scanner)
+    return [finding.message for finding in result.findings if finding.code == rule.code]
+
+
+def _level(other: RuleSpec, tested: RuleSpec) -> Level:
+    """Run the other rules as warnings: `unless` still hears them, and `alone` hides nothing."""
+    mending = tested.severity == "repair"
+    if other is tested:
+        return Level.EDIT if mending else Level.WARNING
+    idle = other.severity in ("off", "repair") or (mending and other.fix)
+    return Level.OFF if idle else Level.WARNING

@@ -1,0 +1,187 @@
+"""Show why one rule fired on a reply, or did not: its units, matches and counts."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from typing import Any, NamedTuple
+
+from stipule.authoring.catalog import entries_for
+from stipule.compiler import ir
+from stipule.compiler.analysis.resolve import resolve
+from stipule.compiler.emit.mode import emit
+from stipule.compiler.pipeline import sources_in
+from stipule.grammar.syntax import Node
+from stipule.runtime.engine import RuleSet
+from stipule.runtime.mode import Mode
+from stipule.runtime.program import Level
+from stipule.runtime.result import Finding, Result
+from stipule.runtime.scanner import Scanner, Span
+
+# Their second operand speaks of each span of the first, not of the rule's unit.
+_OWN_UNITS = ("WHERE", "SUM")
+_MOST_SPANS = 20
+
+
+@dataclass(frozen=True)
+class Step:
+    """A part of an expression, on one unit. For spans, `value` counts them."""
+
+    expression: str
+    depth: int
+    value: bool | float | None
+    spans: list[tuple[int, int]] | None
+
+
+@dataclass(frozen=True)
+class UnitTrace:
+    """One unit. Its `outcome` is `skipped` (by `where`), `passes` or `fires`."""
+
+    index: int
+    start: int
+    end: int
+    outcome: str
+    steps: list[Step]
+
+
+@dataclass(frozen=True)
+class CheckTrace:
+    """One `require` or `forbid`, on each of its units."""
+
+    each: str
+    check: str
+    units: list[UnitTrace]
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One rule on one reply. `verdict` says what became of it."""
+
+    code: str
+    mode: str
+    fired: bool
+    verdict: str
+    findings: list[Finding]
+    checks: list[CheckTrace]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Give the trace as plain data."""
+        return asdict(self) | {"findings": [finding.to_dict() for finding in self.findings]}
+
+
+class _Part(NamedTuple):
+    """An operation to show. With `around`, spans that only reach into the unit count too."""
+
+    op: ir.Op
+    text: str
+    depth: int
+    around: bool
+
+
+def _parts(root: ir.Op | None, written: dict[ir.Op, Node]) -> Iterator[_Part]:
+    stack, seen = [(root, 0, False)] if root else [], set()
+    while stack:
+        op, depth, around = stack.pop()
+        if op in seen or op.name == "CONSTANT" or op.operands == ("reply",):
+            continue
+        seen.add(op)
+        if node := written.get(op):
+            yield _Part(op, node.place.one_line, depth, around)
+        for at, inner in reversed(list(enumerate(op.inner[: 1 if op.name in _OWN_UNITS else 2]))):
+            setting = op.name == "IS_IN" or (at > 0 and op.type == ir.SPANS and op.name != "UNION")
+            stack.append((inner, depth + bool(node), around or setting))
+
+
+class Tracer:
+    """Traces one rule of one mode. It compiles the mode again, with every part exposed."""
+
+    def __init__(self, rules: RuleSet, mode: str, code: str) -> None:
+        self._mode = rules._mode(mode)
+        code = entries_for(rules, code, mode)[0].rule.code
+        resolved = resolve(*sources_in(rules._bundle))
+        source = next(found for found in resolved.modes if found.name == self._mode.name)
+        self._index = [rule.code for rule in source.rules].index(code)
+        self._rule, self._written = source.rules[self._index], resolved.written
+        self._alone = {rule.code for rule in source.rules if rule.alone}
+        roots = [op for c in self._rule.checks for op in (c.units, c.filter, c.test) if op]
+        ops = roots + [part.op for root in roots for part in _parts(root, self._written)]
+        probes = {str(number): op for number, op in enumerate(ops)}
+        self._probed = Mode(emit(replace(source, exposed=probes)), rules.rules_hash, 1, {})
+        self._nodes = {op: self._probed.spec.exposed[name] for name, op in probes.items()}
+
+    def trace(self, text: str, phase: int | None = None, **options: Any) -> Trace:
+        """Trace a reply. The options are those of `Rules.check`."""
+        result = self._mode.check(text, phase=phase, **options)
+        scanner = self._probed.borrow()
+        scanner.read(text, **options)
+        checks = [self._check(check, scanner) for check in self._rule.checks]
+        self._probed.give_back(scanner)
+        findings = [finding for finding in result.findings if finding.code == self._rule.code]
+        level = self._mode.judge(phase).levels[self._index]
+        verdict = self._verdict(result, findings, checks, level)
+        return Trace(self._rule.code, self._mode.name, bool(findings), verdict, findings, checks)
+
+    def _verdict(
+        self, result: Result, findings: list[Finding], checks: list[CheckTrace], level: int
+    ) -> str:
+        rule, outcomes = self._rule, {unit.outcome for check in checks for unit in check.units}
+        if findings and result.phase < rule.phase and level == Level.WARNING:
+            return f"fires as a warning; it is an error from phase {rule.phase}"
+        if findings:
+            return f"fires as {'an error' if level == Level.ERROR else 'a warning'}"
+        if level == Level.OFF:
+            return "is switched off" + ", or it would fire" * ("fires" in outcomes)
+        if "fires" not in outcomes:
+            why = "every check holds" if "passes" in outcomes else "it has nothing to look at"
+            return f"does not fire: {why}"
+        if level == Level.EDIT:
+            return "is a repair: it reports nothing, and `fix` edits where it fires"
+        for finding in result.findings:
+            if finding.code in self._alone and finding.severity == "error":
+                return f"would fire, but {finding.code} is reported `alone`"
+        codes = [code for code, _ in rule.unless]
+        fired = [code for code in codes if code in {finding.code for finding in result.findings}]
+        return f"would fire, but stays quiet `unless {', '.join(fired or codes)}`"
+
+    def _check(self, check: ir.Check, scanner: Scanner) -> CheckTrace:
+        units = scanner.select(self._nodes[check.units])
+
+        def steps(part: _Part) -> list[Step]:
+            node = self._nodes[part.op]
+            if part.op.type == ir.SPANS:
+                spans = scanner.select(node)
+                return [_span_step(part, spans, unit) for unit in units]
+            values = scanner.measure(self._nodes[check.units], node)
+            return [Step(part.text, part.depth, _value(part.op, v), None) for v in values]
+
+        def truths(op: ir.Op) -> list[bool]:
+            return [bool(step.value) for step in steps(_Part(op, "", 0, False))]
+
+        chosen = truths(check.filter) if check.filter else [True] * len(units)
+        broken = truths(check.test)
+        choosing, testing = (
+            list(map(steps, _parts(op, self._written))) for op in (check.filter, check.test)
+        )
+        traces = []
+        for at, unit in enumerate(units):
+            outcome = "skipped" if not chosen[at] else "fires" if broken[at] else "passes"
+            shown = [column[at] for column in choosing + testing * chosen[at]]
+            traces.append(UnitTrace(at + 1, unit.start, unit.end, outcome, shown))
+        return CheckTrace(check.each_text, check.place.one_line, traces)
+
+
+def _value(op: ir.Op, measured: float) -> bool | float | None:
+    if op.type == ir.CONDITION:
+        return bool(measured)
+    return measured if abs(measured) < float("inf") else None
+
+
+def _span_step(part: _Part, spans: list[Span], unit: Span) -> Step:
+    first = bisect_left(spans, unit.start, key=lambda span: span.start)
+    if part.around:
+        first = min(first, bisect_right(spans, unit.start, key=lambda span: span.end))
+    last = bisect_left(spans, unit.end, key=lambda span: span.start)
+    # A block that was passed apart is an empty span at the very end.
+    while last < len(spans) and spans[last].start == spans[last].end == unit.end:
+        last += 1
+    shown = [(span.start, span.end) for span in spans[first : min(last, first + _MOST_SPANS)]]
+    return Step(part.text, part.depth, last - first, shown)

@@ -1,0 +1,127 @@
+"""`stipule diff`."""
+
+import json
+import os
+import sys
+from typing import Any
+
+import click
+
+from stipule.audit.replies import Fields, Reply, read_replies
+from stipule.authoring.changes import Changes
+from stipule.authoring.display import counted, quoted
+from stipule.cli import options, settings
+from stipule.cli.batch import printable
+from stipule.enforcement.loading import load
+from stipule.enforcement.rules import Rules
+from stipule.io.references import read_references
+from stipule.runtime.errors import InputError
+from stipule.runtime.result import Result
+from stipule.runtime.spec import LAST_PHASE
+
+_MOST_ERRORS_SHOWN = 20
+_PHASE = click.IntRange(1, LAST_PHASE)
+
+
+def _load(path: str) -> Rules:
+    rules = load(None if path == "builtin" and not os.path.exists(path) else path)
+    codes = {rule.code for mode in rules._modes for rule in mode.spec.rules}
+    project = settings.current()
+    overrides = {code: level for code, level in project.set if code in codes}
+    return rules.configure(phase=project.phase, overrides=overrides)
+
+
+def _judge(side: str, rules: Rules, phase: int | None, reply: Reply, given: Any) -> Result:
+    mode = reply.mode or given["mode"] or (rules.modes[0] if len(rules.modes) == 1 else None)
+    if mode is None:
+        raise InputError("the record has no mode; choose one with --mode")
+    references = reply.option("references")
+    try:
+        return rules.check(
+            reply.text or "",
+            mode,
+            blocks=reply.option("blocks"),
+            references=given["references"] if references is None else references,
+            phase=phase or reply.option("phase"),
+            finish_reason=reply.finish_reason,
+        )
+    except InputError as error:
+        raise InputError(f"by the {side} rules: {error}") from None
+
+
+def _show(report: dict[str, Any]) -> None:
+    lines = []
+    for title, key in (("Newly blocked", "newly_blocked"), ("Newly let through", "newly_allowed")):
+        lines.append(f"{title}: {report[key]['replies']:,}")
+        for code, change in report[key]["codes"].items():
+            lines.append(f"  {code}: {change['replies']:,}")
+            for example in change["examples"]:
+                name = "" if example["id"] is None else f" ({example['id']})"
+                lines.append(f"    {example['file']}:{example['line']}{name}: {example['message']}")
+                lines += [f"      {quoted(example['excerpt'])}"] if example["excerpt"] else []
+    lines += ["Same verdict, other findings:"] if report["same_verdict"] else []
+    for label, counts in sorted(report["same_verdict"].items()):
+        lines.append(f"  {label}: {counts['gained']:,} gained, {counts['lost']:,} lost")
+    rest = {"unreadable": report["unreadable"], "without text": report["skipped"]}
+    notes = "".join(f", {count:,} {what}" for what, count in rest.items() if count)
+    lines.append(f"{counted(report['replies'], 'reply', 'replies')} compared{notes}")
+    click.echo("\n".join(map(printable, lines)))
+
+
+@click.command("diff")
+@click.argument("old", type=click.Path())
+@click.argument("new", type=click.Path())
+@click.argument("logs", nargs=-1, required=True, type=click.Path())
+@options.log_options
+@click.option("--old-phase", type=_PHASE, help="Judge by OLD at this phase, whatever was logged.")
+@click.option("--new-phase", type=_PHASE, help="Judge by NEW at this phase, whatever was logged.")
+@click.option("--examples", type=click.IntRange(0), default=3, help="How many for each code.")
+@click.option(
+    "--format", "output", type=click.Choice(["text", "json"]), default="text", help="How to print."
+)
+@settings.isolated_option
+def command(
+    old: str,
+    new: str,
+    logs: tuple[str, ...],
+    mode: str | None,
+    references: str | None,
+    old_phase: int | None,
+    new_phase: int | None,
+    examples: int,
+    output: str,
+    text_field: str,
+    mode_field: str,
+    id_field: str,
+    time_field: str,
+) -> None:
+    """Show which logged replies a change of rules would newly block or let through.
+
+    OLD and NEW are rule files, folders, bundles, or the word `builtin`. LOGS are as for `audit`.
+    The exit status is 1 if any verdict changes.
+    """
+    sides = [("old", _load(old), old_phase), ("new", _load(new), new_phase)]
+    for _, rules, _ in sides if mode else ():
+        rules._mode(mode or "")
+    given = {"mode": mode, "references": read_references(references) if references else None}
+    changes, fields = Changes(examples), Fields(text_field, mode_field, id_field, time_field)
+    for path, line, reply in read_replies(logs, fields):
+        try:
+            if isinstance(reply, InputError):
+                raise reply
+            if reply.text is None:
+                changes.skipped += 1
+                continue
+            before, after = (_judge(*side, reply, given) for side in sides)
+            place = {"file": path, "line": line, "id": reply.id, "mode": after.mode}
+            changes.add(place, reply.text, before, after)
+        except InputError as error:
+            changes.unreadable += 1
+            if changes.unreadable <= _MOST_ERRORS_SHOWN:
+                click.echo(printable(f"error: {path}:{line}: {error}"), err=True)
+    if output == "json":
+        click.echo(json.dumps(changes.to_dict(), indent=2, default=str))
+    else:
+        _show(changes.to_dict())
+    turned = changes.newly_blocked.replies or changes.newly_allowed.replies
+    sys.exit(2 if changes.unreadable else 1 if turned else 0)

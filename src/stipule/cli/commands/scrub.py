@@ -1,0 +1,74 @@
+"""`stipule scrub`."""
+
+import sys
+from typing import Any
+
+import click
+
+from stipule.cli import options
+from stipule.cli.batch import Batch, printable
+from stipule.cli.inputs import Item, read_items
+from stipule.clinical import ScrubResult, load_tables, scrub
+from stipule.clinical.requests import scrub_arguments
+from stipule.io.files import parse_json, read_text
+
+
+def _read_json(path: str | None) -> Any:
+    return None if path is None else parse_json(read_text(path), path)
+
+
+def _show(item: Item, result: ScrubResult) -> None:
+    for line in f"{item.name}\n\n{result.text.rstrip()}\n\n{result.report()}".splitlines():
+        click.echo(printable(line))
+
+
+@click.command("scrub")
+@options.input_options
+@click.option("--patient", type=click.Path(), help="A JSON file, for inputs that give no patient.")
+@click.option("--evidence", type=click.Path(), help="A JSON list of evidence records, likewise.")
+@click.option("--no-edit", is_flag=True, help="Report, and leave the text as it is.")
+@click.option(
+    "--tables",
+    "added",
+    type=click.Path(),
+    multiple=True,
+    help="A CSV file, or a folder of them, to add to the built-in tables.",
+)
+@click.option(
+    "--replace-tables",
+    "replacing",
+    type=click.Path(),
+    multiple=True,
+    help="The same, to use in place of the built-in tables of those names.",
+)
+@click.option("--audit-log", type=click.Path(), help="Append a record of each reply to this file.")
+@options.format_option()
+def command(
+    inputs: tuple[str, ...],
+    jsonl: bool,
+    patient: str | None,
+    evidence: str | None,
+    no_edit: bool,
+    added: tuple[str, ...],
+    replacing: tuple[str, ...],
+    audit_log: str | None,
+    output: str,
+) -> None:
+    """Soften absolute clinical claims, and flag contraindications.
+
+    INPUTS are text files, .jsonl files of records, folders of those, or - for standard input.
+    The built-in tables are model-labelled, incomplete, and no substitute for a licensed database.
+    """
+    tables = load_tables(added, replace=replacing) if added or replacing else None
+    defaults = {"patient": _read_json(patient), "evidence": _read_json(evidence)}
+    batch = Batch[ScrubResult](
+        operate=lambda item: scrub(
+            **scrub_arguments(item.fields, defaults),
+            edit=not no_edit,
+            tables=tables,
+            audit_log=audit_log,
+        ),
+        passes=bool,
+        show=_show,
+    )
+    sys.exit(batch.run(read_items(inputs, stdin_records=jsonl), output))

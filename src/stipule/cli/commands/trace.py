@@ -1,0 +1,84 @@
+"""`stipule trace`."""
+
+import sys
+from functools import cache, partial
+
+import click
+
+from stipule.authoring.catalog import entries_for
+from stipule.authoring.display import quoted
+from stipule.authoring.trace import Step, Trace, Tracer
+from stipule.cli import options
+from stipule.cli.batch import Batch, printable
+from stipule.cli.commands.check import item_arguments
+from stipule.cli.inputs import Item, read_items
+from stipule.cli.suggestions import complete_codes
+
+_MOST_QUOTED = 6
+_COLOURS = {"fires": "red", "passes": "green"}
+
+
+def _excerpt(text: str, start: int, end: int, longest: int) -> str:
+    return "(passed apart)" if 0 < len(text) == start else quoted(text[start:end], longest)
+
+
+def _said(step: Step, text: str) -> str:
+    if step.spans:
+        shown = [_excerpt(text, *span, 40) for span in step.spans[:_MOST_QUOTED]]
+        more = ["…"] if step.value != len(shown) else []
+        return f"{step.value} ({', '.join(shown + more)})"
+    if isinstance(step.value, bool):
+        return "yes" if step.value else "no"
+    return "none" if step.value is None or step.spans == [] else f"{step.value:.10g}"
+
+
+def _show(item: Item, trace: Trace) -> None:
+    text = item.fields["text"]
+    for check in trace.checks:
+        click.secho("\n".join(map(printable, filter(None, [check.each, check.check]))), bold=True)
+        for unit in check.units:
+            outcome = click.style(unit.outcome, fg=_COLOURS.get(unit.outcome))
+            click.echo(f"  {unit.index}. {outcome}: {_excerpt(text, unit.start, unit.end, 80)}")
+            for step in unit.steps:
+                line = f"{'  ' * step.depth}{step.expression}: {_said(step, text)}"
+                click.echo(f"       {printable(line)}")
+        click.echo("" if check.units else "  The reply has no such unit.\n")
+    click.echo(printable(f"{item.name}: {trace.code} {trace.verdict}"))
+    for finding in trace.findings:
+        click.echo(printable(f"  {finding.line}:{finding.column}: {finding.message}"))
+
+
+@click.command("trace")
+@click.argument("code", shell_complete=complete_codes)
+@options.input_options
+@options.reply_options
+@options.rules_options
+@options.format_option()
+def command(
+    code: str,
+    inputs: tuple[str, ...],
+    jsonl: bool,
+    mode: str | None,
+    references: str | None,
+    finish_reason: str | None,
+    rules_path: str | None,
+    phase: int | None,
+    overrides: tuple[str, ...],
+    output: str,
+) -> None:
+    """Show why one rule fires on a reply, or does not.
+
+    INPUTS are as for `check`. The exit status is 1 if the rule fires.
+    """
+    rules = options.load_rules(rules_path, phase, overrides)
+    owners = [name for entry in entries_for(rules, code) for name in entry.modes]
+    mode = owners[0] if mode is None and len(owners) == 1 else mode
+    defaults = options.reply_defaults(rules, mode, references, finish_reason)
+    tracer = cache(partial(Tracer, rules, code=code))
+
+    def operate(item: Item) -> Trace:
+        arguments = item_arguments(rules, item, defaults)
+        return tracer(rules._mode(arguments.pop("mode")).name).trace(**arguments)
+
+    batch = Batch[Trace](operate, lambda trace: not trace.fired, _show)
+    sys.exit(batch.run(read_items(inputs, stdin_records=jsonl), output))

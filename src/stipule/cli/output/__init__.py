@@ -1,0 +1,1 @@
+"""Findings go in; text for a terminal or for CI comes out."""

@@ -1,0 +1,22 @@
+"""The clinical gate. A reply, a patient and evidence records go in; a `ScrubResult` comes out.
+
+One scan of the rules in `rules/clinical/` finds absolutes, drugs, patient factors and figures.
+`mentions` gives each drug its role, `contraindications` looks the roles up in the `tables`, and
+`evidence` and `figures` add what the caller's records and the text's own counts support.
+"""
+
+from stipule.clinical.audit_log import original_text, read_audit_log
+from stipule.clinical.result import Contraindication, Modification, ScrubResult
+from stipule.clinical.scrubbing import scrub
+from stipule.clinical.tables import Tables, load_tables
+
+__all__ = [
+    "Contraindication",
+    "Modification",
+    "ScrubResult",
+    "Tables",
+    "load_tables",
+    "original_text",
+    "read_audit_log",
+    "scrub",
+]

@@ -1,0 +1,66 @@
+"""`--audit-log`: a line for each attempt, from which the attempt can be checked again."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from typing import Any
+
+from stipule.audit.replies import LOG_FORMAT
+from stipule.enforcement.outcome import Attempt
+from stipule.gateway.metrics import codes_of
+from stipule.gateway.wire import to_json
+from stipule.io.appending import append_lines
+from stipule.runtime.characters import plain
+from stipule.runtime.context import References, cited_source
+
+_OPENING = b'{"stipule_log":'
+
+
+def attempt_record(
+    attempt: Attempt, request: str, choice: int, number: int, references: References | None
+) -> dict[str, Any]:
+    """Describe an attempt. `valid` and `codes` are of the text as the model wrote it."""
+    result = attempt.original
+    record: dict[str, Any] = {
+        "stipule_log": LOG_FORMAT,
+        "id": f"{request}-{choice}-{number}",
+        "time": datetime.now(UTC).isoformat(timespec="milliseconds"),
+        "mode": result.mode,
+        "text": attempt.generated,
+        "finish_reason": attempt.finish_reason,
+        "request": request,
+        "choice": choice,
+        "attempt": number,
+        "phase": result.phase,
+        "rules_hash": result.rules_hash,
+        "valid": result.valid,
+        "codes": codes_of(result.errors + result.warnings),
+        "accepted": attempt.valid,
+    }
+    if attempt.scrubbed is not None:
+        record["scrub"] = attempt.scrubbed.status
+    if attempt.verdict is not None:
+        record["ground"] = attempt.verdict.decision
+    if references is not None:
+        text = plain(attempt.generated)
+        record["references"] = {
+            fact_id: dict(zip(("title", "url"), cited_source(references, fact_id), strict=True))
+            for fact_id in references
+            if fact_id in text
+        }
+    return record
+
+
+class AuditLog:
+    """The file is opened for each write, so it can be rotated by moving it."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        # A thread of its own, so that no reply waits behind a slow gate to be logged.
+        self._writer = ThreadPoolExecutor(1)
+        append_lines(path, b"", _OPENING)
+
+    async def append(self, record: dict[str, Any]) -> None:
+        """Return once the record is on the disk. A client that leaves can't stop the write."""
+        write = self._writer.submit(append_lines, self._path, to_json(record) + b"\n", _OPENING)
+        await asyncio.shield(asyncio.wrap_future(write))

@@ -1,0 +1,1 @@
+"""A request goes into each handler, and a response comes out."""
