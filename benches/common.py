@@ -7,6 +7,7 @@ from pathlib import Path
 import hyperscan
 
 import stipule
+from stipule.enforcement.rules import engine_of
 
 HERE = Path(__file__).parent
 CORPUS = HERE / "corpus" / "replies.jsonl"
@@ -43,7 +44,7 @@ def fixer(replies):
 
 def bare_scanner(replies):
     """Scan each reply with its mode's own database, and drop the matches."""
-    databases = [RULES._mode(reply["mode"])._database for reply in replies]
+    databases = [engine_of(RULES).mode(reply["mode"]).database for reply in replies]
     calls = [
         (database.scan, reply["text"].encode(), hyperscan.Scratch(database), database)
         for reply, database in zip(replies, databases, strict=True)

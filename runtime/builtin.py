@@ -1,15 +1,15 @@
-"""Where the built-in rules lie, and their bundles."""
+"""Where the built-in rules lie, and how their bundles and data files are opened."""
 
 import os
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from stipule import rules
 from stipule.runtime.bundle import Bundle
 from stipule.runtime.errors import BundleError
 
 if TYPE_CHECKING:
-    from stipule.runtime.engine import RuleSet
+    from stipule.runtime.engine import Engine
 
 RULES_FOLDER = os.path.dirname(os.path.realpath(rules.__file__))
 MODES = "modes"
@@ -31,9 +31,18 @@ def builtin_bundle(name: str) -> Bundle:
 
 
 @cache
-def builtin_rules(name: str) -> "RuleSet":
+def builtin_engine(name: str) -> "Engine":
     """Open a built-in bundle, once."""
     # The package's build imports this module before the kernel exists.
-    from stipule.runtime.engine import RuleSet
+    from stipule.runtime.engine import Engine
 
-    return RuleSet(builtin_bundle(name))
+    return Engine(builtin_bundle(name))
+
+
+@cache
+def policy(name: str) -> dict[str, Any]:
+    """Read a TOML file of `rules/`, once."""
+    import tomllib
+
+    with open(os.path.join(RULES_FOLDER, f"{name}.toml"), "rb") as file:
+        return tomllib.load(file)

@@ -20,6 +20,7 @@ FORMAT_VERSION = 1
 # Raise this when the compiler writes something else for the same source and table layout.
 _COMPILER_REVISION = 1
 
+_SPECS = (spec.ModeSpec, spec.RuleSpec, spec.CheckSpec, spec.Example)
 _COUNTS = struct.Struct("<II")
 _BODY = len(MAGIC) + hashlib.sha256().digest_size
 
@@ -35,12 +36,7 @@ ENGINE = digest(
         sys.byteorder,
         [list(program.TABLES.items()), list(program.OPS.items()), program.UNITS],
         [list(kind.__members__) for kind in program.ENUMS.values()],
-        [
-            spec.ModeSpec._fields,
-            spec.RuleSpec._fields,
-            spec.CheckSpec._fields,
-            spec.Example._fields,
-        ],
+        [kind.__struct_fields__ for kind in _SPECS],
     ]
 )
 

@@ -1,11 +1,11 @@
-"""Check the options that come with a reply, and put them in the form that the kernel takes."""
+"""All that a caller knows beside the text, and the checks on it that the engine needs."""
 
-import json
 from collections.abc import Mapping
 from typing import Any
 
+import msgspec
+
 from stipule.runtime.errors import InputError, wrong_type
-from stipule.runtime.kernel._glue import dump_json
 from stipule.runtime.spec import LAST_PHASE
 
 MAX_TEXT_BYTES = 64 << 20
@@ -13,17 +13,28 @@ MAX_TEXT_BYTES = 64 << 20
 Blocks = Mapping[str, Any]
 References = Mapping[str, Mapping[str, Any]]
 
-_encode_json = json.JSONEncoder(check_circular=False, ensure_ascii=False).encode
-# An object too deep for Python to write is far too deep for the kernel, as this is.
-_TOO_DEEP = "[" * 100
+
+class Context(msgspec.Struct, frozen=True):
+    """What is known of a reply. Each gate reads the fields that it needs, and checks them.
+
+    `studies` is what `scrub` calls `evidence`. The other fields are named as the arguments of
+    `check`, `scrub` and `ground` are.
+    """
+
+    blocks: Blocks | None = None
+    references: References | None = None
+    phase: int | None = None
+    finish_reason: str | None = None
+    patient: Any = None
+    studies: Any = None
+    evidence: Any = None
+    query: Any = None
+    goals: Any = None
+    attempt: int | None = None
+    max_attempts: int | None = None
 
 
-def encode_text(text: object, name: str = "text") -> bytes:
-    """Encode a text that plain UTF-8 refused. A lone surrogate passes as one odd character."""
-    if not isinstance(text, str):
-        error = wrong_type(name, "a string", text)
-        raise InputError(f"{error}; decode it first") if isinstance(text, bytes) else error
-    return text.encode("utf-8", "surrogatepass")
+NO_CONTEXT = Context()
 
 
 def checked_phase(phase: object) -> int:
@@ -35,39 +46,10 @@ def checked_phase(phase: object) -> int:
     return phase
 
 
-def checked_references(references: object) -> References:
-    """Refuse anything but a table. Its rows are checked when they are cited."""
-    if not isinstance(references, dict | Mapping):
+def check_references(references: object) -> None:
+    """Refuse anything but a table, or None. Its rows are checked when they are cited."""
+    if references is not None and not isinstance(references, dict | Mapping):
         raise wrong_type("references", "a mapping from fact ids to title and url", references)
-    return references
-
-
-def encode_blocks(blocks: object, tags: list[str]) -> list[tuple[int, bytes]]:
-    """Give each block that was passed apart as its tag's index and its content."""
-    if type(blocks) is not dict and not isinstance(blocks, Mapping):
-        raise wrong_type("blocks", "a mapping from tags to JSON", blocks)
-    encoded = []
-    for tag, content in blocks.items():
-        if content is None:
-            continue
-        try:
-            index = tags.index(tag.lower())
-        except (ValueError, AttributeError):
-            declared = ", ".join(tags) or "none"
-            raise InputError(f"unknown block {tag!r:.60}; this mode declares: {declared}") from None
-        plain = None if isinstance(content, str) else dump_json(content)
-        encoded.append((index, plain or _encode_block(tag, content)))
-    return encoded
-
-
-def _encode_block(tag: str, content: object) -> bytes:
-    try:
-        text = content if isinstance(content, str) else _encode_json(content)
-    except RecursionError:
-        text = _TOO_DEEP
-    except (TypeError, ValueError) as error:
-        raise InputError(f"the block `{tag}` cannot be written as JSON: {error}") from None
-    return text.encode("utf-8", "surrogatepass")
 
 
 def cited_source(references: References, fact_id: str) -> tuple[str, str]:

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from stipule.runtime.errors import StipuleError
-
-_WIDEST_EXCERPT = 120
+from stipule.runtime.excerpts import excerpt, printable
 
 
 class Diagnostic(NamedTuple):
@@ -21,17 +20,13 @@ class Diagnostic(NamedTuple):
     severity: str = "error"
 
     def __str__(self) -> str:
-        skipped = max(0, self.column - 1 - _WIDEST_EXCERPT * 2 // 3)
-        shown = self.source_line[skipped : skipped + _WIDEST_EXCERPT]
-        shown = "".join(c if c.isprintable() else " " for c in shown)
-        indent = self.column - 1 - skipped
-        margin = " " * len(str(self.line))
+        start, place = self.column - 1, f"{printable(self.file)}:{self.line}:{self.column}"
         lines = [
-            f"{self.file}:{self.line}:{self.column}: {self.severity}: {self.message}",
-            f" {self.line} | {shown}".rstrip(),
-            f" {margin} | {' ' * indent}{'^' * max(1, min(self.width, len(shown) - indent))}",
+            f"{place}: {self.severity}: {printable(self.message)}",
+            *excerpt(self.source_line, start, start + self.width, self.line, self.column),
         ]
-        return "\n".join([*lines, f" {margin} = hint: {self.hint}"] if self.hint else lines)
+        hint = f" {' ' * len(str(self.line))} = hint: {self.hint}"
+        return "\n".join([*lines, hint] if self.hint else lines)
 
 
 class CompileError(StipuleError):

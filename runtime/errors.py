@@ -23,13 +23,18 @@ class StaleBundleError(BundleError):
     """A bundle is whole, but its native parts were built for another release or platform."""
 
 
-def did_you_mean(name: str, known: Iterable[str]) -> str:
-    """Suggest the known name that is closest to `name`, or return an empty string."""
+def closest(name: str, known: Iterable[str]) -> str:
+    """Give the known name that is closest to `name`, or an empty string."""
     from difflib import get_close_matches
 
     by_folded = {candidate.casefold(): candidate for candidate in known}
     close = get_close_matches(name[:100].casefold(), by_folded, n=1)
-    return f"did you mean `{by_folded[close[0]]}`?" if close else ""
+    return by_folded[close[0]] if close else ""
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """Suggest the known name that is closest to `name`, or return an empty string."""
+    return (close := closest(name, known)) and f"did you mean `{close}`?"
 
 
 def wrong_type(name: str, expected: str, value: object) -> InputError:

@@ -3,7 +3,8 @@
 import re
 import struct
 from bisect import bisect_right
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple, NotRequired, TypedDict, cast
 
 from stipule.runtime.characters import LINE_BREAK
 from stipule.runtime.program import Level
@@ -14,16 +15,49 @@ MAX_FINDINGS = 100
 _ERROR = Level.ERROR.value
 _RECORD = struct.Struct("4I")
 _LINE_FEED = re.compile("\n")
+_Fault = tuple[str, str, str, int, int, int, int, str | None]
+_new = tuple.__new__
 
 
-class Judge(NamedTuple):
-    """What judged a reply: a mode at one phase. `levels` has a byte for each of `codes`."""
+class Grading(NamedTuple):
+    """How grave each rule is in a mode at one phase. `levels` has a byte for each of `codes`."""
 
     mode: str
     phase: int
     rules_hash: str
     codes: tuple[str, ...]
     levels: bytes
+
+    @property
+    def errors(self) -> set[str]:
+        """The codes that make a reply invalid."""
+        return {c for c, level in zip(self.codes, self.levels, strict=True) if level == _ERROR}
+
+
+class FindingData(TypedDict):
+    """A finding as JSON. `path` is there only for a finding in a block."""
+
+    code: str
+    severity: Literal["error", "warning"]
+    message: str
+    start: int
+    end: int
+    line: int
+    column: int
+    path: NotRequired[str]
+
+
+class ResultData(TypedDict):
+    """The verdict on one reply, as JSON."""
+
+    valid: bool
+    mode: str
+    errors: list[str]
+    warnings: list[str]
+    findings: list[FindingData]
+    omitted: dict[str, int]
+    phase: int
+    rules_hash: str
 
 
 class Finding(NamedTuple):
@@ -34,16 +68,36 @@ class Finding(NamedTuple):
     message: str
     start: int
     end: int
-    line: int
-    column: int
+    line: int = 0
+    column: int = 0
     path: str | None = None
 
-    def to_dict(self) -> dict[str, Any]:
-        """Give the finding as plain data. `path` is there only for a finding in a block."""
+    def to_dict(self) -> FindingData:
+        """Give the finding as plain data."""
         data = dict(zip(self._fields, self, strict=True))
         if self.path is None:
             del data["path"]
-        return data
+        return cast("FindingData", data)
+
+
+def located(text: str, faults: Sequence[_Fault]) -> list[Finding]:
+    """Give each finding its line and column, from its start."""
+    if not faults:
+        return []
+    last = max([fault[3] for fault in faults])
+    breaks = LINE_BREAK if "\r" in text else _LINE_FEED  # a literal is found faster
+    starts = [0] + [found.end() for found in breaks.finditer(text, 0, last + 1)]
+    findings = []
+    for code, severity, message, start, end, _, _, path in faults:
+        line = bisect_right(starts, start)
+        column = start - starts[line - 1] + 1
+        findings.append(_new(Finding, (code, severity, message, start, end, line, column, path)))
+    return findings
+
+
+def records_in(report: bytes) -> Iterator[tuple[int, int, int, int]]:
+    """Give the level, rule, start and end of each record in a report of the kernel."""
+    return _RECORD.iter_unpack(report.split(b"\1", 3)[-1])
 
 
 def _lines(section: bytes) -> list[str]:
@@ -53,10 +107,10 @@ def _lines(section: bytes) -> list[str]:
 class Result:
     """Whether a reply keeps its contract, and every finding."""
 
-    __slots__ = ("_findings", "_judge", "_report", "_text")
+    __slots__ = ("_findings", "_grading", "_report", "_text")
 
-    def __init__(self, judge: Judge, text: str, report: bytes) -> None:
-        self._judge = judge
+    def __init__(self, grading: Grading, text: str, report: bytes) -> None:
+        self._grading = grading
         self._text = text
         self._report = report.split(b"\1", 3) if report else _NOTHING_FIRED
         self._findings: list[Finding] | None = None
@@ -81,65 +135,45 @@ class Result:
     @property
     def mode(self) -> str:
         """The mode's own name, whichever alias was used."""
-        return self._judge.mode
+        return self._grading.mode
 
     @property
     def phase(self) -> int:
         """The rollout phase."""
-        return self._judge.phase
+        return self._grading.phase
 
     @property
     def rules_hash(self) -> str:
         """A name for the rules and overrides that judged the reply."""
-        return self._judge.rules_hash
+        return self._grading.rules_hash
 
     @property
     def omitted(self) -> dict[str, int]:
         """For each code that reached the cap on findings, how many more it had."""
         if len(self._report[3]) < _RECORD.size * MAX_FINDINGS:
             return {}
-        return {self._judge.codes[rule]: more for rule, more, _ in self._places(Level.OMITTED)}
+        codes, records = self._grading.codes, _RECORD.iter_unpack(self._report[3])
+        return {codes[rule]: more for level, rule, more, _ in records if level == Level.OMITTED}
 
     @property
     def findings(self) -> list[Finding]:
         """The errors and warnings with their places, rule by rule."""
         if self._findings is None:
-            self._findings = self._read_findings()
+            self._findings = located(self._text, self._faults()) if self._report[3] else []
         return list(self._findings)
 
-    def _records(self) -> list[tuple[int, int, int, int]]:
-        return list(_RECORD.iter_unpack(self._report[3]))
-
-    def _places(self, level: Level) -> list[tuple[int, int, int]]:
-        """List the rule, start and end of each record of one level."""
-        return [(rule, start, end) for kind, rule, start, end in self._records() if kind == level]
-
-    def _faults(self) -> list[tuple[str, str, str, int, int]]:
-        """List the code, severity, message, start and end of each finding."""
-        if not self._report[3]:
-            return []
-        codes, faults = self._judge.codes, []
-        errors, warnings = iter(self.errors), iter(self.warnings)
+    def _faults(self) -> list[_Fault]:
+        codes, faults = self._grading.codes, list[_Fault]()
+        errors, warnings, paths = map(iter, map(_lines, self._report[:3]))
         for level, rule, start, end in _RECORD.iter_unpack(self._report[3]):
             if level <= _ERROR:
                 severity, lines = ("error", errors) if level == _ERROR else ("warning", warnings)
-                faults.append((codes[rule], severity, next(lines).partition(": ")[2], start, end))
+                code = codes[rule]
+                message = next(lines)[len(code) + 2 :]
+                faults.append((code, severity, message, start, end, 0, 0, next(paths) or None))
         return faults
 
-    def _read_findings(self) -> list[Finding]:
-        if not (faults := self._faults()):
-            return []
-        findings, last = [], max([fault[3] for fault in faults])
-        breaks = LINE_BREAK if "\r" in self._text else _LINE_FEED  # a literal is found faster
-        starts = [0] + [found.end() for found in breaks.finditer(self._text, 0, last + 1)]
-        for fault, path in zip(faults, _lines(self._report[2]), strict=True):
-            line = bisect_right(starts, fault[3])
-            findings.append(
-                Finding._make((*fault, line, fault[3] - starts[line - 1] + 1, path or None))
-            )
-        return findings
-
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> ResultData:
         """Give the result as plain data, ready for JSON."""
         return {
             "valid": self.valid,
@@ -160,7 +194,7 @@ class Result:
         return isinstance(other, Result) and self.to_dict() == other.to_dict()
 
     def __hash__(self) -> int:
-        return hash((self._judge, self._report[0], self._report[1]))
+        return hash((self._grading, self._report[0], self._report[1]))
 
     def __repr__(self) -> str:
         found = f"errors={self.errors!r}, warnings={self.warnings!r}"

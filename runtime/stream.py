@@ -3,12 +3,14 @@
 import re
 from typing import NamedTuple
 
-from stipule.runtime.context import MAX_TEXT_BYTES, References, checked_references
+from msgspec.structs import replace
+
+from stipule.runtime.context import MAX_TEXT_BYTES, Context, check_references
 from stipule.runtime.errors import InputError, wrong_type
 from stipule.runtime.mode import Mode
 from stipule.runtime.repair.blocks import split_blocks
 from stipule.runtime.result import Result
-from stipule.runtime.scanner import Scanner, Span
+from stipule.runtime.scan import Scan, Span
 
 # Every look reads the whole reply so far, so that context is exact. Each character pays for this
 # many to be read, which keeps the total linear: looks just grow rarer as the reply grows long.
@@ -28,9 +30,9 @@ class Closed(NamedTuple):
 class Stream:
     """One reply on its way to a reader. `feed` each chunk, and show only what comes back."""
 
-    def __init__(self, mode: Mode, references: References | None, phase: int | None) -> None:
-        self._mode, self._judge = mode, mode.judge(phase)
-        self._references = None if references is None else checked_references(references)
+    def __init__(self, mode: Mode, context: Context) -> None:
+        self._mode, self._context, self._grading = mode, context, mode.grading(context.phase)
+        check_references(context.references)
         self._chunks: list[str] = []
         self._length = self._released = self._credit = 0
         self._worth_a_look = self._blocked = False
@@ -60,48 +62,43 @@ class Stream:
             return ""
         self._credit = 0
         self._worth_a_look = False
-        scanner = self._read(None)
-        settled, self._blocked = scanner.settle(self._judge.levels)
-        return self._release(scanner, settled, None)
+        with self._scan(self._context) as scan:
+            settled, self._blocked = scan.settle(self._grading.levels)
+            return self._release(scan, settled, None)
 
     def close(self, finish_reason: str | None = None) -> Closed:
         """End the reply. The result is that of `check` on the whole."""
         if self._closed:
             return self._closed._replace(text="")
-        scanner = self._read(finish_reason)
-        result = Result(self._judge, self._chunks[0], scanner.judge(self._judge.levels))
-        self._blocked = self._blocked or not result.valid
-        self._closed = Closed(self._release(scanner, self._length, self._joiner(scanner)), result)
+        with self._scan(replace(self._context, finish_reason=finish_reason)) as scan:
+            result = Result(self._grading, scan.text, scan.report(self._grading.levels))
+            self._blocked = self._blocked or not result.valid
+            self._closed = Closed(self._release(scan, self._length, self._joiner(scan)), result)
         return self._closed
 
-    def _read(self, finish_reason: str | None) -> Scanner:
+    def _scan(self, context: Context) -> Scan:
         self._chunks = ["".join(self._chunks)]
-        scanner = self._mode.borrow()
-        scanner.read(self._chunks[0], None, self._references, finish_reason)
-        return scanner
+        return self._mode.scan(self._chunks[0], context)
 
-    def _joiner(self, scanner: Scanner) -> str:
+    def _joiner(self, scan: Scan) -> str:
         """Say what stands for a block inside a word: a space, if the halves would break a rule."""
-        text, blocks = self._chunks[0], scanner.unit("block")
+        text, blocks = scan.text, scan.unit("block")
         if self._blocked or not any(_splits_a_word(text, block) for block in blocks):
             return ""
         edges = [0, *(edge for block in blocks for edge in block[:2]), len(text)]
         pieces = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
-        joined, parted = (
-            self._mode.check(gap.join(pieces), None, self._references, self._judge.phase)
-            for gap in ("", " ")
-        )
+        joined, parted = (self._mode.check(gap.join(pieces), self._context) for gap in ("", " "))
         harmless = (
             joined.errors == parted.errors
             and not split_blocks(self._mode, "".join(pieces)).contents
         )
         return "" if harmless else " "
 
-    def _release(self, scanner: Scanner, end: int, joiner: str | None) -> str:
+    def _release(self, scan: Scan, end: int, joiner: str | None) -> str:
         """Give the text up to `end`. Without a `joiner`, stop at a block inside a word."""
-        text, pieces = self._chunks[0], []
+        text, pieces = scan.text, []
         if not self._blocked and end > self._released:
-            for block in scanner.unit("block"):
+            for block in scan.unit("block"):
                 if self._released < block.end and block.start < end:
                     inside = _splits_a_word(text, block)
                     if inside and joiner is None:
@@ -111,7 +108,6 @@ class Stream:
                     self._released = block.end
             pieces.append(text[self._released : end])
             self._released = max(self._released, end)
-        self._mode.give_back(scanner)
         return "".join(pieces)
 
 

@@ -1,6 +1,7 @@
 """Check a rule's clauses, and lower them to one rule."""
 
 from dataclasses import replace
+from typing import cast
 
 from stipule.compiler import ir
 from stipule.compiler.analysis.lower import REPLY, Lowering, negation, whole_number
@@ -10,7 +11,7 @@ from stipule.compiler.problems import Problems, mistake
 from stipule.grammar.syntax import Node, Token
 from stipule.runtime.errors import did_you_mean
 from stipule.runtime.program import PartKind
-from stipule.runtime.spec import LAST_PHASE, Example, Fix, Reprompt
+from stipule.runtime.spec import LAST_PHASE, Example, Fix, FixKind, Reprompt
 
 # What each fix takes after `with`: nothing, or something of these kinds.
 _FIXES = {
@@ -166,7 +167,7 @@ class _RuleLowering:
             raise mistake(clause.place, "this fix would apply to the whole reply", hint)
         if section and isinstance(titled := section.operands[0], ir.Section):
             text = titled.titles[0]
-        return replace(rule, fix=Fix(kind.text, text), fix_section=section)
+        return replace(rule, fix=Fix(cast("FixKind", kind.text), text), fix_section=section)
 
     def _reprompt(self, clause: Node) -> Reprompt:
         options = _options(clause, {"max_tokens": "NUMBER", "temperature": "NUMBER"})

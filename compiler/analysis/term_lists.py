@@ -3,7 +3,7 @@
 from stipule.compiler.problems import mistake
 from stipule.compiler.sources import Sources, at_place, beside
 from stipule.grammar.syntax import Node, Place
-from stipule.io.files import column_name, parse_table
+from stipule.io.tables import column_name, parse_table
 from stipule.runtime.characters import plain
 from stipule.runtime.errors import InputError
 

@@ -2,7 +2,9 @@
 
 import struct
 from collections import defaultdict
-from typing import TypeVar
+from typing import Any, TypeVar, cast
+
+import msgspec
 
 from stipule.compiler import ir
 from stipule.compiler.emit.database import build_database
@@ -70,7 +72,7 @@ class _Emitter:
         self._write_layout()
         database = self._write_matchers()
         return CompiledMode(
-            mode.name, mode.aliases, spec.to_bytes(), self._tables.to_bytes(), database
+            mode.name, mode.aliases, msgspec.json.encode(spec), self._tables.to_bytes(), database
         )
 
     def _string(self, *texts: str) -> int:
@@ -126,7 +128,7 @@ class _Emitter:
         tables.add("rule", *counts, rule.alone, rule.fix is not None)
         return RuleSpec(
             code=rule.code,
-            severity=rule.severity,
+            severity=cast("Any", rule.severity),
             phase=rule.phase,
             doc=rule.doc,
             file=rule.place.source.name,

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from stipule.runtime.characters import plain
 from stipule.runtime.mode import Mode
+from stipule.runtime.repair.edits import Edit, apply_edits
 from stipule.runtime.repair.kinds import removal
 
 _FENCED = re.compile(r"```[A-Za-z]*+(.*)```", re.DOTALL)
@@ -18,23 +19,19 @@ class Split(NamedTuple):
     contents: dict[str, str]
     exact: bool
 
+    def blocks(self) -> dict[str, Any]:
+        """Parse each block's JSON, fenced or not. Any other content stays text."""
+        return {tag: _parsed(content) for tag, content in self.contents.items()}
+
 
 def split_blocks(mode: Mode, text: str) -> Split:
     """Take every block out of a text, with the gap that it would leave."""
-    scanner = mode.borrow()
-    scanner.read(text)
-    blocks, bodies = scanner.unit("block"), scanner.unit("block_body")
-    unclosed = {span.start for span in scanner.unit("unclosed")}
-    mode.give_back(scanner)
-
+    with mode.scan(text) as scan:
+        blocks, bodies = scan.unit("block"), scan.unit("block_body")
+        unclosed = {span.start for span in scan.unit("unclosed")}
     contents = {mode.spec.tags[body.tag]: text[body.start : body.end] for body in bodies}
-    pieces: list[str] = []
-    kept_from = 0
-    for block in blocks:
-        start, end, joiner = removal(text, block.start, block.end, parts_words=True)
-        pieces += (text[kept_from:start], joiner)
-        kept_from = end
-    visible = "".join([*pieces, text[kept_from:]])
+    cuts = (removal(text, start, end, parts_words=True) for start, end, _ in blocks)
+    visible = apply_edits(text, (Edit(start, end, "", "", joiner) for start, end, joiner in cuts))
     exact = len(contents) == len(blocks) and not any(block.start in unclosed for block in blocks)
     return Split(visible.strip() if blocks else visible, contents, exact)
 
@@ -43,8 +40,7 @@ def _refuse_constant(name: str) -> None:
     raise ValueError(f"{name} is not JSON")
 
 
-def parse_block(content: str) -> Any:
-    """Parse a block's JSON, fenced or not. Any other content stays text."""
+def _parsed(content: str) -> Any:
     bare = content.strip("".join(c for c in set(content) if not plain(c).strip()))
     fenced = _FENCED.fullmatch(bare)
     try:

@@ -1,7 +1,17 @@
 """Edits as values, and the one function that applies them."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict, cast
+
+
+class EditData(TypedDict):
+    """An edit as JSON."""
+
+    start: int
+    end: int
+    code: str
+    before: str
+    after: str
 
 
 class Edit(NamedTuple):
@@ -13,9 +23,9 @@ class Edit(NamedTuple):
     before: str
     after: str
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> EditData:
         """Give the edit as plain data."""
-        return self._asdict()
+        return cast("EditData", self._asdict())
 
 
 def apply_edits(text: str, edits: Iterable[Edit], start: int = 0, end: int | None = None) -> str:

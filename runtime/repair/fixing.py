@@ -5,19 +5,28 @@ fixing once.
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
-from stipule.runtime.context import Blocks, References
+from stipule.runtime.context import Context
 from stipule.runtime.mode import Mode
 from stipule.runtime.program import Level
-from stipule.runtime.repair.edits import Edit, apply_edits, compose
-from stipule.runtime.repair.kinds import FIXES, Reply
+from stipule.runtime.repair.edits import Edit, EditData, apply_edits, compose
+from stipule.runtime.repair.kinds import FIXES
 from stipule.runtime.repair.numbering import number_citations
-from stipule.runtime.result import Judge, Result
+from stipule.runtime.result import Grading, Result, ResultData, records_in
+from stipule.runtime.scan import Scan
 
 _MOST_ROUNDS = 24
 _MOST_TRIED_SINGLY = 16
 _EDIT, _OMITTED, _ERROR = Level.EDIT.value, Level.OMITTED.value, Level.ERROR.value
+
+
+class FixedData(TypedDict):
+    """A mended reply as JSON."""
+
+    text: str
+    edits: list[EditData]
+    result: ResultData
 
 
 class Fixed(NamedTuple):
@@ -27,7 +36,7 @@ class Fixed(NamedTuple):
     edits: list[Edit]
     result: Result
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> FixedData:
         """Give the outcome as plain data, ready for JSON."""
         edits = [edit.to_dict() for edit in self.edits]
         return {"text": self.text, "edits": edits, "result": self.result.to_dict()}
@@ -43,17 +52,17 @@ class _Draft(NamedTuple):
     proposed: dict[int, list[Edit]]
 
 
-class Fixer(NamedTuple):
-    """One call of `fix`."""
+def fix(mode: Mode, text: str, context: Context, grading: Grading | None = None) -> Fixed:
+    """Mend a reply. A `grading` takes the place of the context's phase."""
+    return _Fixer(mode, grading or mode.grading(context.phase), context).fix(text)
 
+
+class _Fixer(NamedTuple):
     mode: Mode
-    judge: Judge
-    blocks: Blocks | None
-    references: References | None
-    finish_reason: str | None
+    grading: Grading
+    context: Context
 
     def fix(self, text: str) -> Fixed:
-        """Mend a reply."""
         first = draft = self._draft(text)
         edits: list[Edit] = []
         for _ in range(_MOST_ROUNDS):
@@ -64,37 +73,40 @@ class Fixer(NamedTuple):
         return Fixed(text, [], first.result)  # the fixes undo each other
 
     def _draft(self, text: str) -> _Draft:
-        scanner, rules = self.mode.borrow(), self.mode.spec.rules
-        scanner.read(text, self.blocks, self.references, self.finish_reason)
-        result = Result(self.judge, text, scanner.judge(self.judge.levels, True))
-        draft = _Draft(text, result, {}, {}, {})
-        for level, rule, start, end in result._records():
+        with self.mode.scan(text, self.context) as scan:
+            return self._read(scan)
+
+    def _read(self, scan: Scan) -> _Draft:
+        rules, report = self.mode.spec.rules, scan.report(self.grading.levels, True)
+        draft = _Draft(scan.text, Result(self.grading, scan.text, report), {}, {}, {})
+        for level, rule, start, end in records_in(report):
             if level == _EDIT:
-                if self.references is None and rules[rule].fix_section is not None:
+                if self.context.references is None and rules[rule].fix_section is not None:
                     continue
                 draft.sites.setdefault(rule, []).append((start, end))
-            elif rules[rule].severity == "error" or self.judge.levels[rule] == _ERROR:
+            elif rules[rule].severity == "error" or self.grading.levels[rule] == _ERROR:
                 # What a later phase will refuse counts as an error here.
                 draft.errors[rule] = draft.errors.get(rule, 0) + (start if level == _OMITTED else 1)
         for rule, sites in draft.sites.items():
-            if edits := self._propose(Reply(text, scanner), rule, sites):
+            if edits := self._propose(scan, rule, sites):
                 draft.proposed[rule] = edits
-        self.mode.give_back(scanner)
         return draft
 
     def _kind(self, rule: int) -> str:
         fix = self.mode.spec.rules[rule].fix
         return fix.kind if fix else ""
 
-    def _propose(self, reply: Reply, index: int, sites: list[tuple[int, int]]) -> list[Edit]:
-        rule, text = self.mode.spec.rules[index], reply.text
+    def _propose(self, scan: Scan, index: int, sites: list[tuple[int, int]]) -> list[Edit]:
+        rule, text = self.mode.spec.rules[index], scan.text
         if rule.fix is None:
             return []
         if rule.fix.kind in FIXES:
-            changes = FIXES[rule.fix.kind](reply, sites, rule.fix.text)
-        elif self.references and rule.fix_section is not None:
+            changes = FIXES[rule.fix.kind](scan, sites, rule.fix.text)
+        elif self.context.references and rule.fix_section is not None:
             title = rule.fix.text or ""
-            changes = number_citations(reply, sites, self.references, rule.fix_section, title)
+            changes = number_citations(
+                scan, sites, self.context.references, rule.fix_section, title
+            )
         else:
             return []
         return [
@@ -126,7 +138,7 @@ class Fixer(NamedTuple):
         for rule, count in after.errors.items():
             if count > before.errors.get(rule, 0):
                 return False
-        if self.references and any(self._kind(rule) == "number" for rule in attempt):
+        if self.context.references and any(self._kind(rule) == "number" for rule in attempt):
             # A list of sources at the end must not hide, say, that the reply was cut off.
             others = {rule: count for rule, count in before.errors.items() if rule not in attempt}
             if any(after.errors.get(rule) != count for rule, count in others.items()):

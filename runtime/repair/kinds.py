@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
 
 from stipule.runtime.characters import LINE_BREAK
-from stipule.runtime.scanner import Scanner
+from stipule.runtime.scan import Scan
 
 MASK = "█"
 
@@ -19,16 +18,10 @@ _LOWER_CASE_WORD = re.compile(r"[a-z]+\b")
 _WORD_START = re.compile(r"(?<!\S)\w")
 
 
-class Reply(NamedTuple):
-    """A text, and the scanner that has just read it."""
-
-    text: str
-    scanner: Scanner
-
-    def line_break(self) -> str:
-        """Give the text's own kind of line break."""
-        found = LINE_BREAK.search(self.text) if "\r" in self.text else None
-        return found[0] if found else "\n"
+def line_break_of(text: str) -> str:
+    """Give a text's own kind of line break."""
+    found = LINE_BREAK.search(text) if "\r" in text else None
+    return found[0] if found else "\n"
 
 
 def keep_capitals(before: str, after: str) -> str:
@@ -85,10 +78,10 @@ def removal(text: str, start: int, end: int, *, parts_words: bool = False) -> Ch
     return start, right, ""
 
 
-def _remove(reply: Reply, sites: list[tuple[int, int]], _: str | None) -> list[Change]:
-    text, changes = reply.text, []
-    blocks = {block.start for block in reply.scanner.unit("block")}
-    unclosed = {span.start for span in reply.scanner.unit("unclosed")}
+def _remove(scan: Scan, sites: list[tuple[int, int]], _: str | None) -> list[Change]:
+    text, changes = scan.text, []
+    blocks = {block.start for block in scan.unit("block")}
+    unclosed = {span.start for span in scan.unit("unclosed")}
     for start, end in sites:
         matched = text[start:end]
         if start not in blocks:
@@ -127,22 +120,22 @@ def _remove_words(text: str, start: int, end: int) -> list[Change]:
     return [(start, end, joiner)]
 
 
-def _replace(reply: Reply, sites: list[tuple[int, int]], new: str | None) -> list[Change]:
-    replacement, changes = (new or "").replace("\n", reply.line_break()), []
+def _replace(scan: Scan, sites: list[tuple[int, int]], new: str | None) -> list[Change]:
+    replacement, changes = (new or "").replace("\n", line_break_of(scan.text)), []
     for start, end in sites:
-        matched = reply.text[start:end]
+        matched = scan.text[start:end]
         if not _TAG.search(matched, 1):
             opened, closed = _open_marks(matched)
             changes.append((start, end, opened + keep_capitals(matched, replacement) + closed))
     return changes
 
 
-def _mask(_: Reply, sites: list[tuple[int, int]], mask: str | None) -> list[Change]:
+def _mask(_: Scan, sites: list[tuple[int, int]], mask: str | None) -> list[Change]:
     return [(start, end, MASK * (end - start) if mask is None else mask) for start, end in sites]
 
 
-def _break_before(reply: Reply, sites: list[tuple[int, int]], breaks: int) -> list[Change]:
-    text, line_break, changes = reply.text, reply.line_break(), []
+def _break_before(scan: Scan, sites: list[tuple[int, int]], breaks: int) -> list[Change]:
+    text, line_break, changes = scan.text, line_break_of(scan.text), []
     for start, _ in sites:
         marked = start
         while marked and text[marked - 1] in "*_":
@@ -157,10 +150,10 @@ def _break_before(reply: Reply, sites: list[tuple[int, int]], breaks: int) -> li
     return changes
 
 
-FIXES: dict[str, Callable[[Reply, list[tuple[int, int]], str | None], list[Change]]] = {
+FIXES: dict[str, Callable[[Scan, list[tuple[int, int]], str | None], list[Change]]] = {
     "remove": _remove,
     "replace": _replace,
     "mask": _mask,
-    "new_line": lambda reply, sites, _: _break_before(reply, sites, 1),
-    "new_paragraph": lambda reply, sites, _: _break_before(reply, sites, 2),
+    "new_line": lambda scan, sites, _: _break_before(scan, sites, 1),
+    "new_paragraph": lambda scan, sites, _: _break_before(scan, sites, 2),
 }

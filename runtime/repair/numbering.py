@@ -4,29 +4,29 @@ import re
 
 from stipule.runtime.characters import plain
 from stipule.runtime.context import References, cited_source
-from stipule.runtime.repair.kinds import Change, Reply, space_before
-from stipule.runtime.scanner import Span
+from stipule.runtime.repair.kinds import Change, line_break_of, space_before
+from stipule.runtime.scan import Scan, Span
 
 _NUMBER = re.compile(r"[0-9]+")
 _LABEL = re.compile(r"([-*+•]\s+)?(?:\*\*)?(\[\^?)?([0-9]+)(\]:?|[.)])")
-_ID = re.compile(r"\[([A-Z0-9-]+)\]")
+_ID = re.compile(r"\[([^\[\]]+)\]")
 _TAG_START = re.compile(r"<(?=[A-Za-z/!])")
 _MOST_DIGITS = 3  # a longer number would not read as a list marker
 
 
 def number_citations(
-    reply: Reply, sites: list[tuple[int, int]], references: References, section: int, title: str
+    scan: Scan, sites: list[tuple[int, int]], references: References, section: int, title: str
 ) -> list[Change]:
     """Number the ids by first use, after every number in use. `section` is the list's node."""
-    text, scanner = reply
-    listing = scanner.select(section)[-1:]
+    text = scan.text
+    listing = scan.select(section)[-1:]
     entries = [
         entry
-        for entry in (scanner.unit("entry") if listing else [])
+        for entry in (scan.unit("entry") if listing else [])
         if listing[0].start <= entry.start < listing[0].end
     ]
     labels = [found for e in entries if (found := _LABEL.match(plain(text[e.start : e.end])))]
-    cited = " ".join(text[span.start : span.end] for span in scanner.unit("numbered_citation"))
+    cited = " ".join(text[span.start : span.end] for span in scan.unit("numbered_citation"))
     in_use = [*_NUMBER.findall(plain(cited)), *(label[3] for label in labels)]
     if any(len(number) > _MOST_DIGITS for number in in_use):
         return []
@@ -47,14 +47,14 @@ def number_citations(
     )
     lines = [f"{lead}{n}{close} {_source(references, fact_id)}" for fact_id, n in numbers.items()]
     end = (
-        _entry_end(reply, entries[-1])
+        _entry_end(scan, entries[-1])
         if entries
         else listing[0].end
         if listing
-        else _visible_end(reply)
+        else _visible_end(scan)
     )
     lines = ["", *lines] if listing else ["", "", f"{title}:", *lines]
-    return [*changes, (end, end, reply.line_break().join(lines))]
+    return [*changes, (end, end, line_break_of(scan.text).join(lines))]
 
 
 def _source(references: References, fact_id: str) -> str:
@@ -62,16 +62,16 @@ def _source(references: References, fact_id: str) -> str:
     return _TAG_START.sub("&lt;", f"{title} ({url})" if title and url else title or url)
 
 
-def _entry_end(reply: Reply, entry: Span) -> int:
+def _entry_end(scan: Scan, entry: Span) -> int:
     """Find where the last entry ends, with any bullets below it."""
-    bullets = (b.end for b in reply.scanner.unit("bullet") if b.start > entry.start)
-    paragraph = next(p for p in reply.scanner.unit("paragraph") if p.end >= entry.end)
+    bullets = (b.end for b in scan.unit("bullet") if b.start > entry.start)
+    paragraph = next(p for p in scan.unit("paragraph") if p.end >= entry.end)
     return max([entry.end, *(end for end in bullets if end <= paragraph.end)])
 
 
-def _visible_end(reply: Reply) -> int:
-    end = space_before(reply.text, len(reply.text))
-    for block in reversed(reply.scanner.unit("block")):
+def _visible_end(scan: Scan) -> int:
+    end = space_before(scan.text, len(scan.text))
+    for block in reversed(scan.unit("block")):
         if block.start < end <= block.end:
-            end = space_before(reply.text, block.start)
+            end = space_before(scan.text, block.start)
     return end

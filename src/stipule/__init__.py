@@ -12,9 +12,11 @@ threads share. A check is one Hyperscan scan and one pass of a C kernel, and giv
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
+from stipule.enforcement.gates import Gate, Review
 from stipule.enforcement.loading import check, load, loads
 from stipule.enforcement.outcome import Attempt, ContractError, Enforced, Generation
 from stipule.enforcement.rules import Rules
+from stipule.runtime.context import Context
 from stipule.runtime.diagnostics import CompileError, Diagnostic
 from stipule.runtime.errors import BundleError, InputError, StipuleError, UnknownModeError
 from stipule.runtime.repair.edits import Edit
@@ -31,15 +33,18 @@ __all__ = [
     "Attempt",
     "BundleError",
     "CompileError",
+    "Context",
     "ContractError",
     "Diagnostic",
     "Edit",
     "Enforced",
     "Finding",
     "Fixed",
+    "Gate",
     "Generation",
     "InputError",
     "Result",
+    "Review",
     "Rules",
     "StipuleError",
     "Stream",

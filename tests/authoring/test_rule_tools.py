@@ -14,6 +14,7 @@ import stipule
 from stipule.authoring import assert_examples, assert_fires, assert_valid
 from stipule.authoring.trace import Tracer
 from stipule.cli import main
+from stipule.enforcement.rules import engine_of
 from stipule.grammar.parser import parser
 
 RULES = """mode m {
@@ -112,9 +113,9 @@ def test_a_trace_shows_a_firing_unit_behind_each_finding():
         result = rules.check(case["text"], case["mode"], **options_of(case))
         for key in {(result.mode, finding.code) for finding in result.findings}:
             if key not in tracers and len(tracers) < 25:
-                tracers[key] = Tracer(rules, *key)
+                tracers[key] = Tracer(engine_of(rules), *key)
             if key in tracers:
-                trace = tracers[key].trace(case["text"], **options_of(case))
+                trace = tracers[key].trace(case["text"], stipule.Context(**options_of(case)))
                 assert any(unit.outcome == "fires" for c in trace.checks for unit in c.units), key
     assert len(tracers) == 25
 
@@ -157,7 +158,7 @@ def test_completion_in_bash():
 
 def test_the_assertions_show_findings():
     rules = stipule.load("r.stip")
-    with pytest.raises(AssertionError, match=r"2:3: error FOO: .*\n  a foo\n    \^\^\^"):
+    with pytest.raises(AssertionError, match=r"2:3: error FOO: .*\n 2 \| a foo\n   \|   \^\^\^"):
         assert_valid("Hi.\na foo", "m", rules=rules)
     assert assert_fires("FOO", "a foo", "m", rules=rules, phase=1).valid
     with pytest.raises(AssertionError, match="BAR did not fire"):

@@ -6,7 +6,7 @@ import pytest
 
 import stipule
 from stipule import InputError, scrub
-from stipule.runtime.builtin import builtin_rules
+from stipule.runtime.builtin import builtin_engine
 
 KNOWN = {"age_years": 40, "pregnant": False, "conditions": [], "medications": [], "allergies": []}
 ON_WARFARIN = KNOWN | {"medications": ["warfarin"]}
@@ -115,10 +115,10 @@ def test_a_users_mode_can_import_the_absolutes():
 
 
 def test_every_example_in_the_rules_holds():
-    rules = builtin_rules("clinical")
-    for rule in rules._mode("clinical-gate").spec.rules:
+    rules = builtin_engine("clinical")
+    for rule in rules.mode("clinical-gate").spec.rules:
         for example in rule.examples:
             codes = {
-                finding.code for finding in rules.check(example.text, "clinical-gate").findings
+                finding.code for finding in rules.mode("clinical-gate").check(example.text).findings
             }
             assert (rule.code not in codes) == example.passes, example.text

@@ -65,7 +65,7 @@ def test_every_onc_pair_flags_in_both_directions(firsts, seconds):
 
 
 def test_every_spelling_in_the_tables_is_found():
-    rows = builtin_tables()._rows
+    rows = builtin_tables().rows
     for row in rows["drugs"] + rows["classes"]:
         for name in (row.cells["name"], *row.items("other_names")):
             assert scrub(f"Take {name}.", patient={"allergies": [name]}).status == "blocked", name

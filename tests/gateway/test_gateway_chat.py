@@ -118,7 +118,7 @@ def test_a_models_refusal_is_no_reply(gateway, upstream):
         (HELLO | {"mode": "roleplay"}, "did you mean `role-play`"),
         (HELLO | {"user": " "}, "nothing to answer"),
         (HELLO | {"persona": 3}, "`persona`"),
-        (HELLO | {"history": [{"role": "rep", "content": "Hi"}]}, "`history[0]`"),
+        (HELLO | {"history": [{"role": "rep", "content": "Hi"}]}, "`history[0].role`"),
         (HELLO | {"messages": [{"role": "user", "content": "Hi"}]}, "not both"),
         (HELLO | {"stipule": {"references": {}}}, "--facts"),
     ],

@@ -1,4 +1,4 @@
-from stipule.gateway.proxy.choices import without_echoes
+from stipule.protocols.chat_completions.choices import without_echoes
 
 
 def test_a_providers_own_copies_of_the_text_are_dropped():

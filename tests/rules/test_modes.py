@@ -7,13 +7,14 @@ import stipule
 from stipule.authoring.examples import firings
 from stipule.compiler.builtin import builtin_roots
 from stipule.compiler.sources import Sources
+from stipule.enforcement.rules import engine_of
 from stipule.runtime.builtin import builtin_bundle
 
 RULES = stipule.load()
 EVERY_RULE = [
     pytest.param(mode, rule, id=f"{mode}-{rule.code}")
     for mode in RULES.modes
-    for rule in RULES._mode(mode).spec.rules
+    for rule in engine_of(RULES).mode(mode).spec.rules
 ]
 
 
@@ -31,7 +32,9 @@ def test_each_rule_is_documented_and_its_examples_hold(mode, rule):
     assert rule.doc
     assert {example.passes for example in rule.examples} == {True, False}
     for example in rule.examples:
-        assert bool(firings(RULES._mode(mode), rule, example)) != example.passes, example.text
+        assert bool(firings(engine_of(RULES).mode(mode), rule, example)) != example.passes, (
+            example.text
+        )
 
 
 @pytest.mark.parametrize("name", builtin_roots())

@@ -4,7 +4,7 @@ import pytest
 from support import SALES_REPLY, codes
 
 import stipule
-from stipule.runtime.program import Level
+from stipule.enforcement.rules import engine_of
 
 RULES = stipule.load()
 FROM_PHASE = {
@@ -25,13 +25,7 @@ FROM_PHASE = {
 
 @pytest.mark.parametrize("phase", FROM_PHASE)
 def test_the_errors_of_each_phase(phase):
-    judges = [RULES._mode(mode).judge(phase) for mode in RULES.modes]
-    errors = {
-        c
-        for j in judges
-        for c, level in zip(j.codes, j.levels, strict=True)
-        if level == Level.ERROR
-    }
+    errors = {code for mode in engine_of(RULES).modes for code in mode.grading(phase).errors}
     assert errors == {code for n in range(1, phase + 1) for code in FROM_PHASE[n].split()}
 
 

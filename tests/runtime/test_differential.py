@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from support import one_rule
 
 import stipule
-from stipule.runtime.kernel._glue import dump_json
+from stipule.enforcement.rules import engine_of
+from stipule.runtime.encoding import encode_block
 from stipule.runtime.kernel._kernel import lib
 
 
@@ -90,24 +91,24 @@ def test_json_is_what_python_accepts(value, damage, at, ascii_only):
 
 
 @given(json_values | st.dictionaries(st.sampled_from("abé"), st.integers() | st.lists(st.none())))
-def test_the_quick_json_writer_equals_pythons_or_declines(value):
-    assert dump_json(value) in (
-        None,
-        json.dumps(value, ensure_ascii=False).encode("utf-8", "replace"),
-    )
-    assert dump_json({"a": [10, "é", True]}) == '{"a": [10, "é", true]}'.encode()
+def test_a_parsed_block_is_written_as_python_writes_it(value):
+    assume(not isinstance(value, str))
+    written = encode_block("data", value).decode("utf-8", "surrogatepass")
+    assert repr(json.loads(written)) == repr(value)
+    assert encode_block("data", {"a": [10, "é", True]}) == '{"a": [10, "é", true]}'.encode()
 
 
 @given(strategies.soup | st.text(), st.integers(0, 70), st.sampled_from(stipule.load().modes))
 def test_the_portable_classifier_equals_the_vectorised_one(text, padding, mode):
-    compiled, text = stipule.load()._mode(mode), "x" * padding + " " + text
+    compiled, text = engine_of(stipule.load()).mode(mode), "x" * padding + " " + text
     answers = []
     for portable in (False, True):
-        scanner = compiled.borrow()
-        lib.stipule_set_portable(scanner._workspace, portable)
-        scanner.read(text)
-        units = [scanner.unit(name) for name in ("word", "sentence", "quote", "bracket", "code")]
-        answers.append((scanner.judge(compiled.judge(None).levels), units))
+        with compiled.scan("") as scan:
+            lib.stipule_set_portable(scan.workspace, portable)
+            scan.read(text, stipule.Context())
+            units = [scan.unit(name) for name in ("word", "sentence", "quote", "bracket", "code")]
+            answers.append((scan.report(compiled.grading().levels), units))
+            lib.stipule_set_portable(scan.workspace, False)
     assert answers[0] == answers[1]
 
 

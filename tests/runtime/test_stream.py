@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from support import SALES_REPLY, cases, one_rule
 
 import stipule
+from stipule.enforcement.rules import engine_of
 
 BUILT_IN = stipule.load()
 sizes = st.lists(st.integers(1, 9), min_size=1, max_size=4)
@@ -27,9 +28,8 @@ def run(rules, mode, text, sizes=(1,), **options):
 
 
 def visible(rules, mode, text, end=None):
-    scanner = rules._mode(mode).borrow()
-    scanner.read(text)
-    blocks = scanner.unit("block")
+    with engine_of(rules).mode(mode).scan(text) as scan:
+        blocks = scan.unit("block")
     return "".join(
         c for i, c in enumerate(text[:end]) if not any(b.start <= i < b.end for b in blocks)
     )

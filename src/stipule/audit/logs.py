@@ -12,16 +12,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
-from stipule.io.files import (
-    MAX_FILE_BYTES,
-    column_name,
-    decode,
-    encoding_of,
-    find_header,
-    parse_json,
-    unreadable,
-)
+from stipule.io.files import MAX_FILE_BYTES, decode, encoding_of, unreadable
+from stipule.io.json import parse_json
 from stipule.io.records import Record, parse_line, require_utf8, text_lines
+from stipule.io.tables import column_name, find_header
 from stipule.runtime.context import MAX_TEXT_BYTES
 from stipule.runtime.errors import InputError, missing_extra
 

@@ -5,8 +5,14 @@ from datetime import UTC, date, datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from stipule.audit.logs import batches, find_logs
-from stipule.io.files import column_name, parse_json
+from stipule.enforcement.requests import ReplyRequest
+from stipule.io.json import parse_json
+from stipule.io.tables import column_name
+from stipule.protocols.chat_completions import CHAT_COMPLETIONS
+from stipule.runtime.context import Context
 from stipule.runtime.errors import InputError
 
 LOG_FORMAT = 1
@@ -14,6 +20,8 @@ _SECONDS_A_DAY = 86_400
 _EARLIEST_IN_SECONDS = 1e8  # a smaller number may be a spreadsheet's count of days
 _LATEST_IN_SECONDS = 1e11  # a larger number counts milliseconds, or something finer
 _JSON_CELLS = ("blocks", "references", "patient", "evidence", "phase")
+_REQUEST_OPTIONS = frozenset(("blocks", "references", "phase"))
+_PROTOCOLS = (CHAT_COMPLETIONS,)
 
 
 class Fields(NamedTuple):
@@ -25,7 +33,7 @@ class Fields(NamedTuple):
     time: str = "time"
 
 
-class Reply(NamedTuple):
+class LoggedReply(NamedTuple):
     """One reply. `text` is None where the model only called a tool, or refused."""
 
     text: str | None
@@ -43,6 +51,25 @@ class Reply(NamedTuple):
             return parse_json(value, name) if value[:1] in "[{123" and value else value or None
         return value
 
+    def request(self, phase: int | None) -> ReplyRequest:
+        """Read the reply as a record of `check`. A `phase` takes the place of the logged one."""
+        fields = {"text": self.text, "finish_reason": self.finish_reason, "phase": phase}
+        for name in _REQUEST_OPTIONS.intersection(self.record):
+            fields[name] = fields.get(name) or self.option(name)
+        return ReplyRequest.read(fields | {"mode": str(self.mode) if self.mode else None})
+
+    def for_gates(self, context: Context) -> Context:
+        """Add what the record holds for the gates. Its `evidence` has both texts and studies."""
+        evidence = self.option("evidence")
+        items = evidence if isinstance(evidence, list) else [] if evidence is None else [evidence]
+        return replace(
+            context,
+            patient=self.option("patient"),
+            studies=[item for item in items if not isinstance(item, str)],
+            evidence=[item for item in items if isinstance(item, str)] or None,
+            query=self.option("query") or None,
+        )
+
 
 def _field(record: Any, path: str) -> Any:
     if (value := record.get(path)) is not None:
@@ -59,33 +86,7 @@ def _field(record: Any, path: str) -> Any:
     return None
 
 
-def _content(message: Any) -> str | None:
-    if not isinstance(message, dict):
-        raise InputError("a choice has no `message`")
-    content = message.get("content")
-    if isinstance(content, list) and all(isinstance(part, dict) for part in content):
-        texts = [part.get("text") for part in content if part.get("type") != "refusal"]
-        content = "".join(texts) if all(isinstance(text, str) for text in texts) else content
-    if not content and any(message.get(key) for key in ("tool_calls", "function_call", "refusal")):
-        return None
-    if not isinstance(content, str | None):
-        raise InputError("a message's `content` is not text")
-    return content or ""
-
-
-def _openai_answers(record: Mapping[str, Any], body: Any) -> list[tuple[str | None, Any]]:
-    if isinstance(choices := body.get("choices"), list) and choices:
-        if not all(isinstance(choice, dict) for choice in choices):
-            raise InputError("a choice is not an object")
-        return [(_content(c.get("message")), c.get("finish_reason")) for c in choices]
-    if record.get("error") or body.get("error"):
-        raise InputError("the request failed, so there is no reply")
-    messages = body.get("messages")
-    turns = (m for m in messages if isinstance(m, dict)) if isinstance(messages, list) else ()
-    return [(_content(turn), None) for turn in turns if turn.get("role") == "assistant"]
-
-
-def replies_in(record: Mapping[str, Any], fields: Fields) -> list[Reply]:
+def replies_in(record: Mapping[str, Any], fields: Fields) -> list[LoggedReply]:
     """List a record's replies: one, or each choice of a completion, or each turn of a chat."""
     if record.get("stipule_log", LOG_FORMAT) not in (LOG_FORMAT, None):
         raise InputError("this log has a later format; upgrade Stipule to read it")
@@ -93,18 +94,22 @@ def replies_in(record: Mapping[str, Any], fields: Fields) -> list[Reply]:
     if text is None and isinstance(record.get("response"), str):
         text = record["response"]  # any `messages` beside it are only the history
     if isinstance(text, str):
-        return [Reply._make((text, mode, name, time, record.get("finish_reason") or None, record))]
+        return [
+            LoggedReply._make((text, mode, name, time, record.get("finish_reason") or None, record))
+        ]
     if text is not None:
         raise InputError(f"`{fields.text}` must be a string, not {type(text).__name__}")
 
     body = _field(record, "response.body") or record.get("response")
     body = body if isinstance(body, dict) else record
-    if not (answers := _openai_answers(record, body)):
+    if not body.get("choices") and (record.get("error") or body.get("error")):
+        raise InputError("the request failed, so there is no reply")
+    if not (turns := [turn for protocol in _PROTOCOLS for turn in protocol.logged_turns(body)]):
         raise InputError(f"the record has no `{fields.text}`; name its field with --text-field")
     mode = mode or _field(body, "metadata.mode")
     name = (record.get("custom_id") if fields.id == "id" else None) or name or body.get("id")
     time = time or body.get("created")
-    return [Reply(text, mode, name, time, reason, record) for text, reason in answers]
+    return [LoggedReply(turn.text, mode, name, time, turn.finish_reason, record) for turn in turns]
 
 
 @lru_cache(maxsize=4096)
@@ -132,13 +137,13 @@ def day_of(time: Any) -> str | None:
 
 def read_replies(
     patterns: Sequence[str], fields: Fields
-) -> Iterator[tuple[str, int, Reply | InputError]]:
+) -> Iterator[tuple[str, int, LoggedReply | InputError]]:
     """Give every reply in some logs, or why a record has none, with its file and line."""
     for path in find_logs(patterns):
         for batch, _ in batches(path, fields.text):
             for line, record, error in batch.records():
                 try:
-                    found: Sequence[Reply | InputError]
+                    found: Sequence[LoggedReply | InputError]
                     found = [InputError(error)] if error else replies_in(record, fields)
                 except InputError as problem:
                     found = [problem]

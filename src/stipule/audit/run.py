@@ -11,7 +11,7 @@ from stipule.audit.logs import BATCH_BYTES, Batch, batches
 from stipule.audit.worker import Checked, Job
 from stipule.runtime.bundle import ENGINE, digest
 
-Engine = Callable[[Job, Iterable[Batch]], Iterator[Checked]]
+Runner = Callable[[Job, Iterable[Batch]], Iterator[Checked]]
 
 
 def total_bytes(paths: list[str]) -> int:
@@ -20,17 +20,18 @@ def total_bytes(paths: list[str]) -> int:
 
 
 def _fingerprint(job: Job, paths: list[str]) -> str:
-    """Name all that decides the batches and their results. The engine is no part of it."""
+    """Name all that decides the batches and their results. The runner is no part of it."""
     files = [(path, (stat := os.stat(path)).st_size, stat.st_mtime_ns) for path in paths]
-    phases = [job.rules._mode(mode).judge(None).phase for mode in job.rules.modes]
-    return digest([ENGINE, BATCH_BYTES, job.rules.rules_hash, phases, job[1:], files])
+    gates = [(type(gate).__qualname__, repr(vars(gate))) for gate in job.gates]
+    settings = [job.engine.phase, job.fields, job.mode, job.usual.phase, job.usual.references]
+    return digest([ENGINE, BATCH_BYTES, job.engine.rules_hash, settings, gates, files])
 
 
 def run_audit(
     job: Job,
     paths: list[str],
     output: str,
-    engine: Engine,
+    runner: Runner,
     *,
     parquet: bool = False,
     on_progress: Callable[[int], None] = lambda _: None,
@@ -53,7 +54,7 @@ def run_audit(
         remaining, resumed = all_batches(), bool(folder.batches_done)
         for _ in itertools.islice(remaining, folder.batches_done):
             reached.popleft()
-        for checked in engine(job, remaining):
+        for checked in runner(job, remaining):
             folder.add(checked)
             on_progress(reached.popleft())
-        return folder.publish(job.rules.rules_hash), resumed
+        return folder.publish(job.engine.rules_hash), resumed

@@ -8,35 +8,31 @@ from functools import cache
 from json.encoder import encode_basestring_ascii as quoted
 from typing import Any, NamedTuple
 
-from stipule.audit.gates import Fault, ground_faults, scrub_faults
 from stipule.audit.logs import Batch
-from stipule.audit.replies import Fields, Reply, day_of, replies_in
+from stipule.audit.replies import Fields, LoggedReply, day_of, replies_in
 from stipule.audit.tally import MOST_EXAMPLES, MOST_LOCATED, Tally
+from stipule.enforcement.gates import Gate
 from stipule.io.records import Record
-from stipule.runtime.context import References
-from stipule.runtime.engine import RuleSet
+from stipule.runtime.context import NO_CONTEXT, Context
+from stipule.runtime.engine import Engine
 from stipule.runtime.errors import InputError
 from stipule.runtime.mode import Mode
-from stipule.runtime.program import Level
-from stipule.runtime.repair.fixing import Fixer
+from stipule.runtime.repair.fixing import fix
+from stipule.runtime.result import Finding
 from stipule.runtime.spec import LAST_PHASE
 
 _CONTEXT = 90
 _LONGEST_MARK = 240
-_RECORD_OPTIONS = frozenset(("blocks", "references", "phase"))
 
 
 class Job(NamedTuple):
-    """All that an audit depends on, beside its logs."""
+    """All that an audit depends on, beside its logs. `usual` fills in for a silent record."""
 
-    rules: RuleSet
+    engine: Engine
     fields: Fields = Fields()
     mode: str | None = None
-    phase: int | None = None
-    references: References | None = None
-    scrub: bool = False
-    ground: bool = False
-    model: str | bool | None = None
+    usual: Context = NO_CONTEXT
+    gates: tuple[Gate, ...] = ()
 
 
 class Checked(NamedTuple):
@@ -58,13 +54,11 @@ class _Case:
     """One reply on its way through the stages."""
 
     line: int
-    reply: Reply
+    reply: LoggedReply
     text: str
     mode: Mode
-    blocks: Any
-    references: Any
-    phase: Any
-    faults: list[Fault] = field(default_factory=list)
+    context: Context
+    findings: list[Finding] = field(default_factory=list)
     valid: bool = True
     mended: frozenset[str] = _NONE
     made_valid: bool = False
@@ -78,8 +72,8 @@ def check_batch(job: Job, batch: Batch) -> Checked:
     # A stage at a time, and a mode at a time, keeps the processor's caches warm.
     by_mode = sorted(cases, key=lambda case: case.mode.name)
     worker.each(by_mode, worker.check)
-    worker.each([case for case in by_mode if case.faults], worker.fix)
-    if job.scrub or job.ground:
+    worker.each([case for case in by_mode if case.findings], worker.fix)
+    if job.gates:
         worker.each(cases, worker.run_gates)
     worker.each(cases, worker.count)
     return worker.checked()
@@ -94,7 +88,6 @@ class _Worker:
         self._findings: list[str] = []
         self._unreadable: list[dict[str, Any]] = []
         self._fixable = cache(_fixable_codes)
-        self._mode = cache(job.rules._mode)
 
     def _note_unreadable(self, line: int, error: object) -> None:
         self._unreadable.append({"file": self._path, "line": line, "error": str(error)})
@@ -114,15 +107,13 @@ class _Worker:
                 self._note_unreadable(line, problem)
         return cases
 
-    def _case(self, line: int, reply: Reply, text: str) -> _Case:
+    def _case(self, line: int, reply: LoggedReply, text: str) -> _Case:
         job = self._job
-        if not (name := reply.mode or job.mode):
+        if not (reply.mode or job.mode):
             raise InputError("the record has no mode; give --mode or --mode-field")
-        blocks, references, phase = None, job.references, job.phase
-        if not _RECORD_OPTIONS.isdisjoint(reply.record):
-            blocks, phase = reply.option("blocks"), phase or reply.option("phase")
-            references = own if (own := reply.option("references")) is not None else references
-        return _Case(line, reply, text, self._mode(str(name)), blocks, references, phase)
+        request = reply.request(job.usual.phase)
+        mode = request.mode_in(job.engine, job.mode)
+        return _Case(line, reply, text, mode, request.context(job.usual))
 
     def each(self, cases: list[_Case], stage: Callable[[_Case], None]) -> None:
         for case in cases:
@@ -134,47 +125,44 @@ class _Worker:
                 self._note_unreadable(case.line, problem)
 
     def check(self, case: _Case) -> None:
-        reason = case.reply.finish_reason
-        result = case.mode.check(case.text, case.blocks, case.references, case.phase, reason)
-        case.faults, case.valid = result._faults(), result.valid
+        result = case.mode.check(case.text, case.context)
+        case.findings, case.valid = result.findings, result.valid
 
     def fix(self, case: _Case) -> None:
-        mode, reason = case.mode, case.reply.finish_reason
-        if not self._fixable(mode).isdisjoint([fault[0] for fault in case.faults]):
-            fixer = Fixer(mode, mode.judge(case.phase), case.blocks, case.references, reason)
-            fixed = fixer.fix(case.text)
+        if not self._fixable(case.mode).isdisjoint([finding[0] for finding in case.findings]):
+            fixed = fix(case.mode, case.text, case.context)
             case.mended = frozenset([edit.code for edit in fixed.edits])
             case.made_valid = fixed.result.valid and not case.valid
 
     def run_gates(self, case: _Case) -> None:
-        case.faults += (gated := self._gate_faults(case.reply, case.text))
-        if any(severity == "error" for _, severity, *_ in gated):
-            case.valid = case.made_valid = False
+        context = case.reply.for_gates(case.context)
+        for gate in self._job.gates:
+            review = gate.review(case.text, context)
+            case.findings += [f._replace(code=gate.code_prefix + f.code) for f in review.findings]
+            self._tally.counts["total", "without evidence"] += review.decision == "skip"
+            if review.errors:
+                case.valid = case.made_valid = False
 
     def count(self, case: _Case) -> None:
-        time, faults = case.reply.time, case.faults
+        time, findings = case.reply.time, case.findings
         day = day_of(time) if time else ""
         if day is None:
             self._tally.counts["total", "unreadable time"] += 1
-        codes = frozenset([fault[:2] for fault in faults]) if faults else _NONE
+        codes = frozenset([finding[:2] for finding in findings]) if findings else _NONE
         self._days[day or "", case.valid] += 1
         self._outcomes[case.mode, codes, case.mended, case.made_valid] += 1
-        if faults:
-            self._write(case.line, case.reply, case.text, case.mode.name, faults)
+        if findings:
+            self._write(case.line, case.reply, case.text, case.mode.name, findings)
 
-    def _gate_faults(self, reply: Reply, text: str) -> list[Fault]:
-        faults = scrub_faults(reply, text) if self._job.scrub else []
-        grounding = ground_faults(reply, text, self._job.model) if self._job.ground else []
-        self._tally.counts["total", "without evidence"] += grounding is None
-        return faults + (grounding or [])
-
-    def _write(self, line: int, reply: Reply, text: str, mode: str, faults: list[Fault]) -> None:
+    def _write(
+        self, line: int, reply: LoggedReply, text: str, mode: str, findings: list[Finding]
+    ) -> None:
         name = "null" if reply.id is None else quoted(str(reply.id))
         head = f'{{"file": {self._file}, "line": {line}, "id": {name}, "mode": {quoted(mode)}'
         examples = self._tally.examples
-        for code, severity, message, start, end in faults:
+        for code, severity, message, start, end, _, _, _ in findings:
             self._findings.append(
-                f'{head}, "code": "{code}", "severity": "{severity}", '
+                f'{head}, "code": {quoted(code)}, "severity": "{severity}", '
                 f'"message": {quoted(message)}, "start": {start}, "end": {end}}}\n'
             )
             kept = examples.get(code) or examples.setdefault(code, [])
@@ -227,9 +215,6 @@ def _keys(outcome: _Outcome) -> Iterable[tuple[str, str]]:
     if made_valid:
         yield "total", "made valid"
     for phase in range(1, LAST_PHASE + 1):
-        judge = mode.judge(phase)
-        blocking = {
-            c for c, level in zip(judge.codes, judge.levels, strict=True) if level == Level.ERROR
-        }
-        if codes & blocking or errors.difference(judge.codes):
+        grading = mode.grading(phase)
+        if codes & grading.errors or errors.difference(grading.codes):
             yield "phase", str(phase)

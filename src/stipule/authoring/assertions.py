@@ -1,29 +1,21 @@
 """Assertions for a test suite. A failure shows each finding at its place in the reply."""
 
-import re
 from typing import Any
 
 from stipule.authoring.catalog import entries_for
-from stipule.authoring.display import printable, quoted
+from stipule.authoring.display import quoted
 from stipule.authoring.examples import run_examples
 from stipule.enforcement.loading import load
-from stipule.enforcement.rules import Rules
+from stipule.enforcement.rules import Rules, engine_of
+from stipule.runtime.excerpts import excerpt, printable
 from stipule.runtime.result import Result
-
-_LINE_BREAK = re.compile(r"\r\n?|\n")
-_LEAD, _WIDTH = 30, 100
 
 
 def _findings(text: str, result: Result) -> str:
-    lines, shown = _LINE_BREAK.split(text), []
-    for finding in result.findings:
-        skipped = max(0, finding.column - 1 - _LEAD)
-        excerpt = printable(lines[finding.line - 1][skipped : skipped + _WIDTH])
-        indent = finding.column - 1 - skipped
-        carets = "^" * max(1, min(finding.end - finding.start, len(excerpt) - indent))
-        head = f"{finding.line}:{finding.column}: {finding.severity} {finding.code}"
-        shown += [f"{head}: {printable(finding.message)}", f"  {excerpt}"]
-        shown.append(f"  {' ' * indent}{carets}")
+    shown = []
+    for code, severity, message, start, end, line, column, _ in result.findings:
+        shown.append(f"{line}:{column}: {severity} {code}: {printable(message)}")
+        shown += excerpt(text, start, end, line, column)
     return "\n".join(shown) or f"There is no finding in {quoted(text)}"
 
 
@@ -42,7 +34,7 @@ def assert_fires(
     """Fail unless one rule reports an error or a warning on a reply."""
     __tracebackhide__ = True
     rules = rules or load()
-    code = entries_for(rules, code, mode)[0].rule.code
+    code = entries_for(engine_of(rules), code, mode)[0].rule.code
     result = rules.check(text, mode, **options)
     if all(finding.code != code for finding in result.findings):
         raise AssertionError(f"{code} did not fire:\n{_findings(text, result)}")
@@ -54,7 +46,7 @@ def assert_examples(rules: Rules) -> None:
     __tracebackhide__ = True
     lines = [
         f"{f.rule.file}:{f.example.line}: {printable(str(f))}\n  {quoted(f.example.text)}"
-        for f in run_examples(rules).failures
+        for f in run_examples(engine_of(rules)).failures
     ]
     if lines:
         raise AssertionError("\n".join(lines))

@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from stipule.authoring.display import printable, quoted
-from stipule.runtime.engine import RuleSet
+from msgspec.structs import asdict
+
+from stipule.authoring.display import quoted
+from stipule.runtime.engine import Engine
 from stipule.runtime.errors import InputError, did_you_mean
+from stipule.runtime.excerpts import printable
 from stipule.runtime.mode import Mode
 from stipule.runtime.spec import Example, RuleSpec
 
@@ -46,7 +49,7 @@ class Entry(NamedTuple):
         return {name: getattr(self.rule, name) for name in names} | {
             "modes": self.modes,
             "clauses": self.clauses,
-            "examples": [example._asdict() for example in self.rule.examples],
+            "examples": [asdict(example) for example in self.rule.examples],
         }
 
 
@@ -64,9 +67,9 @@ def entries(modes: list[Mode]) -> list[Entry]:
     return list(found.values())
 
 
-def entries_for(rules: RuleSet, code: str, mode: str | None = None) -> list[Entry]:
+def entries_for(engine: Engine, code: str, mode: str | None = None) -> list[Entry]:
     """Find the rules of a code, in one mode or in all. Letter case only breaks a tie."""
-    every = entries(rules._modes if mode is None else [rules._mode(mode)])
+    every = entries(engine.modes if mode is None else [engine.mode(mode)])
     exact = [entry for entry in every if entry.rule.code == code]
     if found := exact or [e for e in every if e.rule.code.casefold() == code.casefold()]:
         return found

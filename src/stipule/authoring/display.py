@@ -1,13 +1,10 @@
-"""Show users' text as text."""
+"""Quote and count, for a person."""
 
 import json
 
+from stipule.runtime.excerpts import printable
+
 _LONGEST_QUOTE = 80
-
-
-def printable(text: str) -> str:
-    """Put a text on one line, with a sign for each character that could drive a terminal."""
-    return "".join(c if c.isprintable() else " " if c.isspace() else "\ufffd" for c in text)
 
 
 def quoted(text: str, longest: int = _LONGEST_QUOTE) -> str:

@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
-from stipule.runtime.engine import RuleSet
+from stipule.runtime.context import Context
+from stipule.runtime.engine import Engine
 from stipule.runtime.mode import Mode
 from stipule.runtime.program import Level
-from stipule.runtime.repair.fixing import Fixer
+from stipule.runtime.repair.fixing import fix
 from stipule.runtime.result import Result
 from stipule.runtime.spec import Example, RuleSpec
 
@@ -34,11 +35,11 @@ class ExampleReport(NamedTuple):
     untested: list[RuleSpec]
 
 
-def run_examples(rules: RuleSet) -> ExampleReport:
+def run_examples(engine: Engine) -> ExampleReport:
     """Run every example of every mode."""
     seen: dict[tuple[str, int, str], RuleSpec] = {}
     failures: dict[tuple[str, int, str, int], Failure] = {}
-    for mode in rules._modes:
+    for mode in engine.modes:
         for rule in mode.spec.rules:
             seen[key := (rule.file, rule.line, rule.code)] = rule
             for number, example in enumerate(rule.examples):
@@ -58,14 +59,13 @@ def firings(mode: Mode, rule: RuleSpec, example: Example) -> list[str]:
     ids = example.references
     references = None if ids is None else {name: {"title": "A source"} for name in ids}
     levels = bytes(_level(other, rule) for other in mode.spec.rules)
-    judge = mode.judge(None)._replace(levels=levels)
+    grading = mode.grading()._replace(levels=levels)
+    context = Context(references=references, finish_reason=example.finish_reason)
     if rule.severity == "repair":
-        fixed = Fixer(mode, judge, None, references, example.finish_reason).fix(example.text)
+        fixed = fix(mode, example.text, context, grading)
         return [f"{edit.before!r} becomes {edit.after!r}" for edit in fixed.edits]
-    scanner = mode.borrow()
-    scanner.read(example.text, None, references, example.finish_reason)
-    result = Result(judge, example.text, scanner.judge(levels))
-    mode.give_back(scanner)
+    with mode.scan(example.text, context) as scan:
+        result = Result(grading, example.text, scan.report(levels))
     return [finding.message for finding in result.findings if finding.code == rule.code]
 
 

@@ -11,11 +11,12 @@ from stipule.compiler.analysis.resolve import resolve
 from stipule.compiler.emit.mode import emit
 from stipule.compiler.pipeline import sources_in
 from stipule.grammar.syntax import Node
-from stipule.runtime.engine import RuleSet
+from stipule.runtime.context import NO_CONTEXT, Context
+from stipule.runtime.engine import Engine
 from stipule.runtime.mode import Mode
 from stipule.runtime.program import Level
 from stipule.runtime.result import Finding, Result
-from stipule.runtime.scanner import Scanner, Span
+from stipule.runtime.scan import Scan, Span
 
 # Their second operand speaks of each span of the first, not of the rule's unit.
 _OWN_UNITS = ("WHERE", "SUM")
@@ -94,10 +95,10 @@ def _parts(root: ir.Op | None, written: dict[ir.Op, Node]) -> Iterator[_Part]:
 class Tracer:
     """Traces one rule of one mode. It compiles the mode again, with every part exposed."""
 
-    def __init__(self, rules: RuleSet, mode: str, code: str) -> None:
-        self._mode = rules._mode(mode)
-        code = entries_for(rules, code, mode)[0].rule.code
-        resolved = resolve(*sources_in(rules._bundle))
+    def __init__(self, engine: Engine, mode: str, code: str) -> None:
+        self._mode = engine.mode(mode)
+        code = entries_for(engine, code, mode)[0].rule.code
+        resolved = resolve(*sources_in(engine.bundle))
         source = next(found for found in resolved.modes if found.name == self._mode.name)
         self._index = [rule.code for rule in source.rules].index(code)
         self._rule, self._written = source.rules[self._index], resolved.written
@@ -105,18 +106,16 @@ class Tracer:
         roots = [op for c in self._rule.checks for op in (c.units, c.filter, c.test) if op]
         ops = roots + [part.op for root in roots for part in _parts(root, self._written)]
         probes = {str(number): op for number, op in enumerate(ops)}
-        self._probed = Mode(emit(replace(source, exposed=probes)), rules.rules_hash, 1, {})
+        self._probed = Mode(emit(replace(source, exposed=probes)), engine.rules_hash, 1, {})
         self._nodes = {op: self._probed.spec.exposed[name] for name, op in probes.items()}
 
-    def trace(self, text: str, phase: int | None = None, **options: Any) -> Trace:
-        """Trace a reply. The options are those of `Rules.check`."""
-        result = self._mode.check(text, phase=phase, **options)
-        scanner = self._probed.borrow()
-        scanner.read(text, **options)
-        checks = [self._check(check, scanner) for check in self._rule.checks]
-        self._probed.give_back(scanner)
+    def trace(self, text: str, context: Context = NO_CONTEXT) -> Trace:
+        """Trace a reply."""
+        result = self._mode.check(text, context)
+        with self._probed.scan(text, context) as scan:
+            checks = [self._check(check, scan) for check in self._rule.checks]
         findings = [finding for finding in result.findings if finding.code == self._rule.code]
-        level = self._mode.judge(phase).levels[self._index]
+        level = self._mode.grading(context.phase).levels[self._index]
         verdict = self._verdict(result, findings, checks, level)
         return Trace(self._rule.code, self._mode.name, bool(findings), verdict, findings, checks)
 
@@ -142,15 +141,15 @@ class Tracer:
         fired = [code for code in codes if code in {finding.code for finding in result.findings}]
         return f"would fire, but stays quiet `unless {', '.join(fired or codes)}`"
 
-    def _check(self, check: ir.Check, scanner: Scanner) -> CheckTrace:
-        units = scanner.select(self._nodes[check.units])
+    def _check(self, check: ir.Check, scan: Scan) -> CheckTrace:
+        units = scan.select(self._nodes[check.units])
 
         def steps(part: _Part) -> list[Step]:
             node = self._nodes[part.op]
             if part.op.type == ir.SPANS:
-                spans = scanner.select(node)
+                spans = scan.select(node)
                 return [_span_step(part, spans, unit) for unit in units]
-            values = scanner.measure(self._nodes[check.units], node)
+            values = scan.measure(self._nodes[check.units], node)
             return [Step(part.text, part.depth, _value(part.op, v), None) for v in values]
 
         def truths(op: ir.Op) -> list[bool]:

@@ -1,7 +1,7 @@
 """Run one operation over every item, print each outcome, and keep the exit status."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -9,25 +9,17 @@ import click
 
 from stipule.cli.inputs import STDIN, Item
 from stipule.runtime.errors import InputError
+from stipule.runtime.excerpts import printable
 
 
 class Outcome(Protocol):
     """What an operation gives for one item."""
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Mapping[str, Any]:
         """Give the outcome as plain data."""
 
 
 T = TypeVar("T", bound=Outcome)
-
-
-def printable(text: str) -> str:
-    """Show control characters as signs, so that a reply cannot drive the terminal."""
-    return (
-        text
-        if text.isprintable()
-        else "".join(c if c.isprintable() else " " if c.isspace() else "\ufffd" for c in text)
-    )
 
 
 @dataclass
@@ -80,6 +72,6 @@ class Batch(Generic[T]):
         self.passed += passes
         self.failed += not passes
         if as_data:
-            return label | outcome.to_dict()
+            return {**label, **outcome.to_dict()}
         self.show(item, outcome)
         return {}

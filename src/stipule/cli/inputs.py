@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from stipule.io.files import MAX_FILE_BYTES, decode, parse_json, read_text, unreadable
+from stipule.io.files import MAX_FILE_BYTES, decode, read_text, unreadable
+from stipule.io.json import parse_json
 from stipule.io.records import read_records
 from stipule.runtime.errors import InputError
 

@@ -1,16 +1,21 @@
 """The options that several commands share."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import click
 
 from stipule.cli import settings
+from stipule.cli.inputs import Item
 from stipule.cli.suggestions import complete_modes
-from stipule.enforcement.loading import load
-from stipule.enforcement.rules import Rules
+from stipule.enforcement.gates import Gate
+from stipule.enforcement.loading import load_engine
+from stipule.enforcement.requests import ReplyRequest
 from stipule.io.references import read_references
+from stipule.runtime.context import Context
+from stipule.runtime.engine import Engine
 from stipule.runtime.errors import InputError
+from stipule.runtime.mode import Mode
 from stipule.runtime.spec import LAST_PHASE
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -111,7 +116,7 @@ def reply_options(function: F) -> F:
     )(function)
 
 
-def load_rules(rules_path: str | None, phase: int | None, overrides: tuple[str, ...]) -> Rules:
+def load_rules(rules_path: str | None, phase: int | None, overrides: tuple[str, ...]) -> Engine:
     """Load the rules that the options name."""
     levels = {}
     for override in overrides:
@@ -119,18 +124,56 @@ def load_rules(rules_path: str | None, phase: int | None, overrides: tuple[str, 
         if not equals:
             raise InputError(f"--set takes CODE=error, CODE=warning or CODE=off, not `{override}`")
         levels[code.strip()] = level.strip().lower()
-    rules = load(rules_path or settings.current().rules)
+    rules = load_engine(rules_path or settings.current().rules)
     return rules.configure(phase=phase, overrides=levels) if phase or levels else rules
 
 
+class Defaults(NamedTuple):
+    """What a record takes where it is silent."""
+
+    engine: Engine
+    mode: str | None
+    context: Context
+
+    def read(self, item: Item) -> tuple[Mode, str, Context]:
+        """Give the mode, the text and the context of one item."""
+        if item.line is None and self.mode is None:
+            raise InputError(f"choose a mode with --mode: {', '.join(self.engine.names)}")
+        request = ReplyRequest.read(item.fields)
+        return request.mode_in(self.engine, self.mode), request.text, request.context(self.context)
+
+
 def reply_defaults(
-    rules: Rules, mode: str | None, references: str | None, finish_reason: str | None
-) -> dict[str, Any]:
-    """Give what a record takes where it is silent. Rules with one mode need no `--mode`."""
-    if mode is None and len(rules.modes) == 1:
-        mode = rules.modes[0]
-    return {
-        "mode": mode if mode is None else rules._mode(mode).name,
-        "references": read_references(references) if references else None,
-        "finish_reason": finish_reason,
-    }
+    engine: Engine, mode: str | None, references: str | None, finish_reason: str | None
+) -> Defaults:
+    """Read the options for silent records. Rules with one mode need no `--mode`."""
+    if mode is None and len(engine.names) == 1:
+        mode = engine.names[0]
+    table = read_references(references) if references else None
+    context = Context(references=table, finish_reason=finish_reason)
+    return Defaults(engine, mode if mode is None else engine.mode(mode).name, context)
+
+
+def _own_gates(_: click.Context, __: click.Parameter, names: tuple[str, ...]) -> tuple[Gate, ...]:
+    from pkgutil import resolve_name
+
+    gates = []
+    for name in names:
+        try:
+            found = resolve_name(name)
+        except (ImportError, AttributeError, ValueError) as error:
+            raise InputError(f"--gate {name}: {error}") from None
+        if not isinstance(found, Gate):
+            raise InputError(f"--gate {name}: this is not an instance of `stipule.Gate`")
+        gates.append(found)
+    return tuple(gates)
+
+
+gate_option = click.option(
+    "--gate",
+    "gates",
+    multiple=True,
+    metavar="MODULE:NAME",
+    callback=_own_gates,
+    help="Run this `stipule.Gate` of your own on every reply.",
+)

@@ -4,11 +4,10 @@ import os
 
 import click
 
-from stipule.cli.batch import printable
 from stipule.cli.output.ci_formats import Annotation
-from stipule.enforcement.rules import Rules
 from stipule.runtime.bundle import MAGIC
 from stipule.runtime.diagnostics import Diagnostic
+from stipule.runtime.engine import Engine
 
 _BUILTIN = "builtin:"
 
@@ -29,21 +28,18 @@ def file_of(name: str, loaded_from: str | None) -> str:
     return os.path.normpath(os.path.join(folder, name))
 
 
-def warnings_of(rules: Rules, loaded_from: str | None) -> list[Diagnostic]:
+def warnings_of(rules: Engine, loaded_from: str | None) -> list[Diagnostic]:
     """List the compiler's warnings on loaded rules."""
     from stipule.compiler.analysis.lints import lint
     from stipule.compiler.pipeline import sources_in
 
-    found = lint(*sources_in(rules._bundle))
+    found = lint(*sources_in(rules.bundle))
     return [warning._replace(file=file_of(warning.file, loaded_from)) for warning in found]
 
 
 def show_diagnostic(diagnostic: Diagnostic, *, err: bool = False) -> None:
     """Print a diagnostic with its source line."""
-    safe = diagnostic._replace(
-        file=printable(diagnostic.file), message=printable(diagnostic.message)
-    )
-    click.echo(f"{safe}\n", err=err)
+    click.echo(f"{diagnostic}\n", err=err)
 
 
 def annotation_of(diagnostic: Diagnostic, code: str) -> Annotation:

@@ -3,14 +3,14 @@
 import click
 
 from stipule.cli.settings import find_settings
-from stipule.enforcement.loading import load
+from stipule.enforcement.loading import load_engine
 from stipule.runtime.errors import StipuleError
 from stipule.runtime.mode import Mode
 
 
 def _modes(context: click.Context) -> list[Mode]:
     try:
-        return load(context.params.get("rules_path") or find_settings().rules)._modes
+        return load_engine(context.params.get("rules_path") or find_settings().rules).modes
     except (StipuleError, OSError):
         return []  # the command itself will say what is wrong
 

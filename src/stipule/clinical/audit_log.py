@@ -10,6 +10,7 @@ from stipule.clinical.result import ScrubResult
 from stipule.io.appending import append_lines
 from stipule.io.files import StrPath, unreadable
 from stipule.runtime.errors import InputError
+from stipule.runtime.repair.edits import Edit, apply_edits
 
 VERSION = 1
 _OPENING = b'{"version":'
@@ -53,13 +54,12 @@ def _parse(number: int, line: bytes) -> dict[str, Any]:
 def original_text(record: Mapping[str, Any]) -> str:
     """Undo a record's edits, and verify the text against the record's hash."""
     try:
-        text, pieces, position, shift = record["text"], [], 0, 0
+        undoing, shift = [], 0
         for edit in record["modifications"] if record["edited"] else ():
-            start = edit["start"] + shift
-            pieces += [text[position:start], edit["before"]]
-            position = start + len(edit["after"])
-            shift += len(edit["after"]) - len(edit["before"])
-        original = "".join(pieces) + str(text[position:])
+            start, now, was = edit["start"] + shift, edit["after"], edit["before"]
+            undoing.append(Edit(start, start + len(now), "", now, was))
+            shift += len(now) - len(was)
+        original = apply_edits(record["text"], undoing)
         intact = _hash(original) == record["original_sha256"]
     except (KeyError, TypeError, ValueError):
         raise InputError("this is not a whole audit record") from None

@@ -2,19 +2,12 @@
 
 from collections.abc import Iterator
 
+from stipule.clinical.codes import AGE, ALLERGY, CODES, DISEASE, DRUG, PREGNANCY, SEVERITIES
 from stipule.clinical.factors import Factors, Use
 from stipule.clinical.mentions import Advice
 from stipule.clinical.names import Entry
-from stipule.clinical.result import (
-    AGE,
-    ALLERGY,
-    DISEASE,
-    DRUG,
-    PREGNANCY,
-    SEVERITIES,
-    Contraindication,
-)
-from stipule.clinical.tables import Hazard, Tables
+from stipule.clinical.result import Contraindication
+from stipule.clinical.tables import Hazard, Tables, hazards_of
 
 # The class of drugs that a cream or drops hardly bring into the blood.
 LOCALLY_ACTING = "locally acting"
@@ -26,9 +19,7 @@ NAMED_ALLERGY = Hazard(
     ages=(0, 0),
     blocks=True,
     severity=SEVERITIES[0],
-    details="The patient is allergic to it.",
-    recommendation="Do not give it. Choose a drug of another class.",
-    source="patient record",
+    **CODES["named_allergy"],
 )
 
 
@@ -58,7 +49,7 @@ def find_contraindications(
 def _hazards(
     use: Use, others: list[Use], factors: Factors, tables: Tables
 ) -> Iterator[tuple[Hazard, str]]:
-    drug, rows = use.drug, tables._hazards_of(use.drug)
+    drug, rows = use.drug, hazards_of(tables, use.drug)
     for allergen in factors.allergies:
         hazard = _gravest(rows[ALLERGY], allergen)
         if not (hazard and hazard.blocks) and _contains(drug, allergen, tables):
@@ -101,4 +92,4 @@ def _is_same(one: Entry, other: Entry) -> bool:
 
 def _contains(drug: Entry, allergen: Entry, tables: Tables) -> bool:
     """Whether the drug is the allergen, is of that class, or shares an ingredient with it."""
-    return allergen.name in drug.groups or bool((drug.groups & allergen.groups) - tables._classes)
+    return allergen.name in drug.groups or bool((drug.groups & allergen.groups) - tables.classes)

@@ -1,9 +1,11 @@
 """Check the caller's evidence records, and word the qualifiers that they support."""
 
 import re
-from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
+import msgspec
+
+from stipule.clinical.codes import INTERVAL, QUALIFIER
 from stipule.clinical.intervals import (
     Estimate,
     newcombe,
@@ -12,12 +14,12 @@ from stipule.clinical.intervals import (
     percent_interval,
     wilson,
 )
-from stipule.clinical.patient import refuse_unknown_fields
-from stipule.clinical.result import INTERVAL, QUALIFIER, Modification
-from stipule.clinical.scan import Scan, last_from
+from stipule.clinical.scan import last_from
 from stipule.clinical.tables import Tables
-from stipule.runtime.errors import InputError, did_you_mean, wrong_type
-from stipule.runtime.scanner import Span
+from stipule.io.validation import read
+from stipule.runtime.errors import InputError, did_you_mean
+from stipule.runtime.repair.edits import Edit
+from stipule.runtime.scan import Scan, Span
 
 MAX_COUNT = 10**10
 MAX_SUBJECT_CHARACTERS = 200
@@ -28,7 +30,32 @@ _PAIRS = (
     ("true_positives", "false_negatives"),
     ("true_negatives", "false_positives"),
 )
-_FIELDS = ("subject", "level", "outcome", *(name for pair in _PAIRS for name in pair))
+
+_Count = Annotated[
+    int, msgspec.Meta(ge=0, le=MAX_COUNT, description=f"a whole number from 0 to {MAX_COUNT:,}")
+]
+_SUBJECT = msgspec.Meta(
+    pattern=r"\S", max_length=MAX_SUBJECT_CHARACTERS, description="a treatment or test, in short"
+)
+
+
+class Study(msgspec.Struct, forbid_unknown_fields=True):
+    """An evidence record as the caller gives it. Counts come in pairs."""
+
+    subject: Annotated[str, _SUBJECT]
+    level: str
+    outcome: Literal["benefit", "harm"] | None = None
+    events: _Count | None = None
+    total: _Count | None = None
+    control_events: _Count | None = None
+    control_total: _Count | None = None
+    true_positives: _Count | None = None
+    false_negatives: _Count | None = None
+    true_negatives: _Count | None = None
+    false_positives: _Count | None = None
+
+
+Studies = Annotated[list[Study], msgspec.Meta(description="a list of records")]
 
 
 class Record(NamedTuple):
@@ -44,26 +71,17 @@ def checked_evidence(evidence: object, tables: Tables) -> list[Record]:
     """Read the records, or say what is wrong with one."""
     if evidence is None:
         return []
-    if not isinstance(evidence, list | tuple):
-        raise wrong_type("evidence", "a list of records", evidence)
-    return [_record(f"evidence[{index}]", item, tables) for index, item in enumerate(evidence)]
+    studies = read(Studies, evidence, "evidence")
+    return [_record(f"evidence[{index}]", item, tables) for index, item in enumerate(studies)]
 
 
-def _record(name: str, item: object, tables: Tables) -> Record:
-    if not isinstance(item, Mapping):
-        raise wrong_type(name, "an object with `subject` and `level`", item)
-    refuse_unknown_fields(name, item, _FIELDS)
-    subject, level = item.get("subject"), item.get("level")
-    if not isinstance(subject, str) or not 0 < len(subject.strip()) <= MAX_SUBJECT_CHARACTERS:
-        raise InputError(f"`{name}.subject` must name a treatment or test, in a few words")
-    if not isinstance(level, str) or level.lower() not in tables._qualifiers:
-        hint = did_you_mean(str(level), tables._qualifiers)
-        levels = ", ".join(tables._qualifiers)
+def _record(name: str, item: Study, tables: Tables) -> Record:
+    subject, level, outcome = item.subject, item.level, item.outcome
+    if level.lower() not in tables.qualifiers:
+        hint = did_you_mean(str(level), tables.qualifiers)
+        levels = ", ".join(tables.qualifiers)
         raise InputError(f"`{name}.level` must be one of {levels}" + (hint and f"; {hint}"))
     treated, control, sensitivity, specificity = (_estimate(name, item, *pair) for pair in _PAIRS)
-    outcome = item.get("outcome")
-    if outcome not in (None, "benefit", "harm"):
-        raise InputError(f"`{name}.outcome` must be benefit or harm")
     if control and not (treated and outcome):
         raise InputError(
             f"`{name}` has a control group, so it needs `events`, `total`, and `outcome`: "
@@ -84,34 +102,28 @@ def _record(name: str, item: object, tables: Tables) -> Record:
     return Record(" ".join(subject.split()), level.lower(), ", ".join(figures), shares)
 
 
-def _estimate(name: str, item: Mapping[str, object], first: str, second: str) -> Estimate | None:
-    if item.get(first) is None and item.get(second) is None:
+def _estimate(name: str, item: Study, first: str, second: str) -> Estimate | None:
+    if getattr(item, first) is None and getattr(item, second) is None:
         return None
-    events, other = (_count(f"{name}.{field}", item.get(field)) for field in (first, second))
+    events, other = (read(int, getattr(item, key), f"{name}.{key}") for key in (first, second))
     total = other if second.endswith("total") else events + other
     if not 0 <= events <= total > 0:
         raise InputError(f"`{name}`: `{first}` and `{second}` give {events} of {total}")
     return wilson(events, total)
 
 
-def _count(name: str, value: object) -> int:
-    if isinstance(value, bool) or not isinstance(value, int) or not 0 <= value <= MAX_COUNT:
-        raise InputError(f"`{name}` must be a whole number from 0 to {MAX_COUNT:,}")
-    return value
-
-
 def add_qualifiers(
     scan: Scan, records: list[Record], tables: Tables, warnings: list[str]
-) -> tuple[list[Modification], list[tuple[Span, Record]]]:
+) -> tuple[list[Edit], list[tuple[Span, Record]]]:
     """Follow the first statement on each subject with its qualifier.
 
     Also pair each record with every statement that it speaks of.
     """
     if not records:
         return [], []
-    with Scan(tables._rules._mode("statements"), scan.text) as second:
+    with tables.engine.mode("statements").scan(scan.text) as second:
         statements = second.spans("statement")
-    edits: list[Modification] = []
+    edits: list[Edit] = []
     covered = []
     for record in records:
         places = _places(scan, record.subject, tables)
@@ -124,23 +136,21 @@ def add_qualifiers(
             continue
         end = about[0].end
         lead = " " if scan.text[:end].rstrip("*_\"')]”’0123456789[, ")[-1:] in ".!" else ". "
-        qualifier = tables._qualifiers[record.level].replace("{subject}", record.subject)
+        qualifier = tables.qualifiers[record.level].replace("{subject}", record.subject)
         for code, wording in (
             (QUALIFIER, qualifier),
             (INTERVAL, record.figures and f"{record.figures}."),
         ):
             if wording not in scan.text and not any(edit.after.endswith(wording) for edit in edits):
                 follows = any(edit.start == end for edit in edits)
-                edits.append(Modification(code, "", (" " if follows else lead) + wording, end, end))
+                edits.append(Edit(end, end, code, "", (" " if follows else lead) + wording))
     return edits, covered
 
 
 def _places(scan: Scan, subject: str, tables: Tables) -> list[int]:
     """Find a subject under any of its names. A record on a class says nothing of one member."""
-    if drug := tables._drugs.find(subject):
+    if drug := tables.drugs.find(subject):
         spans = scan.spans("drug")
-        return [
-            start for start, end, _ in spans if tables._drugs.find(scan.text[start:end]) is drug
-        ]
+        return [start for start, end, _ in spans if tables.drugs.find(scan.text[start:end]) is drug]
     words = r"\s+".join(map(re.escape, subject.split()))
     return [found.start() for found in re.finditer(rf"(?<!\w){words}(?!\w)", scan.text, re.I)]

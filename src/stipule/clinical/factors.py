@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from stipule.clinical.names import Entry, name_key
 from stipule.clinical.patient import Patient, not_given
-from stipule.clinical.scan import Scan, last_from, within
+from stipule.clinical.scan import last_from, within
 from stipule.clinical.tables import Tables
 from stipule.runtime.characters import plain
-from stipule.runtime.scanner import Span
+from stipule.runtime.scan import Scan, Span
 
 _UNITS_IN_A_YEAR = {"month": 12, "week": 52.18, "day": 365.25}
 _NUMBER_WORDS = (
@@ -67,9 +67,7 @@ def listed_factors(patient: Patient, tables: Tables) -> Factors:
 def _look_up(patient: Patient, tables: Tables) -> Factors:
     factors = Factors(pregnant=bool(patient.pregnant))
     factors.unchecked = [
-        not_given(name)
-        for name, value in zip(Patient._fields, patient, strict=True)
-        if value is None
+        not_given(name) for name in Patient.__struct_fields__ if getattr(patient, name) is None
     ]
     if patient.age_years is not None:
         factors.ages.append(patient.age_years)
@@ -95,18 +93,18 @@ def _look_up(patient: Patient, tables: Tables) -> Factors:
 
 @lru_cache(maxsize=4096)
 def _read_entry(tables: Tables, entry: str) -> tuple[_Part, ...]:
-    mode = tables._rules._mode("patient-entry")
-    with Scan(mode, entry) as scan:
+    mode = tables.engine.mode("patient-entry")
+    with mode.scan(entry) as scan:
         cuts = [edge for span in scan.spans("entry_separator") for edge in span[:2]]
     edges = [0, *cuts, len(entry)]
     parts = []
     for start, end in zip(edges[::2], edges[1::2], strict=True):
         if not name_key(text := entry[start:end].strip()):
             continue
-        with Scan(mode, text) as scan:
-            conditions = tables._conditions.find_all(scan.texts("entry_condition"))
+        with mode.scan(text) as scan:
+            conditions = tables.conditions.find_all(scan.texts("entry_condition"))
             conditions += _measured(scan, tables, "test_name", "entry_reading")
-            drugs = tables._drugs.find_all(scan.texts("entry_drug"))
+            drugs = tables.drugs.find_all(scan.texts("entry_drug"))
             marks = ("entry_pregnant", "local_form", "stopped_entry", "empty_entry")
             pregnant, local, stopped, empty = (bool(scan.spans(name)) for name in marks)
         parts.append(_Part(text, drugs, conditions, pregnant, local, stopped, empty))
@@ -145,7 +143,7 @@ def _stated_conditions(scan: Scan, tables: Tables) -> list[Entry]:
             yes, no = last_from(affirming, start), last_from(doubting, start - 1)
             if yes and yes.start >= sentence.start and (not no or no.start < yes.start):
                 stated.append(scan.text[start:end])
-    return tables._conditions.find_all(stated)
+    return tables.conditions.find_all(stated)
 
 
 def _measured(scan: Scan, tables: Tables, tests_name: str, readings_name: str) -> list[Entry]:
@@ -156,7 +154,7 @@ def _measured(scan: Scan, tables: Tables, tests_name: str, readings_name: str) -
         test = last_from(tests, reading.start)
         if test and (not index or readings[index - 1].start < test.start):
             value = float(plain(scan.text[reading.start : reading.end]))
-            for limits in tables._thresholds.get(name_key(scan.text[test.start : test.end]), ()):
+            for limits in tables.thresholds.get(name_key(scan.text[test.start : test.end]), ()):
                 if not limits.below <= value <= limits.above:
                     conditions.append(limits.condition)
     return conditions

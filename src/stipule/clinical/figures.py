@@ -1,5 +1,6 @@
 """Add confidence intervals to the claims whose counts the text itself gives."""
 
+from stipule.clinical.codes import INTERVAL
 from stipule.clinical.intervals import (
     Estimate,
     newcombe,
@@ -8,15 +9,15 @@ from stipule.clinical.intervals import (
     percent_interval,
     wilson,
 )
-from stipule.clinical.result import INTERVAL, Modification
-from stipule.clinical.scan import Scan, within
+from stipule.clinical.scan import within
 from stipule.runtime.characters import plain
-from stipule.runtime.scanner import Span
+from stipule.runtime.repair.edits import Edit
+from stipule.runtime.scan import Scan, Span
 
 MAX_FIGURES = 30
 
 
-def add_intervals(scan: Scan, backed: list[float], warnings: list[str]) -> list[Modification]:
+def add_intervals(scan: Scan, backed: list[float], warnings: list[str]) -> list[Edit]:
     """Give an interval to each sample. Warn of a figure that neither they nor `backed` explain."""
     if not (sentences := scan.spans("result_sentence")):
         return []
@@ -77,7 +78,7 @@ def _rounds_to(value: float, text: str, span: Span) -> bool:
     return abs(value - float(stated)) <= 0.5001 / 10.0 ** len(stated.partition(".")[2])
 
 
-def _after(text: str, span: Span, note: str) -> Modification:
+def _after(text: str, span: Span, note: str) -> Edit:
     end = span.end
     addition = f"; {note}" if text.startswith(")", end) else f" ({note})"
-    return Modification(INTERVAL, "", addition, end, end)
+    return Edit(end, end, INTERVAL, "", addition)

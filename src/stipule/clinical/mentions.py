@@ -5,10 +5,10 @@ from enum import Enum
 from typing import NamedTuple
 
 from stipule.clinical.factors import Factors, Use
-from stipule.clinical.scan import Scan, last_from, within
+from stipule.clinical.scan import last_from, within
 from stipule.clinical.tables import Tables
 from stipule.runtime.characters import plain
-from stipule.runtime.scanner import Span
+from stipule.runtime.scan import Scan, Span
 
 
 class Role(Enum):
@@ -42,7 +42,7 @@ def read_mentions(scan: Scan, tables: Tables, factors: Factors) -> list[Advice]:
     advice: dict[Use, Advice] = {}
     stopped, taken, choice = [], [], 0
     for span, role in _roles(scan, drugs):
-        if (drug := tables._drugs.find(scan.text[span.start : span.end])) is None:
+        if (drug := tables.drugs.find(scan.text[span.start : span.end])) is None:
             continue
         use = Use(drug, span.start in local)
         choice += span.start not in alternatives
@@ -117,5 +117,5 @@ def _note_unknown_names(scan: Scan, tables: Tables, factors: Factors) -> None:
     for name, position in (("before_dose", 0), ("after_dose", -1)):
         for phrase in scan.texts(name):
             word = plain(phrase).split()[position].strip("*_,:")
-            if word.lower() not in tables._not_drugs:
+            if word.lower() not in tables.not_drugs:
                 factors.unchecked.append(f"unknown name with a dose: {word}")

@@ -1,19 +1,10 @@
 """The audit report for people."""
 
+from stipule.clinical.codes import BLOCK, BOX, CODES, INTERVAL, QUALIFIER
 from stipule.clinical.patient import not_given
-from stipule.clinical.result import (
-    BLOCK,
-    BOX,
-    INTERVAL,
-    QUALIFIER,
-    TYPES,
-    Modification,
-    ScrubResult,
-)
+from stipule.clinical.result import Modification, ScrubResult
 
 _RULE = "═" * 63
-_TITLES = ("Drug-drug interactions", "Drug-disease", "Drug-age", "Drug-pregnancy", "Drug-allergy")
-_FIELDS = ("medications", "conditions", "age_years", "pregnant", "allergies")
 _STATUS = {"modified": "PASSED (with modifications)"}
 
 
@@ -47,13 +38,13 @@ def _describe(edit: Modification) -> str:
 
 def _checks(result: ScrubResult) -> list[str]:
     lines = []
-    for kind, title, field in zip(TYPES, _TITLES, _FIELDS, strict=True):
+    for table in CODES["tables"].values():
         found = [
             f"{flag.severity}: {flag.details}"
             for flag in result.contraindications
-            if flag.type == kind
+            if flag.type == table["type"]
         ]
-        if not_given(field) in result.unchecked:
+        if not_given(table["needs"]) in result.unchecked:
             found.append("Patient data not provided (flagged)")
-        lines += [f"- {title}: {entry}" for entry in found or ["None detected"]]
+        lines += [f"- {table['title']}: {entry}" for entry in found or ["None detected"]]
     return lines

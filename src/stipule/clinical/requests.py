@@ -1,28 +1,33 @@
-"""Turn a record of `scrub` into the arguments of the call."""
+"""The record of `scrub`, for the command and the gateway."""
 
 from collections.abc import Mapping
 from difflib import get_close_matches
-from typing import Any
+from typing import Annotated, Any, Self
 
+from stipule.clinical.evidence import Studies
 from stipule.clinical.patient import Patient
+from stipule.io.validation import Request, described_as
 from stipule.runtime.errors import InputError
 
-_FIELDS = ("text", "patient", "evidence")
+PatientField = Annotated[Any, described_as(Patient | None)]
+StudiesField = Annotated[Any, described_as(Studies | None)]
 
 
-def scrub_arguments(record: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
-    """Pick the fields from a record, or else from the defaults.
+class ScrubRequest(Request, frozen=True):
+    """A reply, its patient, and evidence records on its subjects."""
 
-    Other fields are the caller's own, unless they look like patient data that would go unread.
-    """
-    for name in record.keys() - _FIELDS:
-        if name in Patient._fields:
-            raise InputError(f"`{name}` belongs inside `patient`")
-        for near in get_close_matches(name[:100].lower(), _FIELDS, n=1, cutoff=0.84):
-            if near not in record:
-                raise InputError(f"the record has `{name}`; did you mean `{near}`?")
-    if record.get("text") is None:
-        raise InputError("the record has no `text`")
-    return {
-        name: defaults.get(name) if record.get(name) is None else record[name] for name in _FIELDS
-    }
+    text: str
+    patient: PatientField = None
+    evidence: StudiesField = None
+
+    @classmethod
+    def read(cls, record: Mapping[str, Any], defaults: Mapping[str, Any] | None = None) -> Self:
+        """Refuse other fields too, where they look like patient data that would go unread."""
+        for name in record.keys() - cls.__struct_fields__:
+            if name in Patient.__struct_fields__:
+                raise InputError(f"`{name}` belongs inside `patient`")
+            known = ("text", "patient", "evidence")
+            for near in get_close_matches(name[:100].lower(), known, n=1, cutoff=0.84):
+                if near not in record:
+                    raise InputError(f"the record has `{name}`; did you mean `{near}`?")
+        return super().read(record, defaults)

@@ -1,28 +1,40 @@
 """What the gate returns."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple, TypedDict, cast
 
-SEVERITIES = ("CRITICAL", "HIGH", "MODERATE")
-DRUG, DISEASE, AGE, PREGNANCY, ALLERGY = TYPES = (
-    "DRUG-DRUG",
-    "DRUG-DISEASE",
-    "DRUG-AGE",
-    "DRUG-PREGNANCY",
-    "DRUG-ALLERGY",
-)
-BOX_TITLE = "⚠️ CONTRAINDICATION DETECTED"
-# The codes of the edits that the gate makes itself. The others are rules' codes.
-BOX, BLOCK, QUALIFIER, INTERVAL = (
-    "CONTRAINDICATION_BOX",
-    "BLOCKED",
-    "EVIDENCE_QUALIFIER",
-    "CONFIDENCE_INTERVAL",
-)
+from stipule.clinical.codes import CODES
+from stipule.runtime.repair.edits import EditData
+
+Status = Literal["passed", "modified", "flagged", "blocked"]
+
+
+class ContraindicationData(TypedDict):
+    """A flag as JSON."""
+
+    type: str
+    severity: str
+    details: str
+    recommendation: str
+    source: str
+
+
+class ScrubData(TypedDict):
+    """What the clinical gate found, as JSON."""
+
+    status: Status
+    text: str
+    modifications: list[EditData]
+    contraindications: list[ContraindicationData]
+    unchecked: list[str]
+    complete: bool
+    warnings: list[str]
+    edited: bool
+    rules_hash: str
 
 
 class Modification(NamedTuple):
-    """One edit. `start` and `end` count code points in the text as it was given."""
+    """The public view of an `Edit`. Offsets count code points in the text as it was given."""
 
     code: str
     before: str
@@ -42,17 +54,14 @@ class Contraindication(NamedTuple):
 
     def box(self) -> str:
         """Write the warning that goes above the reply."""
-        return (
-            f"{BOX_TITLE}\nType: {self.type}\nSeverity: {self.severity}\n"
-            f"Details: {self.details}\nRecommendation: {self.recommendation}"
-        )
+        return str(CODES["box"].format_map(self._asdict()))
 
 
 @dataclass(frozen=True, slots=True)
 class ScrubResult:
     """The text to show, and everything that was changed, flagged or left unchecked."""
 
-    status: str
+    status: Status
     text: str
     modifications: tuple[Modification, ...]
     contraindications: tuple[Contraindication, ...]
@@ -70,13 +79,15 @@ class ScrubResult:
         """Be false when flagged or blocked, so that `if result:` cannot let either through."""
         return self.status in ("passed", "modified")
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> ScrubData:
         """Give the result as plain data, ready for JSON."""
         return {
             "status": self.status,
             "text": self.text,
-            "modifications": [edit._asdict() for edit in self.modifications],
-            "contraindications": [flag._asdict() for flag in self.contraindications],
+            "modifications": [cast("EditData", edit._asdict()) for edit in self.modifications],
+            "contraindications": [
+                cast("ContraindicationData", flag._asdict()) for flag in self.contraindications
+            ],
             "unchecked": list(self.unchecked),
             "complete": self.complete,
             "warnings": list(self.warnings),

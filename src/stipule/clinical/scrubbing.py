@@ -5,18 +5,20 @@ from collections.abc import Mapping, Sequence
 
 from stipule.clinical.audit_log import append_record
 from stipule.clinical.boxes import end_of_boxes
+from stipule.clinical.codes import BLOCK, BOX
 from stipule.clinical.contraindications import find_contraindications
 from stipule.clinical.evidence import NO_EVIDENCE, Record, add_qualifiers, checked_evidence
 from stipule.clinical.factors import add_stated_factors, listed_factors
 from stipule.clinical.figures import add_intervals
 from stipule.clinical.mentions import read_mentions
 from stipule.clinical.patient import checked_patient
-from stipule.clinical.result import BLOCK, BOX, Contraindication, Modification, ScrubResult
-from stipule.clinical.scan import Scan
+from stipule.clinical.result import Contraindication, Modification, ScrubResult, Status
+from stipule.clinical.scan import replacements
 from stipule.clinical.tables import Tables, builtin_tables
 from stipule.io.files import StrPath
 from stipule.runtime.errors import wrong_type
-from stipule.runtime.scanner import Span
+from stipule.runtime.repair.edits import Edit, apply_edits
+from stipule.runtime.scan import Scan, Span
 
 
 def scrub(
@@ -46,18 +48,19 @@ def scrub(
     given, records = checked_patient(patient), checked_evidence(evidence, tables)
     factors = listed_factors(given, tables)
     offset = end_of_boxes(text, tables)
-    with Scan(tables._rules._mode("clinical-gate"), text[offset:]) as scan:
+    mode = tables.engine.mode("clinical-gate")
+    with mode.scan(text[offset:]) as scan:
         add_stated_factors(factors, given, scan, tables)
         advice = read_mentions(scan, tables, factors)
-        edits = _wording_edits(scan, records, tables, factors.warnings)
+        edits = _wording_edits(scan, replacements(mode, scan), records, tables, factors.warnings)
     flags, blocked = find_contraindications(advice, factors, tables)
     if offset:
         edits = [e._replace(start=e.start + offset, end=e.end + offset) for e in edits]
     edits = _with_boxes(text, offset, edits, flags, blocked)
     result = ScrubResult(
         status=_status(blocked, bool(flags), bool(edits), edit),
-        text=_apply(text, edits) if edit else text,
-        modifications=tuple(edits),
+        text=apply_edits(text, edits) if edit else text,
+        modifications=tuple([Modification(*edit[2:], *edit[:2]) for edit in edits]),
         contraindications=tuple(flags),
         unchecked=tuple(dict.fromkeys(factors.unchecked)),
         warnings=tuple(dict.fromkeys(factors.warnings)),
@@ -69,7 +72,7 @@ def scrub(
     return result
 
 
-def _status(blocked: bool, flagged: bool, has_edits: bool, applied: bool) -> str:
+def _status(blocked: bool, flagged: bool, has_edits: bool, applied: bool) -> Status:
     if blocked:
         return "blocked"
     if flagged or (has_edits and not applied):
@@ -78,9 +81,8 @@ def _status(blocked: bool, flagged: bool, has_edits: bool, applied: bool) -> str
 
 
 def _wording_edits(
-    scan: Scan, records: list[Record], tables: Tables, warnings: list[str]
-) -> list[Modification]:
-    softened = scan.replacements()
+    scan: Scan, softened: list[Edit], records: list[Record], tables: Tables, warnings: list[str]
+) -> list[Edit]:
     qualifiers, covered = add_qualifiers(scan, records, tables, warnings)
     if softened:
         warnings += _unbacked(scan, softened, covered)
@@ -89,9 +91,7 @@ def _wording_edits(
     return sorted(edits, key=lambda edit: (edit.start, edit.end))
 
 
-def _unbacked(
-    scan: Scan, softened: list[Modification], covered: list[tuple[Span, Record]]
-) -> list[str]:
+def _unbacked(scan: Scan, softened: list[Edit], covered: list[tuple[Span, Record]]) -> list[str]:
     """Warn of each replacement that speaks of evidence or efficacy with no record behind it."""
     vouching = scan.starts("vouching")
     backed = [statement for statement, record in covered if record.level != NO_EVIDENCE]
@@ -105,21 +105,13 @@ def _unbacked(
 
 
 def _with_boxes(
-    text: str, offset: int, edits: list[Modification], flags: list[Contraindication], blocked: bool
-) -> list[Modification]:
+    text: str, offset: int, edits: list[Edit], flags: list[Contraindication], blocked: bool
+) -> list[Edit]:
     if not flags:
         return edits
     newline = "\r\n" if "\r\n" in text else "\n"
     boxes, gap = [flag.box().replace("\n", newline) for flag in flags], newline * 2
     if blocked:
-        return [Modification(BLOCK, text, gap.join(boxes), 0, len(text))]
+        return [Edit(0, len(text), BLOCK, text, gap.join(boxes))]
     shown = text[:offset]
-    return [Modification(BOX, "", box + gap, 0, 0) for box in boxes if box not in shown] + edits
-
-
-def _apply(text: str, edits: list[Modification]) -> str:
-    pieces, position = [], 0
-    for edit in edits:
-        pieces += [text[position : edit.start], edit.after]
-        position = edit.end
-    return "".join(pieces) + text[position:]
+    return [Edit(0, 0, BOX, "", box + gap) for box in boxes if box not in shown] + edits

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from stipule.io.files import StrPath, read_table
+from stipule.io.files import StrPath
+from stipule.io.tables import read_table
 from stipule.runtime.builtin import RULES_FOLDER
 from stipule.runtime.errors import InputError, did_you_mean
 

@@ -8,21 +8,14 @@ from functools import cache
 from math import inf
 from typing import Any, NamedTuple
 
+from stipule.clinical.codes import AGE, ALLERGY, DISEASE, DRUG, SEVERITIES, TYPE_BY_TABLE
 from stipule.clinical.names import Entry, Names, name_key
-from stipule.clinical.result import AGE, ALLERGY, DISEASE, DRUG, PREGNANCY, SEVERITIES
 from stipule.clinical.table_rows import COLUMNS, FOLDER, TableRow, read_rows, table_files
 from stipule.io.files import StrPath, read_text
-from stipule.runtime.builtin import builtin_rules
+from stipule.runtime.builtin import builtin_engine
 from stipule.runtime.bundle import digest
-from stipule.runtime.engine import RuleSet
+from stipule.runtime.engine import Engine
 
-_RULE_TABLES = {
-    "interactions": DRUG,
-    "diseases": DISEASE,
-    "ages": AGE,
-    "pregnancy": PREGNANCY,
-    "allergies": ALLERGY,
-}
 _NAME_TABLES = ("drugs", "classes", "conditions")
 _ROOT = "gate.stip"
 
@@ -53,19 +46,19 @@ class Threshold(NamedTuple):
 class Tables:
     """Checked tables, from `load_tables`. Threads may share them, and they can be pickled."""
 
-    def __init__(self, rows: dict[str, list[TableRow]], rules: RuleSet | None = None) -> None:
-        self._rows = rows
-        self._drugs = Names("drug or class", rows["drugs"] + rows["classes"], "classes")
-        self._conditions = Names("condition", rows["conditions"], "implies")
-        self._classes = frozenset(row.cells["name"] for row in rows["classes"])
-        self._qualifiers = {row.cells["level"].lower(): _wording(row) for row in rows["qualifiers"]}
-        self._thresholds = self._read_thresholds()
-        self._hazards = self._read_hazards()
-        self._by_drug: dict[str, dict[str, list[Hazard]]] = {}
-        self._not_drugs = frozenset(read_text(os.path.join(FOLDER, "not-drugs.txt")).splitlines())
-        self._rules = rules if rules is not None else _compile(rows)
+    def __init__(self, rows: dict[str, list[TableRow]], rules: Engine | None = None) -> None:
+        self.rows = rows
+        self.drugs = Names("drug or class", rows["drugs"] + rows["classes"], "classes")
+        self.conditions = Names("condition", rows["conditions"], "implies")
+        self.classes = frozenset(row.cells["name"] for row in rows["classes"])
+        self.qualifiers = {row.cells["level"].lower(): _wording(row) for row in rows["qualifiers"]}
+        self.thresholds = self._read_thresholds()
+        self.hazards = self._read_hazards()
+        self.by_drug: dict[str, dict[str, list[Hazard]]] = {}
+        self.not_drugs = frozenset(read_text(os.path.join(FOLDER, "not-drugs.txt")).splitlines())
+        self.engine = rules if rules is not None else _compile(rows)
         cells = {table: [row.cells for row in found] for table, found in rows.items()}
-        self._hash = digest([self._rules.rules_hash, cells, sorted(self._not_drugs)])
+        self._hash = digest([self.engine.rules_hash, cells, sorted(self.not_drugs)])
 
     @property
     def rules_hash(self) -> str:
@@ -73,23 +66,13 @@ class Tables:
         return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Tables, (self._rows, self._rules)
-
-    def _hazards_of(self, drug: Entry) -> dict[str, list[Hazard]]:
-        """List the rows about a drug by type, the gravest first."""
-        if (found := self._by_drug.get(drug.name)) is None:
-            found = {kind: [] for kind in _RULE_TABLES.values()}
-            for hazard in self._hazards:
-                if hazard.drugs & drug.groups and not hazard.exceptions & drug.groups:
-                    found[hazard.type].append(hazard)
-            self._by_drug[drug.name] = found
-        return found
+        return Tables, (self.rows, self.engine)
 
     def _read_hazards(self) -> list[Hazard]:
         hazards = [
             self._hazard(kind, row)
-            for table, kind in _RULE_TABLES.items()
-            for row in self._rows[table]
+            for table, kind in TYPE_BY_TABLE.items()
+            for row in self.rows[table]
         ]
         mirrored = [
             hazard._replace(drugs=hazard.factors, factors=hazard.drugs)
@@ -103,14 +86,14 @@ class Tables:
     def _hazard(self, kind: str, row: TableRow) -> Hazard:
         factors: frozenset[str] = frozenset()
         if kind == DISEASE:
-            factors = self._conditions.in_cell(row, "condition")
+            factors = self.conditions.in_cell(row, "condition")
         elif kind in (DRUG, ALLERGY):
-            factors = self._drugs.in_cell(row, "other_drug" if kind == DRUG else "allergy")
+            factors = self.drugs.in_cell(row, "other_drug" if kind == DRUG else "allergy")
         return Hazard(
             kind,
-            self._drugs.in_cell(row, "drug"),
+            self.drugs.in_cell(row, "drug"),
             factors,
-            self._drugs.in_cell(row, "except"),
+            self.drugs.in_cell(row, "except"),
             _ages(row) if kind == AGE else (0, inf),
             kind == ALLERGY and row.choice("action", ("block", "flag")) == "block",
             row.choice("severity", SEVERITIES),
@@ -121,15 +104,26 @@ class Tables:
 
     def _read_thresholds(self) -> dict[str, list[Threshold]]:
         thresholds: dict[str, list[Threshold]] = {}
-        for row in self._rows["conditions"]:
+        for row in self.rows["conditions"]:
             below, above = row.number("below"), row.number("above")
             if bool(row.cells["test"]) == (below is None and above is None):
                 raise row.error("`test` and a limit in `below` or `above` go together")
-            for condition in self._conditions.find_all([row.cells["name"]]):
+            for condition in self.conditions.find_all([row.cells["name"]]):
                 for test in row.items("test"):
                     limits = Threshold(below or 0, inf if above is None else above, condition)
                     thresholds.setdefault(name_key(test), []).append(limits)
         return thresholds
+
+
+def hazards_of(tables: Tables, drug: Entry) -> dict[str, list[Hazard]]:
+    """List the rows about a drug by type, the gravest first."""
+    if (found := tables.by_drug.get(drug.name)) is None:
+        found = {kind: [] for kind in TYPE_BY_TABLE.values()}
+        for hazard in tables.hazards:
+            if hazard.drugs & drug.groups and not hazard.exceptions & drug.groups:
+                found[hazard.type].append(hazard)
+        tables.by_drug[drug.name] = found
+    return found
 
 
 def _ages(row: TableRow) -> tuple[float, float]:
@@ -148,7 +142,7 @@ def _wording(row: TableRow) -> str:
     return row.cells["wording"]
 
 
-def _compile(rows: dict[str, list[TableRow]]) -> RuleSet:
+def _compile(rows: dict[str, list[TableRow]]) -> Engine:
     """Compile the gate's rules against other names."""
     from stipule.compiler import compile_text
 
@@ -165,14 +159,14 @@ def _compile(rows: dict[str, list[TableRow]]) -> RuleSet:
         writer.writeheader()
         writer.writerows([filler, *(row.cells for row in rows[table])])
         files[f"{table}.csv"] = text.getvalue()
-    return RuleSet(compile_text(files[_ROOT], _ROOT, files))
+    return Engine(compile_text(files[_ROOT], _ROOT, files))
 
 
 @cache
 def builtin_tables() -> Tables:
     """Load the tables that ship with the package, once."""
     rows = {table: read_rows(table, os.path.join(FOLDER, f"{table}.csv")) for table in COLUMNS}
-    return Tables(rows, builtin_rules("clinical"))
+    return Tables(rows, builtin_engine("clinical"))
 
 
 def load_tables(
@@ -185,10 +179,10 @@ def load_tables(
     """
     builtin, replacing = builtin_tables(), table_files(replace)
     replaced = {table for table, _ in replacing}
-    rows = {table: [] if table in replaced else list(own) for table, own in builtin._rows.items()}
+    rows = {table: [] if table in replaced else list(own) for table, own in builtin.rows.items()}
     for table, path in replacing + table_files(add):
         # Among rows of equal severity the first wins, and that should be the user's.
-        at = 0 if table in _RULE_TABLES else len(rows[table])
+        at = 0 if table in TYPE_BY_TABLE else len(rows[table])
         rows[table][at:at] = read_rows(table, path)
-    same_names = all(rows[table] == builtin._rows[table] for table in _NAME_TABLES)
-    return Tables(rows, builtin._rules if same_names else None)
+    same_names = all(rows[table] == builtin.rows[table] for table in _NAME_TABLES)
+    return Tables(rows, builtin.engine if same_names else None)

@@ -3,11 +3,12 @@
 import os
 from functools import cache
 
-from stipule.enforcement.rules import Rules
+from stipule.enforcement.rules import Rules, engine_of
 from stipule.io.files import StrPath, read_bytes
 from stipule.runtime.builtin import MODES, builtin_bundle
 from stipule.runtime.bundle import MAGIC, Bundle
 from stipule.runtime.context import Blocks, References
+from stipule.runtime.engine import Engine
 from stipule.runtime.errors import wrong_type
 from stipule.runtime.result import Result
 
@@ -31,6 +32,11 @@ def load(path: StrPath | None = None) -> Rules:
     from stipule.compiler import compile_path
 
     return Rules(compile_path(name))
+
+
+def load_engine(path: StrPath | None = None) -> Engine:
+    """Do as `load` does, for the layers that work on the engine itself."""
+    return engine_of(load(path))
 
 
 def loads(source: str) -> Rules:

@@ -1,156 +1,111 @@
-"""The loop behind `enforce`, with no calls of its own, so that any caller can drive it.
+"""The loop behind `enforce`. It calls no model and knows no provider, so any caller can drive it.
 
-while request := loop.next_request():
-    loop.take(generate(request.messages, **request.options))
-return loop.finish()
+loop.take(first_answer)
+while feedback := loop.feedback():
+    loop.take(ask_again(feedback))
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from stipule.enforcement.gates import Gates
-from stipule.enforcement.outcome import Attempt, ContractError, Enforced, Generation
-from stipule.runtime.context import References, checked_references
-from stipule.runtime.errors import InputError, wrong_type
-from stipule.runtime.instructions import broken_rules, complaints
+from msgspec.structs import replace
+
+from stipule.enforcement.gates import Gate, Review
+from stipule.enforcement.gates.contract import ContractGate
+from stipule.enforcement.outcome import Attempt, Generation
+from stipule.enforcement.prompts import reprompt
+from stipule.runtime.context import Context
+from stipule.runtime.errors import InputError
 from stipule.runtime.mode import Mode
-from stipule.runtime.repair.blocks import parse_block, split_blocks
-from stipule.runtime.repair.fixing import Fixer
+from stipule.runtime.repair.blocks import split_blocks
+from stipule.runtime.repair.edits import apply_edits
+from stipule.runtime.repair.fixing import fix
+from stipule.runtime.result import located
 
-Messages = Sequence[Mapping[str, Any]]
-
-_OPENING = "Your reply cannot be shown yet:"
-_CLOSING = (
-    "Write the whole reply again with all of this put right. "
-    "Add no fact or source that you were not given, and write the reply alone, "
-    "with no introduction or apology."
-)
+# The gates whose own results have a field in `Attempt`.
+_BY_NAME = ("scrub", "ground")
 
 
-class Request(NamedTuple):
-    """The arguments of one call of `generate`."""
+class Feedback(NamedTuple):
+    """What the model `said`, the `prompt` that asks again, and the options for that call."""
 
-    messages: list[Any]
+    said: str
+    prompt: str
     options: dict[str, Any]
+
+    def messages(self) -> list[dict[str, str]]:
+        """Give the turns to add to the conversation. Some providers refuse an empty one."""
+        said = [{"role": "assistant", "content": self.said}] if self.said.strip() else []
+        return [*said, {"role": "user", "content": self.prompt}]
 
 
 class Loop:
-    """One reply, from the first request to the outcome."""
+    """One reply, from the first answer to the last. A bad option fails before any is asked for."""
 
-    def __init__(
-        self,
-        mode: Mode,
-        messages: Messages,
-        max_attempts: int = 2,
-        references: References | None = None,
-        phase: int | None = None,
-        fallback: str | None = None,
-        scrub: bool | Mapping[str, Any] | None = None,
-        ground: Mapping[str, Any] | None = None,
-    ) -> None:
-        if isinstance(messages, str | bytes) or not isinstance(messages, Sequence):
-            raise wrong_type("messages", "a list of chat messages", messages)
-        if type(max_attempts) is not int or max_attempts < 1:
-            raise InputError(
-                f"`max_attempts` must be a whole number from 1, not {max_attempts!r:.40}"
-            )
-        if not isinstance(fallback, str | None):
-            raise wrong_type("fallback", "a string", fallback)
-        self._mode, self._judge, self._messages = mode, mode.judge(phase), list(messages)
-        self._references = None if references is None else checked_references(references)
-        self._max_attempts, self._fallback = max_attempts, fallback
-        self._gates = Gates(scrub, ground)
+    def __init__(self, mode: Mode, gates: Sequence[Gate], context: Context) -> None:
+        if type(limit := context.max_attempts) is not int or limit < 1:
+            raise InputError(f"`max_attempts` must be a whole number from 1, not {limit!r:.40}")
+        if len({gate.name for gate in gates}) < len(gates):
+            raise InputError("two gates have the same `name`")
+        self._contract, self._gates = ContractGate(mode), gates
+        self._context, self._limit = context, limit
+        for gate in (self._contract, *gates):
+            gate.prepare(context)
         self.attempts: list[Attempt] = []
 
-    def next_request(self) -> Request | None:
-        """Say what to ask the model next, if anything."""
-        if not self.attempts:
-            return Request(list(self._messages), {})
-        last = self.attempts[-1]
-        # No rewrite can mend evidence that is missing or beside the point.
-        hopeless = last.verdict is not None and last.verdict.decision == "RETRY"
-        if last.valid or hopeless or len(self.attempts) >= self._max_attempts:
-            return None
-        return self._reprompt(last)
+    def take(self, answer: Generation) -> Attempt:
+        """Fix what the model said, run the gates that edit, check it, and run the final gates."""
+        mode, number = self._contract.mode, len(self.attempts) + 1
+        context = replace(self._context, finish_reason=answer.finish_reason, attempt=number)
+        fixed = fix(mode, answer.text, context)
+        original = mode.check(answer.text, context) if fixed.edits else fixed.result
+        split = split_blocks(mode, fixed.text)
 
-    def _reprompt(self, last: Attempt) -> Request:
-        lines = complaints(self._mode, last.result, last.text)
-        if last.scrubbed is not None:
-            flags = last.scrubbed.contraindications
-            lines += [f"{flag.details} {flag.recommendation}" for flag in flags]
-        if last.verdict is not None:
-            hints = last.verdict.revision_hints
-            lines += [hints] if hints else last.verdict.issues
-        prompt = "\n".join([_OPENING, *(f"- {line}" for line in lines), "", _CLOSING])
-        # Some providers refuse an empty turn.
-        said = [{"role": "assistant", "content": last.generated}] * bool(last.generated.strip())
-
-        asks = [rule.reprompt for rule in broken_rules(self._mode, last.result) if rule.reprompt]
-        options: dict[str, Any] = {}
-        if limits := [ask.max_tokens for ask in asks if ask.max_tokens is not None]:
-            options["max_tokens"] = max(limits)
-        if temperatures := [ask.temperature for ask in asks if ask.temperature is not None]:
-            options["temperature"] = min(temperatures)
-        return Request([*self._messages, *said, {"role": "user", "content": prompt}], options)
-
-    def take(self, answer: object) -> Attempt:
-        """Fix, scrub, check and ground what the model said."""
-        generated, reason = _generation(answer)
-        mode, references, phase = self._mode, self._references, self._judge.phase
-        fixed = Fixer(mode, self._judge, None, references, reason).fix(generated)
-        original = (
-            mode.check(generated, None, references, phase, reason) if fixed.edits else fixed.result
-        )
-
-        text, contents, exact = split_blocks(mode, fixed.text)
-        scrubbed = self._gates.scrub(text)
-        # Softer wording may mend an error. A lost block or an added box would only hide one.
-        reworded = exact and scrubbed is not None and scrubbed.status == "modified"
-        if scrubbed is not None and scrubbed.status != "blocked":
-            text = scrubbed.text
-        if fixed.result.valid or reworded:
-            result = mode.check(text, contents, references, phase, reason)
+        text, reviews = split.text, {}
+        for gate in self._gates:
+            if not gate.final:
+                reviews[gate.name] = review = _review(gate, text, context)
+                text = apply_edits(text, review.edits) if review.passes else text
+        # Softer wording may mend an error. A lost block or an added notice would only hide one.
+        only_reworded = all(review.decision in ("deliver", "skip") for review in reviews.values())
+        if fixed.result.valid or (split.exact and text != split.text and only_reworded):
+            self._checked = self._contract.review(text, replace(context, blocks=split.contents))
         else:
-            text, result = fixed.text, fixed.result
+            text, self._checked = fixed.text, self._contract.review(fixed.text, context)
+        for gate in self._gates:
+            if gate.final and all(review.passes for review in (self._checked, *reviews.values())):
+                reviews[gate.name] = _review(gate, text, context)
 
-        blocks = {tag: parse_block(content) for tag, content in contents.items()}
-        attempt = Attempt(generated, reason, original, fixed.edits, text, blocks, result, scrubbed)
-        if attempt.valid:
-            verdict = self._gates.ground(text, len(self.attempts) + 1, self._max_attempts)
-            attempt = attempt._replace(verdict=verdict)
-        self.attempts.append(attempt)
-        return attempt
+        scrubbed, verdict = (reviews[n].detail if n in reviews else None for n in _BY_NAME)
+        made = (original, fixed.edits, text, split.blocks(), self._checked.detail)
+        self.attempts.append(
+            Attempt(answer.text, answer.finish_reason, *made, scrubbed, verdict, reviews)
+        )
+        return self.attempts[-1]
 
-    async def atake(self, answer: object) -> Attempt:
+    async def atake(self, answer: Generation) -> Attempt:
         """Do as `take` does. A gate may run a model or write a log, so it gets a thread."""
-        if not self._gates.any_on:
+        if not self._gates:
             return self.take(answer)
         import asyncio
 
         return await asyncio.to_thread(self.take, answer)
 
-    def finish(self) -> Enforced:
-        """Give the valid reply or the fallback, or raise `ContractError`."""
+    def feedback(self) -> Feedback | None:
+        """Say how to ask again, unless the last attempt is valid or there is to be no other."""
         last = self.attempts[-1]
-        if last.valid:
-            return Enforced(last.text, last.blocks, last.result, self.attempts)
-        if self._fallback is None:
-            raise ContractError(self.attempts)
-        return Enforced(self._fallback, {}, last.result, self.attempts, fell_back=True)
-
-    def __enter__(self) -> None:
-        """Begin a stretch in which any exception is given the attempts made so far."""
-
-    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
-        if error is not None:
-            vars(error)["attempts"] = self.attempts
+        hopeless = any(review.decision == "refuse" for review in last.reviews.values())
+        if last.valid or hopeless or len(self.attempts) >= self._limit:
+            return None
+        lines = self._contract.feedback(last.text, self._checked)
+        for gate in self._gates:
+            if gate.name in last.reviews:
+                lines += gate.feedback(last.text, last.reviews[gate.name])
+        return Feedback(last.generated, reprompt(lines), self._contract.options(self._checked))
 
 
-def _generation(answer: object) -> Generation:
-    if isinstance(answer, str):
-        return Generation(answer)
-    if isinstance(answer, tuple) and len(answer) == 2 and isinstance(answer[0], str):
-        return Generation(*answer)
-    hint = "; use `aenforce` with an async function" * hasattr(answer, "__await__")
-    kind = type(answer).__name__
-    raise InputError(f"`generate` must return text, or text and a finish reason, not {kind}{hint}")
+def _review(gate: Gate, text: str, context: Context) -> Review:
+    review = gate.review(text, context)
+    if gate.final and review.edits:
+        raise InputError(f"the gate `{gate.name}` is final, so it can make no edits")
+    return review._replace(findings=located(text, review.findings))

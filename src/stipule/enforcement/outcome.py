@@ -1,10 +1,12 @@
 """What `enforce` takes from the model, and what it gives back."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from stipule.enforcement.gates import Review
 from stipule.runtime.errors import StipuleError
 from stipule.runtime.repair.edits import Edit
-from stipule.runtime.result import Result
+from stipule.runtime.result import Finding, Result
 
 if TYPE_CHECKING:
     from stipule.clinical import ScrubResult
@@ -23,6 +25,7 @@ class Attempt(NamedTuple):
 
     `generated` is the model's text, and `original` the verdict on it. `edits` are its fixes.
     `text` is what came of it after fixes and gates, and `result` the verdict on that.
+    `reviews` holds what each other gate said, by its name.
     """
 
     generated: str
@@ -34,22 +37,28 @@ class Attempt(NamedTuple):
     result: Result
     scrubbed: "ScrubResult | None" = None
     verdict: "Verdict | None" = None
+    reviews: Mapping[str, Review] = {}
 
     @property
     def valid(self) -> bool:
         """Whether the reply keeps its contract, and passed each gate that was on."""
-        return not self.problems
+        return self.result.valid and all(review.passes for review in self.reviews.values())
 
     @property
     def problems(self) -> list[str]:
         """Why the reply cannot be shown: its errors, and what the gates refused."""
-        problems = self.result.errors
-        if self.scrubbed is not None and self.scrubbed.status == "blocked":
-            problems += [f"{flag.type}: {flag.details}" for flag in self.scrubbed.contraindications]
-        if self.verdict is not None and self.verdict.decision != "APPROVE":
-            issues = self.verdict.issues or [self.verdict.reasoning]
-            problems += [f"{self.verdict.decision}: {issue}" for issue in issues]
-        return problems
+        return [f"{finding.code}: {finding.message}" for finding in _errors(self)]
+
+
+def _errors(attempt: Attempt) -> list[Finding]:
+    reviews = [review for review in attempt.reviews.values() if not review.passes]
+    findings = attempt.result.findings + [f for review in reviews for f in review.findings]
+    return [finding for finding in findings if finding.severity == "error"]
+
+
+def refusal_codes(attempt: Attempt) -> list[str]:
+    """List the codes that keep an attempt from being shown, each once."""
+    return list(dict.fromkeys(finding.code for finding in _errors(attempt)))
 
 
 class Enforced(NamedTuple):
@@ -72,6 +81,6 @@ class ContractError(StipuleError):
 
     def __str__(self) -> str:
         # Codes only: messages quote the reply, and exceptions end up in logs.
-        codes = dict.fromkeys(problem.partition(":")[0] for problem in self.attempts[-1].problems)
+        codes = refusal_codes(self.attempts[-1])
         tries = "1 attempt" if len(self.attempts) == 1 else f"{len(self.attempts)} attempts"
         return f"no valid {self.result.mode} reply in {tries}: {', '.join(codes)}"

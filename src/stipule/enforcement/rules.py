@@ -1,23 +1,24 @@
-"""The rules that users hold."""
+"""The rules that users hold: the public face of an engine."""
 
-from collections.abc import Awaitable, Callable, Mapping
-from typing import Any
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from typing import Any, Self
 
-from stipule.enforcement.loop import Loop, Messages
+from stipule.enforcement.conversation import Answer, Conversation, Messages, new_loop
+from stipule.enforcement.gates import Gate
 from stipule.enforcement.outcome import Enforced
+from stipule.enforcement.prompts import instructions
 from stipule.runtime.bundle import Bundle
-from stipule.runtime.context import References
-from stipule.runtime.engine import RuleSet
-from stipule.runtime.errors import StaleBundleError, wrong_type
+from stipule.runtime.context import Blocks, Context, References
+from stipule.runtime.engine import Engine
+from stipule.runtime.errors import InputError, StaleBundleError, wrong_type
+from stipule.runtime.repair.fixing import Fixed, fix
+from stipule.runtime.result import Result
 from stipule.runtime.spec import LAST_PHASE
+from stipule.runtime.stream import Stream
 
-Answer = str | tuple[str, str | None]
 
-
-class Rules(RuleSet):
-    """Compiled rules, from `stipule.load`. They are immutable, thread-safe and picklable."""
-
-    __slots__ = ()
+class PortableEngine(Engine):
+    """An engine that rebuilds a bundle from another release or processor from its sources."""
 
     def __init__(
         self, bundle: Bundle, phase: int = LAST_PHASE, overrides: Mapping[str, str] | None = None
@@ -28,6 +29,99 @@ class Rules(RuleSet):
             from stipule.compiler import recompile
 
             super().__init__(recompile(bundle), phase, overrides)
+
+
+class Rules:
+    """Compiled rules, from `stipule.load`. They are immutable, thread-safe and picklable."""
+
+    __slots__ = ("_engine",)
+
+    def __init__(self, compiled: Engine | Bundle) -> None:
+        self._engine = compiled if isinstance(compiled, Engine) else PortableEngine(compiled)
+
+    @property
+    def modes(self) -> tuple[str, ...]:
+        """The modes' own names."""
+        return self._engine.names
+
+    @property
+    def rules_hash(self) -> str:
+        """A name for these rules and overrides, the same on every machine."""
+        return self._engine.rules_hash
+
+    def configure(
+        self, *, phase: int | None = None, overrides: Mapping[str, str] | None = None
+    ) -> Self:
+        """Copy these rules with another usual phase, or with codes set to another severity.
+
+        `overrides` maps a code to `"error"`, `"warning"` or `"off"`, in every phase.
+        """
+        return type(self)(self._engine.configure(phase=phase, overrides=overrides))
+
+    def check(
+        self,
+        text: str,
+        mode: str,
+        *,
+        blocks: Blocks | None = None,
+        references: References | None = None,
+        phase: int | None = None,
+        finish_reason: str | None = None,
+    ) -> Result:
+        """Check a reply against a mode's contract.
+
+        `blocks` maps a tag to raw JSON or a parsed object that came apart from the text.
+        `references` maps each known fact id to its `title` and `url`.
+        """
+        try:
+            found = self._engine.by_name[mode]
+        except (KeyError, TypeError):
+            found = self._engine.mode(mode)
+        return found.check(text, Context(blocks, references, phase, finish_reason))
+
+    def check_many(
+        self,
+        texts: Iterable[str],
+        mode: str,
+        *,
+        references: References | None = None,
+        phase: int | None = None,
+    ) -> list[Result]:
+        """Check many replies in one mode. The results are those of `check`, in order."""
+        if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
+            raise wrong_type("texts", "a list of strings", texts)
+        found, results = self._engine.mode(mode), list[Result]()
+        context = Context(references=references, phase=phase)
+        found.grading(phase)
+        for text in texts:
+            try:
+                results.append(found.check(text, context))
+            except InputError as error:
+                raise InputError(f"text {len(results)}: {error}") from None
+        return results
+
+    def fix(
+        self,
+        text: str,
+        mode: str,
+        *,
+        blocks: Blocks | None = None,
+        references: References | None = None,
+        phase: int | None = None,
+        finish_reason: str | None = None,
+    ) -> Fixed:
+        """Make the mode's safe edits to a reply, and check what comes out."""
+        return fix(self._engine.mode(mode), text, Context(blocks, references, phase, finish_reason))
+
+    def stream(
+        self, mode: str, *, references: References | None = None, phase: int | None = None
+    ) -> Stream:
+        """Begin to check a reply that arrives in chunks."""
+        return Stream(self._engine.mode(mode), Context(references=references, phase=phase))
+
+    def instructions(self, mode: str) -> str:
+        """Write a mode's contract as a system prompt."""
+        return instructions(self._engine.mode(mode))
 
     def enforce(
         self,
@@ -41,21 +135,17 @@ class Rules(RuleSet):
         fallback: str | None = None,
         scrub: bool | Mapping[str, Any] | None = None,
         ground: Mapping[str, Any] | None = None,
+        gates: Sequence[Gate] = (),
     ) -> Enforced:
         """Get a reply that keeps the contract: generate, fix, check, and only then re-prompt.
 
         Raises `ContractError` if no attempt is valid, unless there is a `fallback` text. `scrub`
-        and `ground` switch on the gates, and hold the options of the functions of those names.
-        Any exception leaves with the attempts so far in its `attempts` attribute.
+        and `ground` switch on those gates, and hold the options of the functions of those names;
+        `gates` are your own. Any exception leaves with the attempts so far in its `attempts`.
         """
-        _require_callable(generate)
-        loop = Loop(
-            self._mode(mode), messages, max_attempts, references, phase, fallback, scrub, ground
-        )
-        with loop:
-            while request := loop.next_request():
-                loop.take(generate(request.messages, **request.options))
-        return loop.finish()
+        context = Context(references=references, phase=phase, max_attempts=max_attempts)
+        loop = new_loop(self._engine.mode(mode), context, scrub, ground, gates)
+        return Conversation(loop, generate, messages, fallback).run()
 
     async def aenforce(
         self,
@@ -69,19 +159,25 @@ class Rules(RuleSet):
         fallback: str | None = None,
         scrub: bool | Mapping[str, Any] | None = None,
         ground: Mapping[str, Any] | None = None,
+        gates: Sequence[Gate] = (),
     ) -> Enforced:
         """Do as `enforce` does, with an async `generate`."""
-        _require_callable(generate)
-        loop = Loop(
-            self._mode(mode), messages, max_attempts, references, phase, fallback, scrub, ground
-        )
-        with loop:
-            while request := loop.next_request():
-                answer = generate(request.messages, **request.options)
-                await loop.atake(await answer if isinstance(answer, Awaitable) else answer)
-        return loop.finish()
+        context = Context(references=references, phase=phase, max_attempts=max_attempts)
+        loop = new_loop(self._engine.mode(mode), context, scrub, ground, gates)
+        return await Conversation(loop, generate, messages, fallback).arun()
+
+    def __reduce__(self) -> tuple[Callable[..., Self], tuple[Any, ...]]:
+        engine = self._engine
+        return self._unpickle, (engine.bundle.to_bytes(), engine.phase, engine.overrides)
+
+    @classmethod
+    def _unpickle(cls, data: bytes, phase: int, overrides: Mapping[str, str]) -> Self:
+        return cls(PortableEngine(Bundle.from_bytes(data, "the pickled rules"), phase, overrides))
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.rules_hash}: {', '.join(self.modes)}>"
 
 
-def _require_callable(generate: object) -> None:
-    if not callable(generate):
-        raise wrong_type("generate", "a function", generate)
+def engine_of(rules: Rules) -> Engine:
+    """Give the engine behind a user's rules. This is the one way in, and it is not public."""
+    return rules._engine  # noqa: SLF001

@@ -1,7 +1,5 @@
 """The HTTP gateway. Requests for a model go in; only replies that keep their contract come out.
 
-`app` lays out the routes, behind `guard`. `completions` and `chat` build an `exchange`, which
-drives one enforcement loop for each choice against the `upstream`, and reports every attempt to
-`metrics` and the `audit_log`. `checking` and `workshop` need no model. All of it is the extra
-`serve`, so nothing is imported here.
+`app` serves the `routes`, behind `guard`. The routes for a model hand their request to `proxy`.
+All of it is the extra `serve`, so nothing is imported here.
 """

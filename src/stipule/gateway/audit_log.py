@@ -7,20 +7,21 @@ from typing import Any
 
 from stipule.audit.replies import LOG_FORMAT
 from stipule.enforcement.outcome import Attempt
-from stipule.gateway.metrics import codes_of
-from stipule.gateway.wire import to_json
+from stipule.gateway.proxy.checks import Checks
 from stipule.io.appending import append_lines
+from stipule.io.json import to_json
 from stipule.runtime.characters import plain
-from stipule.runtime.context import References, cited_source
+from stipule.runtime.context import cited_source
 
 _OPENING = b'{"stipule_log":'
 
 
 def attempt_record(
-    attempt: Attempt, request: str, choice: int, number: int, references: References | None
+    attempt: Attempt, checks: Checks, request: str, choice: int, number: int
 ) -> dict[str, Any]:
     """Describe an attempt. `valid` and `codes` are of the text as the model wrote it."""
-    result = attempt.original
+    result, references = attempt.original, checks.context.references
+    errors_first = sorted(result.findings, key=lambda finding: finding.severity)
     record: dict[str, Any] = {
         "stipule_log": LOG_FORMAT,
         "id": f"{request}-{choice}-{number}",
@@ -34,13 +35,12 @@ def attempt_record(
         "phase": result.phase,
         "rules_hash": result.rules_hash,
         "valid": result.valid,
-        "codes": codes_of(result.errors + result.warnings),
+        "codes": list(dict.fromkeys(finding.code for finding in errors_first)),
         "accepted": attempt.valid,
     }
-    if attempt.scrubbed is not None:
-        record["scrub"] = attempt.scrubbed.status
-    if attempt.verdict is not None:
-        record["ground"] = attempt.verdict.decision
+    for gate in checks.gates:
+        if gate.name in attempt.reviews:
+            record.setdefault(gate.name, gate.status(attempt.reviews[gate.name]))
     if references is not None:
         text = plain(attempt.generated)
         record["references"] = {

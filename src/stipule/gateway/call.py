@@ -1,114 +1,107 @@
-"""One HTTP request and its response, which is a JSON document or a stream of events."""
+"""What the gateway adds to Starlette's request: limits on the body, and work that can stream."""
 
 import asyncio
-from collections.abc import Coroutine
-from typing import Any
+import logging
+import traceback
+from collections.abc import AsyncIterator, Coroutine
+from typing import TYPE_CHECKING, Any
 
-from starlette.types import Receive, Scope, Send
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response, StreamingResponse
+from starlette.types import Receive, Scope
 
 from stipule.gateway.errors import ApiError
-from stipule.gateway.wire import event, from_json, to_json
+from stipule.io.json import parse_json, to_json
+from stipule.protocols import Json, Protocol, UnreadableReplyError
 from stipule.runtime.errors import InputError
 
+if TYPE_CHECKING:
+    from stipule.gateway.services import Services
+
 JSON, EVENTS = "application/json", "text/event-stream"
+STREAM_HEADERS = {"content-type": EVENTS, "cache-control": "no-cache", "x-accel-buffering": "no"}
 _BODY_SECONDS = 60
+_log = logging.getLogger("stipule")
 
 
-class ClientLeftError(Exception):
-    """There is nobody to answer."""
+def json_response(document: object, status: int = 200) -> Response:
+    """Answer with JSON."""
+    return Response(to_json(document), status, media_type=JSON)
 
 
-class Call:
-    """`status` is 0 until the response begins. Until then, `headers` can be added to."""
+class Call(Request):
+    """One request. `added_headers` go out with its response, whether that is an error or not."""
 
-    __slots__ = ("_limit", "_receive", "_send", "given", "headers", "scope", "status")
+    def __init__(self, scope: Scope, receive: Receive, services: "Services", protocol: Protocol):
+        super().__init__(scope, receive)
+        self.services, self.protocol = services, protocol
+        self.added_headers: dict[str, str] = {}
 
-    def __init__(self, scope: Scope, receive: Receive, send: Send, body_limit: int) -> None:
-        self.scope, self._receive, self._send, self._limit = scope, receive, send, body_limit
-        self.given: dict[bytes, bytes] = dict(scope["headers"])
-        self.headers: dict[str, str] = {}
-        self.status = 0
-
-    def header(self, name: bytes) -> str | None:
-        """Read a request header, by its lower-case name."""
-        value = self.given.get(name)
-        return None if value is None else value.decode(errors="replace")
-
-    async def record(self) -> dict[str, Any]:
+    async def record(self) -> Json:
         """Read the body, which must be a JSON object."""
-        if int(self.given.get(b"content-length", 0)) > self._limit:
-            raise self._too_large()
-        message = await self._receive()
-        if message["type"] == "http.disconnect":
-            raise ClientLeftError
-        body = message.get("body", b"")
-        if message.get("more_body"):
-            body = await self._rest_of_body(bytearray(body))
-        if len(body) > self._limit:
-            raise self._too_large()
-        record = from_json(body, "the request body")
-        if not isinstance(record, dict):
-            raise InputError(f"the request body must be a JSON object, not {type(record).__name__}")
-        return record
-
-    async def _rest_of_body(self, body: bytearray) -> bytes:
+        body, limit = bytearray(), self.services.settings.max_body
+        if int(self.headers.get("content-length", 0)) > limit:
+            raise _too_large(limit)
         try:
             async with asyncio.timeout(_BODY_SECONDS):
-                while (message := await self._receive())["type"] != "http.disconnect":
-                    body += message.get("body", b"")
-                    if len(body) > self._limit or not message.get("more_body"):
-                        return bytes(body)
+                async for piece in self.stream():
+                    body += piece
+                    if len(body) > limit:
+                        raise _too_large(limit)
         except TimeoutError:
             late = f"the request body took over {_BODY_SECONDS} seconds"
             raise ApiError(408, "request_timeout", late) from None
-        raise ClientLeftError
+        if not isinstance(record := parse_json(bytes(body), "the request body"), dict):
+            raise InputError(f"the request body must be a JSON object, not {type(record).__name__}")
+        return record
 
-    def _too_large(self) -> ApiError:
-        message = f"the request body is over the limit of {self._limit:,} bytes (--max-body)"
-        return ApiError(413, "request_too_large", message)
+    async def while_connected(self, work: Coroutine[Any, Any, Response | None]) -> Response:
+        """Run the work, and cancel it if the client leaves. The body must have been read.
 
-    async def while_connected(self, work: Coroutine[Any, Any, None]) -> None:
-        """Run the work, and cancel it if the client leaves. The body must have been read."""
-        working, watching = asyncio.create_task(work), asyncio.ensure_future(self._receive())
+        The work returns a response, unless it has begun a stream of events with `send`.
+        """
+        self._outbox = outbox = asyncio.Queue[bytes | None]()
+        working, watching = asyncio.create_task(work), asyncio.ensure_future(self.receive())
         watching.add_done_callback(lambda _: working.cancel())
-        try:
-            await working
-        except asyncio.CancelledError:
-            if watching.done():
-                raise ClientLeftError from None
-            raise
-        finally:
-            watching.cancel()
+        working.add_done_callback(lambda _: watching.cancel())
+        working.add_done_callback(lambda _: outbox.put_nowait(None))
 
-    async def answer(self, document: object, status: int = 200) -> None:
-        """Respond with JSON."""
-        await self.respond(to_json(document), JSON, status)
+        async def events(data: bytes | None) -> AsyncIterator[bytes]:
+            while data is not None:
+                yield data
+                data = await outbox.get()
+            if not working.cancelled() and (error := working.exception()):
+                yield self.protocol.error_event(self.failure(error)[1])
 
-    async def respond(self, body: bytes, kind: str, status: int = 200) -> None:
-        """Respond with a whole body."""
-        await self._send(self._start(status, kind, (b"content-length", b"%d" % len(body))))
-        await self._send({"type": "http.response.body", "body": body})
+        if (first := await outbox.get()) is not None:
+            return StreamingResponse(events(first), headers=STREAM_HEADERS)
+        if working.cancelled():
+            raise ClientDisconnect
+        return working.result() or Response(headers=STREAM_HEADERS)
 
-    async def stream(self, data: bytes, *, last: bool = False) -> None:
-        """Send more of a stream of events. The first call begins the response."""
-        if not self.status:
-            self.headers["cache-control"] = "no-cache"
-            await self._send(self._start(200, EVENTS, (b"x-accel-buffering", b"no")))
-        await self._send({"type": "http.response.body", "body": data, "more_body": not last})
+    def send(self, events: bytes) -> None:
+        """Stream some events. From the first on, a failure is an event and no longer a status."""
+        self._outbox.put_nowait(events)
 
-    async def fail(self, error: ApiError) -> None:
-        """End with an error: as a status if it is not too late, and else as an event."""
-        if self.status:
-            # A relayed stream may have stopped in the middle of an event.
-            await self.stream(b"\n\n" + event(to_json(error.to_dict())), last=True)
-        else:
-            self.headers |= error.headers
-            await self.answer(error.to_dict(), error.status)
+    def failure(self, error: BaseException) -> tuple[int, Json]:
+        """Count and log an exception, and give the status and the body that stand for it."""
+        if isinstance(error, UnreadableReplyError):
+            message = f"the upstream's reply cannot be checked: {error}"
+            error = ApiError(502, "upstream_unreadable", message)
+        elif isinstance(error, InputError):
+            error = ApiError(400, "invalid_request_error", str(error))
+        elif not isinstance(error, ApiError):
+            # An exception's message may quote a reply, so only its type and place are logged.
+            frames = "".join(traceback.format_tb(error.__traceback__))
+            _log.error("%s: %s\n%s", self.scope["path"], type(error).__name__, frames)
+            error = ApiError(500, "server_error", "the gateway failed; its log says where")
+        if error.kind.startswith("upstream"):
+            _log.warning("%s: %s", self.scope["path"], error)
+        self.services.metrics.errors[error.kind,] += 1
+        self.added_headers |= error.headers
+        return error.status, self.protocol.error(error.kind, str(error), error.details)
 
-    def _start(self, status: int, kind: str, framing: tuple[bytes, bytes]) -> dict[str, Any]:
-        self.status = status
-        headers = [(b"content-type", kind.encode()), framing]
-        for name, value in self.headers.items():
-            if value.isascii() and value.isprintable():
-                headers.append((name.encode(), value.encode()))
-        return {"type": "http.response.start", "status": status, "headers": headers}
+
+def _too_large(limit: int) -> ApiError:
+    message = f"the request body is over the limit of {limit:,} bytes (--max-body)"
+    return ApiError(413, "request_too_large", message)

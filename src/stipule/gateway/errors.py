@@ -1,7 +1,7 @@
-"""Failures, in the form that OpenAI's clients read."""
+"""The failures that end a request."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 from stipule.runtime.errors import StipuleError
 
@@ -22,15 +22,16 @@ class ApiError(StipuleError):
         self.status, self.kind = status, kind
         self.headers, self.details = dict(headers or {}), dict(details or {})
 
-    def to_dict(self) -> dict[str, Any]:
-        """Give the body of the response, or of a stream's last event."""
-        error = {"message": str(self), "type": self.kind, "param": None, "code": self.kind}
-        return {"error": error | self.details}
+
+class ErrorDetails(TypedDict):
+    """A refused reply has `codes`. An upstream's error keeps its own `message` and `type`."""
+
+    message: Any
+    type: Any
+    codes: NotRequired[list[str]]
 
 
-class UnreadableReplyError(ApiError):
-    """The upstream answered in a shape that can't be checked. `fault` never quotes it."""
+class ErrorData(TypedDict):
+    """An error, as OpenAI's clients read it."""
 
-    def __init__(self, fault: str) -> None:
-        message = f"the upstream's reply cannot be checked: {fault}"
-        super().__init__(502, "upstream_unreadable", message)
+    error: ErrorDetails

@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 from limits import RateLimitItemPerMinute
 from limits.storage import MemoryStorage
 from limits.strategies import MovingWindowRateLimiter
+from starlette.requests import Request
 
-from stipule.gateway.call import Call
 from stipule.gateway.errors import ApiError
 from stipule.gateway.settings import API_KEY_VARIABLE, Settings
 
@@ -19,10 +19,10 @@ _SUBSCRIBER_BITS = 64
 
 
 @lru_cache(maxsize=64)
-def names_loopback(authority: bytes) -> bool:
+def names_loopback(authority: str) -> bool:
     """Say whether a `host:port` can only mean this machine."""
     try:
-        name = urlsplit("//" + authority.decode()).hostname or ""
+        name = urlsplit("//" + authority).hostname or ""
         return name == "localhost" or ipaddress.ip_address(name).is_loopback
     except ValueError:
         return False
@@ -33,16 +33,16 @@ class Guard:
 
     def __init__(self, settings: Settings) -> None:
         self._key = settings.api_key.encode() if settings.api_key else None
-        self._origins = {origin.encode() for origin in settings.origins}
+        self._origins = settings.origins
 
-    def admit(self, call: Call) -> None:
+    def admit(self, call: Request) -> None:
         """Raise an `ApiError` unless the caller may use a route that is not public."""
-        host, origin = call.given.get(b"host", b"localhost"), call.given.get(b"origin")
+        host, origin = call.headers.get("host", "localhost"), call.headers.get("origin")
         # CORS only hides the answer: a foreign page could still spend the upstream's key.
-        if origin and origin not in self._origins and origin.partition(b"://")[2] != host:
+        if origin and origin not in self._origins and origin.partition("://")[2] != host:
             raise ApiError(403, "forbidden_origin", "this origin is not listed in --cors-origin")
         if self._key is not None:
-            scheme, _, key = call.given.get(b"authorization", b"").partition(b" ")
+            scheme, _, key = call.headers.get("authorization", "").encode("latin-1").partition(b" ")
             if scheme.lower() != b"bearer" or not hmac.compare_digest(key.strip(), self._key):
                 message = "send the gateway's API key as `Authorization: Bearer KEY`"
                 challenge = {"www-authenticate": "Bearer"}
@@ -60,7 +60,7 @@ class RateLimit:
         self._rate = RateLimitItemPerMinute(per_minute)
         self._window = MovingWindowRateLimiter(MemoryStorage())
 
-    def admit(self, call: Call) -> None:
+    def admit(self, call: Request) -> None:
         """Count a request, or raise a 429 that says when to come back."""
         client = _client(call)
         if self._rate.amount and not self._window.hit(self._rate, client):
@@ -70,7 +70,7 @@ class RateLimit:
             raise ApiError(429, "rate_limit_exceeded", message, headers={"retry-after": str(wait)})
 
 
-def _client(call: Call) -> str:
+def _client(call: Request) -> str:
     name = str((call.scope.get("client") or [""])[0])
     try:
         address = ipaddress.IPv6Address(name)

@@ -8,14 +8,8 @@ from prometheus_client.registry import Collector
 
 from stipule.gateway.reloading import LivePolicy
 from stipule.runtime.mode import Mode
-from stipule.runtime.program import Level
 from stipule.runtime.result import Result
 from stipule.runtime.spec import LAST_PHASE
-
-
-def codes_of(lines: list[str]) -> list[str]:
-    """List the codes of `CODE: message` lines, each once."""
-    return list({line.partition(":")[0]: None for line in lines})
 
 
 class _Counts(defaultdict[tuple[object, ...], int]):
@@ -49,23 +43,17 @@ class Metrics(Collector):
             "would_block_findings", "mode phase code", "Those texts, by the code that would fail."
         )
 
-    def count_clean(self, mode: str) -> None:
-        """Count a text that has no findings."""
-        self._checks[mode, "true"] += 1
-
     def count(self, mode: Mode, given: Result, final: Result) -> None:
         """Count one text, from its verdicts as it was given and after any fixes."""
         self._checks[mode.name, "true" if given.valid else "false"] += 1
-        for severity, lines in (("error", given.errors), ("warning", given.warnings)):
-            for code in codes_of(lines):
-                self._findings[mode.name, code, severity] += 1
-        if final.phase < LAST_PHASE and final.valid and (warned := codes_of(final.warnings)):
+        for code, severity in {finding[:2]: None for finding in given.findings}:
+            self._findings[mode.name, code, severity] += 1
+        if final.phase < LAST_PHASE and final.valid:
             for phase in range(final.phase + 1, LAST_PHASE + 1):
-                self._count_at(mode, phase, warned)
+                self._count_at(mode, phase, {finding.code for finding in final.findings})
 
-    def _count_at(self, mode: Mode, phase: int, warned: list[str]) -> None:
-        judge = mode.judge(phase)
-        failing = [code for code in warned if judge.levels[judge.codes.index(code)] == Level.ERROR]
+    def _count_at(self, mode: Mode, phase: int, warned: set[str]) -> None:
+        failing = sorted(warned & mode.grading(phase).errors) if warned else ()
         if failing:
             self._would_block[mode.name, phase] += 1
         for code in failing:
@@ -77,5 +65,5 @@ class Metrics(Collector):
         stale = GaugeMetricFamily(
             "stipule_rules_stale", "1 while the files on disk don't load.", labels=["rules_hash"]
         )
-        stale.add_metric([self._policy.current.rules.rules_hash], bool(self._policy.fault))
+        stale.add_metric([self._policy.current.engine.rules_hash], bool(self._policy.fault))
         yield stale

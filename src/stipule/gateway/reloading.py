@@ -51,7 +51,7 @@ class LivePolicy:
             return
         if self._stamps() == stamps:
             self.current, self.fault = policy, None
-            _log.info("Loaded rules %s", policy.rules.rules_hash)
+            _log.info("Loaded rules %s", policy.engine.rules_hash)
 
     def _stamps(self) -> _Stamps:
         paths = [path for path in (self._rules_path, self._facts_path) if path]
@@ -62,7 +62,7 @@ class LivePolicy:
                 paths.remove(self._rules_path)  # a log in the folder is no change of rules
             else:
                 folder = folder.parent
-            paths += [str(folder / name) for name in self.current.rules._bundle.sources]
+            paths += [str(folder / name) for name in self.current.engine.bundle.sources]
         return {path: _stamp(path) for path in paths}
 
 

@@ -31,6 +31,6 @@ def serve(services: Services, address: Address, trusted_proxies: Sequence[str]) 
         timeout_graceful_shutdown=_DRAINING_SECONDS,
     )
     with address.listen() as listener:
-        rules_hash = services.policy.current.rules.rules_hash
+        rules_hash = services.policy.current.engine.rules_hash
         log.info("Serving rules %s on %s", rules_hash, url_of(listener.getsockname()))
         uvicorn.Server(config).run([listener])

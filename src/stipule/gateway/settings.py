@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from stipule.clinical import Tables
+    from stipule.enforcement.gates import Gate
     from stipule.grounding.entailment import Entailment
 
 API_KEY_VARIABLE = "STIPULE_API_KEY"
@@ -27,6 +28,7 @@ class Settings:
     tables: "Tables | None"
     ground: bool
     entailment: "Entailment | None"
+    gates: tuple["Gate", ...]
     allowed_fields: frozenset[str]
     audit_log: str | None
     rate_limit: int

@@ -19,7 +19,7 @@ from stipule.grounding.polarity import check_polarity
 from stipule.grounding.scan import scan
 from stipule.grounding.values import Value
 from stipule.grounding.wording import RESPONSE, Tolerance, check_wording, verbatim_source
-from stipule.runtime.scanner import Span
+from stipule.runtime.scan import Span
 
 _NEAR = 4
 _SHORTEST_QUOTE = 3

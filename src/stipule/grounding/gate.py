@@ -2,13 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 
+from msgspec import UNSET
+
 from stipule.grounding.claims import Claim, Response
 from stipule.grounding.entailment import ModelChoice, resolve_model
 from stipule.grounding.evidence import Evidence
 from stipule.grounding.judge import Judge, consult
 from stipule.grounding.query import Query
+from stipule.grounding.requests import Goal, GroundRequest, Text
 from stipule.grounding.scan import format_faults
 from stipule.grounding.verdict import CHECK_NAMES, Assessment, GoalValidation, Verdict
+from stipule.io import validation
 from stipule.runtime.errors import InputError, wrong_type
 
 _QUOTED_CHARACTERS = 200
@@ -31,14 +35,19 @@ def ground(
     `attempt >= max_attempts` fails. `model` adds the entailment tier: True, a name or a folder.
     `judge` is a `generate` function, whose opinion can only make the verdict stricter.
     """
-    if not isinstance(response, str):
-        raise wrong_type("response", "text", response)
-    if not isinstance(query, str | None):
-        raise wrong_type("query", "text", query)
     if judge is not None and not callable(judge):
         raise wrong_type("judge", "a function", judge)
-    texts, goal_texts = _evidence_texts(evidence), _goal_texts(goals)
-    is_last = _is_last_attempt(attempt, max_attempts)
+    given = {
+        "response": validation.read(Text, response, "response"),
+        "evidence": evidence,
+        "query": query,
+    }
+    request = validation.read(
+        GroundRequest, given | {"goals": goals, "attempt": attempt, "max_attempts": max_attempts}
+    )
+    texts = [request.evidence] if isinstance(request.evidence, str) else request.evidence
+    goal_texts = _goal_texts(request.goals or ())
+    is_last = attempt is not None and max_attempts is not None and attempt >= max_attempts
 
     index = Evidence(texts)
     asked = Query(query, index) if query else None
@@ -127,35 +136,12 @@ def _assess_evidence(
         assessment.escalate("RETRY", f"The evidence has {gap}. Research that, then answer again.")
 
 
-def _evidence_texts(evidence: object) -> list[str]:
-    if isinstance(evidence, str):
-        return [evidence]
-    if not isinstance(evidence, list | tuple):
-        raise wrong_type("evidence", "a list of texts", evidence)
-    for at, text in enumerate(evidence):
-        if not isinstance(text, str):
-            raise wrong_type(f"evidence[{at}]", "text", text)
-    return list(evidence)
-
-
-def _goal_texts(goals: object) -> dict[str, str]:
-    if not isinstance(goals, list | tuple | None):
-        raise wrong_type("goals", "a list", goals)
+def _goal_texts(goals: Sequence[Goal | str]) -> dict[str, str]:
     texts: dict[str, str] = {}
-    for at, goal in enumerate(goals or ()):
-        fields = {"text": goal} if isinstance(goal, str) else goal
-        text = fields.get("text") if isinstance(fields, Mapping) else None
-        if not isinstance(text, str) or not text.strip():
-            raise InputError(f"`goals[{at}]` must be a text, or an object with a `text`")
-        name = str(fields.get("id", f"GOAL_{at + 1}"))
+    for at, given in enumerate(goals):
+        goal = Goal(given) if isinstance(given, str) else given
+        name = f"GOAL_{at + 1}" if goal.id is UNSET else str(goal.id)
         if name in texts:
             raise InputError(f"`goals[{at}]` repeats the id `{name}`")
-        texts[name] = text
+        texts[name] = goal.text
     return texts
-
-
-def _is_last_attempt(attempt: int | None, max_attempts: int | None) -> bool:
-    for name, number in (("attempt", attempt), ("max_attempts", max_attempts)):
-        if number is not None and (type(number) is not int or number < 1):
-            raise InputError(f"`{name}` must be a whole number from 1, not {number!r}")
-    return attempt is not None and max_attempts is not None and attempt >= max_attempts

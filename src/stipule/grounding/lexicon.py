@@ -9,7 +9,8 @@ from importlib.resources import files
 
 import Stemmer
 
-from stipule.io.files import read_table, read_text
+from stipule.io.files import read_text
+from stipule.io.tables import read_table
 
 WORD = re.compile(r"(?:[A-Z]\.){2,}|\w[\w\u00ad\u200b-\u200d]*(?:['\u2019]\w+)?")
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from stipule.runtime.builtin import builtin_rules
-from stipule.runtime.scanner import Span
+from stipule.runtime.builtin import builtin_engine
+from stipule.runtime.scan import Span
 
 Spans = Mapping[str, Sequence[Span]]
 
@@ -12,7 +12,8 @@ def scan(text: str, mode: str) -> Spans:
     """Return the spans that the mode `grounding-MODE` exposes."""
     # Inline code is a claim like any other, and a stray backtick must not hide a stretch of text.
     text = "```".join(part.replace("`", "'") for part in text.split("```"))
-    return builtin_rules("grounding")._mode(f"grounding-{mode}").read(text)
+    with builtin_engine("grounding").mode(f"grounding-{mode}").scan(text) as found:
+        return {name: found.spans(name) for name in found.spec.exposed}
 
 
 def count_words(text: str) -> int:
@@ -22,5 +23,5 @@ def count_words(text: str) -> int:
 
 def format_faults(response: str) -> list[str]:
     """Return the messages of the format rules that the response breaks."""
-    result = builtin_rules("grounding").check(response, "grounding-format")
+    result = builtin_engine("grounding").mode("grounding-format").check(response)
     return [finding.message for finding in result.findings]

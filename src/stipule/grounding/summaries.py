@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 from stipule.grounding.claims import Claim, Response
 from stipule.grounding.entailment import Entailment, ModelChoice, resolve_model
 from stipule.grounding.evidence import Evidence
+from stipule.grounding.requests import Section
 from stipule.grounding.scan import count_words
 from stipule.grounding.wording import PARAPHRASE, STATED
-from stipule.runtime.errors import InputError, wrong_type
+from stipule.io.validation import read
+from stipule.runtime.errors import InputError
 
 SKIPPED = "Section skipped: no usable text was provided."
 VERY_SHORT = "Section very short: summary may be incomplete."
@@ -21,6 +23,13 @@ NOTHING_SUPPORTED = "Summary removed: the section's text supports none of it."
 
 _FEWEST_WORDS = 50
 _TOLERANCES = {"normal": PARAPHRASE, "strict": STATED}
+
+
+class SummariesData(TypedDict):
+    """Checked sections as JSON."""
+
+    validated_section_summaries: list[dict[str, Any]]
+    global_warnings: list[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +45,7 @@ class CheckedSummaries:
         sections = self.validated_section_summaries
         return not self.global_warnings and not any(section["removed"] for section in sections)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> SummariesData:
         """Return the result as JSON data."""
         return {
             "validated_section_summaries": [dict(s) for s in self.validated_section_summaries],
@@ -56,10 +65,7 @@ def check_summaries(
     """
     if not isinstance(evidence_mode, str) or evidence_mode not in _TOLERANCES:
         raise InputError(f"`evidence_mode` must be normal or strict, not {evidence_mode!r}")
-    if not isinstance(section_summaries, list | tuple):
-        raise wrong_type("section_summaries", "a list", section_summaries)
-    for at, section in enumerate(section_summaries):
-        _validate(section, f"section_summaries[{at}]")
+    read(list[Section], section_summaries, "section_summaries")
     entailment = resolve_model(model)
     sections, global_warnings = [], []
     for at, section in enumerate(section_summaries):
@@ -75,21 +81,6 @@ def title_of(section: Mapping[str, Any], position: int) -> str:
     return str(
         section.get("section_title") or section.get("section_id") or f"Section {position + 1}"
     )
-
-
-def _validate(section: object, place: str) -> None:
-    if not isinstance(section, Mapping):
-        raise wrong_type(place, "an object", section)
-    for name in ("section_text", "section_summary_text"):
-        if not isinstance(section.get(name), str | None):
-            raise wrong_type(f"{place}.{name}", "text", section[name])
-    for name in ("key_points", "warnings"):
-        texts = section.get(name)
-        if not isinstance(texts, list | tuple | None):
-            raise wrong_type(f"{place}.{name}", "a list of texts", texts)
-        for at, text in enumerate(texts or ()):
-            if not isinstance(text, str):
-                raise wrong_type(f"{place}.{name}[{at}]", "text", text)
 
 
 def _is_flagged(section: Mapping[str, Any], flag: str) -> bool:

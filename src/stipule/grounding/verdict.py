@@ -2,13 +2,16 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, fields
+from typing import Annotated, Any, Literal
+
+import msgspec
 
 from stipule.grounding.claims import Claim
 from stipule.grounding.lexicon import data_file
 
 Decision = Literal["APPROVE", "REVISE", "RETRY", "FAIL"]
+Share = Annotated[float, msgspec.Meta(ge=0, le=1, description="a number from 0 to 1")]
 
 CHECK_NAMES = ("claims_supported", "no_hallucinations", "query_addressed", "coherent_format")
 
@@ -36,22 +39,28 @@ class GoalValidation:
 
     goal_id: str
     addressed: bool
-    quality: float
+    quality: Share
     notes: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
-    """Whether a response may go out, and if not, what to do about it."""
+class VerdictData:
+    """A verdict as JSON, and as a judge must give it."""
 
     decision: Decision
-    confidence: float
+    confidence: Share
     checks: tuple[Check, ...]
     goal_validations: tuple[GoalValidation, ...]
     issues: tuple[str, ...]
     revision_hints: str | None
-    overall_quality: float
+    overall_quality: Share
     reasoning: str
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict(VerdictData):
+    """Whether a response may go out, and if not, what to do about it."""
+
     #: Each claim with its evidence. `to_dict` leaves them out, since the schema is closed.
     claims: tuple[Claim, ...] = ()
 
@@ -62,16 +71,9 @@ class Verdict:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the verdict as JSON data that matches `verdict_schema()`."""
-        return {
-            "decision": self.decision,
-            "confidence": self.confidence,
-            "checks": [asdict(check) for check in self.checks],
-            "goal_validations": [asdict(goal) for goal in self.goal_validations],
-            "issues": list(self.issues),
-            "revision_hints": self.revision_hints,
-            "overall_quality": self.overall_quality,
-            "reasoning": self.reasoning,
-        }
+        data = {field.name: getattr(self, field.name) for field in fields(VerdictData)}
+        lists = {name: list(value) for name, value in data.items() if isinstance(value, tuple)}
+        return dict(msgspec.to_builtins(data | lists))
 
 
 def verdict_schema() -> dict[str, Any]:

@@ -1,12 +1,12 @@
 """What the adapters share."""
 
 from stipule.enforcement.loading import load
-from stipule.enforcement.rules import Rules
+from stipule.enforcement.rules import Rules, engine_of
 from stipule.io.files import StrPath
 
 
 def rules_with(mode: str, rules: Rules | StrPath | None) -> Rules:
     """Load rules if need be, and fail at set-up, not on the first reply, if they lack the mode."""
     loaded = rules if isinstance(rules, Rules) else load(rules)
-    loaded._mode(mode)
+    engine_of(loaded).mode(mode)
     return loaded

@@ -11,6 +11,7 @@ from stipule.enforcement.outcome import Enforced, Generation
 from stipule.enforcement.rules import Rules
 from stipule.integrations.contract import rules_with
 from stipule.io.files import StrPath
+from stipule.protocols.chat_completions.choices import text_of
 from stipule.runtime.errors import wrong_type
 
 __all__ = ["with_contract"]
@@ -33,12 +34,14 @@ class _Call:
         if not isinstance(answer, AIMessage):
             raise wrong_type("the model's answer", "an AIMessage", answer)
         self.answers.append(answer)
-        if answer.tool_calls and not answer.text.strip():
+        if (
+            text := text_of({"content": str(answer.text), "tool_calls": answer.tool_calls})
+        ) is None:
             raise _OnlyToolCalls
         said = answer.response_metadata
         reason = said.get("finish_reason") or said.get("stop_reason") or said.get("done_reason")
         cut_off = str(reason).lower() == "max_tokens"
-        return Generation(str(answer.text), "length" if cut_off else reason)
+        return Generation(text, "length" if cut_off else reason)
 
     def message(self, outcome: Enforced) -> Any:
         last = self.answers[-1]

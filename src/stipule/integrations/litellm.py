@@ -9,6 +9,7 @@ from litellm.types.guardrails import GuardrailEventHooks
 
 from stipule.integrations.contract import rules_with
 from stipule.io.references import read_references
+from stipule.protocols.chat_completions.choices import text_of
 from stipule.runtime.errors import InputError
 
 __all__ = ["ContractGuardrail"]
@@ -24,11 +25,6 @@ def _choices(response: Any) -> list[Any]:
     if getattr(response, "object", None) not in ("chat.completion", "chat.completion.chunk"):
         raise _refusal("this guardrail reads chat completions only")
     return list(response.choices)
-
-
-def _only_calls(text: str, parts: list[Any]) -> bool:
-    names = ("tool_calls", "function_call", "refusal")
-    return not text.strip() and any(getattr(part, name, None) for part in parts for name in names)
 
 
 class ContractGuardrail(CustomGuardrail):
@@ -58,8 +54,8 @@ class ContractGuardrail(CustomGuardrail):
         )
         if not fixed.result.valid:
             # Codes only: messages quote the reply, which the caller must not see.
-            codes = dict.fromkeys(error.partition(":")[0] for error in fixed.result.errors)
-            raise _refusal(", ".join(codes))
+            codes = (f.code for f in fixed.result.findings if f.severity == "error")
+            raise _refusal(", ".join(dict.fromkeys(codes)))
         return fixed.text
 
     async def async_post_call_success_hook(
@@ -68,8 +64,7 @@ class ContractGuardrail(CustomGuardrail):
         """Mend or refuse a whole answer. Embeddings, images and the like have no reply."""
         is_text = any(hasattr(response, name) for name in ("choices", "output"))
         for choice in _choices(response) if is_text or isinstance(response, dict) else ():
-            text = choice.message.content or ""
-            if not _only_calls(text, [choice.message]):
+            if (text := text_of(choice.message.model_dump())) is not None:
                 choice.message.content = self._mended(text, choice.finish_reason)
                 if choice.message.content != text:
                     choice.logprobs = None  # they spell out the text as it was
@@ -86,7 +81,7 @@ class ContractGuardrail(CustomGuardrail):
         for choices in by_index.values():
             text = "".join(choice.delta.content or "" for choice in choices)
             reason = next((c.finish_reason for c in choices if c.finish_reason), None)
-            if _only_calls(text, [choice.delta for choice in choices]):
+            if not text.strip() and any(text_of(c.delta.model_dump()) is None for c in choices):
                 continue
             if (mended := self._mended(text, reason)) != text:
                 for choice in choices:

@@ -4,7 +4,8 @@ import io
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from stipule.io.files import encoding_of, parse_json
+from stipule.io.files import encoding_of
+from stipule.io.json import parse_json
 from stipule.runtime.context import MAX_TEXT_BYTES
 from stipule.runtime.errors import InputError
 

@@ -3,7 +3,9 @@
 import os
 from typing import Any
 
-from stipule.io.files import StrPath, parse_json, parse_table, read_text
+from stipule.io.files import StrPath, read_text
+from stipule.io.json import parse_json
+from stipule.io.tables import parse_table
 from stipule.runtime.context import cited_source
 from stipule.runtime.errors import InputError
 

@@ -5,14 +5,18 @@ import sys
 from functools import partial
 
 import click
+from msgspec.structs import replace
 
 from stipule.audit.engines import on_ray, on_this_machine
 from stipule.audit.logs import find_logs
 from stipule.audit.replies import Fields
-from stipule.audit.run import Engine, run_audit, total_bytes
+from stipule.audit.run import Runner, run_audit, total_bytes
 from stipule.audit.worker import Job
 from stipule.cli import options
-from stipule.cli.batch import printable
+from stipule.enforcement.gates import Gate
+from stipule.enforcement.gates.options import builtin_gates
+from stipule.runtime.context import Context
+from stipule.runtime.excerpts import printable
 
 
 def _cores() -> int:
@@ -33,6 +37,7 @@ def _cores() -> int:
     metavar="[NAME_OR_FOLDER]",
     help="Ground with an entailment model too.",
 )
+@options.gate_option
 @click.option(
     "--findings", type=click.Choice(["jsonl", "parquet"]), default="jsonl", help="Their format."
 )
@@ -52,6 +57,7 @@ def command(
     scrub: bool,
     ground: bool,
     model: str | None,
+    gates: tuple[Gate, ...],
     findings: str,
     workers: int | None,
     engine: str,
@@ -71,21 +77,14 @@ def command(
     rules = options.load_rules(rules_path, phase, overrides)
     defaults = options.reply_defaults(rules, mode, references, None)
     chosen = None if model is None else model or True
-    job = Job(
-        rules,
-        Fields(text_field, mode_field, id_field, time_field),
-        defaults["mode"],
-        phase,
-        defaults["references"],
-        scrub,
-        ground or bool(chosen),
-        chosen,
-    )
-    if chosen:
-        from stipule.grounding import ground as try_ground
-
-        try_ground("It loads.", ["It loads."], model=chosen)
-    run: Engine = partial(on_this_machine, workers=workers or _cores())
+    grounds = {"evidence": (), "model": chosen} if ground or chosen else None
+    builtin, tried = builtin_gates(Context(), scrub, grounds)
+    for gate in builtin:
+        gate.prepare(tried)
+    fields = Fields(text_field, mode_field, id_field, time_field)
+    usual = replace(defaults.context, phase=phase)
+    job = Job(rules, fields, defaults.mode, usual, (*builtin, *gates))
+    run: Runner = partial(on_this_machine, workers=workers or _cores())
     run = partial(on_ray, address=ray_address) if engine == "ray" else run
     paths = find_logs(
         logs, output, lambda path: click.echo(printable(f"warning: skipped {path}"), err=True)

@@ -1,27 +1,17 @@
 """`stipule check`."""
 
 import sys
-from typing import Any
 
 import click
 
 from stipule.cli import options
 from stipule.cli.batch import Batch
-from stipule.cli.inputs import Item, read_items
+from stipule.cli.inputs import read_items
 from stipule.cli.output import ci_formats
 from stipule.cli.output.ci_findings import annotate
 from stipule.cli.output.findings import show_findings
-from stipule.enforcement.rules import Rules
-from stipule.runtime.errors import InputError
-from stipule.runtime.requests import reply_arguments
+from stipule.runtime.mode import Mode
 from stipule.runtime.result import Result
-
-
-def item_arguments(rules: Rules, item: Item, defaults: dict[str, Any]) -> dict[str, Any]:
-    """Give the arguments of `check` or `fix` for one item."""
-    if item.line is None and defaults["mode"] is None:
-        raise InputError(f"choose a mode with --mode: {', '.join(rules.modes)}")
-    return reply_arguments(item.fields, defaults)
 
 
 @click.command("check")
@@ -47,7 +37,7 @@ def command(
     rules = options.load_rules(rules_path, phase, overrides)
     defaults = options.reply_defaults(rules, mode, references, finish_reason)
     batch = Batch[Result](
-        operate=lambda item: rules.check(**item_arguments(rules, item, defaults)),
+        operate=lambda item: Mode.check(*defaults.read(item)),
         passes=lambda result: result.valid,
         show=lambda item, result: show_findings(item.name, item.fields["text"], result),
     )

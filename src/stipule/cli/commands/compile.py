@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from stipule.cli.rule_files import show_diagnostic, warnings_of
-from stipule.enforcement.loading import load
+from stipule.enforcement.loading import load_engine
 from stipule.io.files import write_atomically
 from stipule.runtime.errors import InputError
 
@@ -18,7 +18,7 @@ from stipule.runtime.errors import InputError
 @click.option("--strict", is_flag=True, help="On a warning, write nothing and exit 1.")
 def command(source: str, output: str | None, strict: bool) -> None:
     """Compile a rule file, or a folder of them, into a bundle that loads without a parser."""
-    rules = load(source)
+    rules = load_engine(source)
     output = output or os.path.relpath(Path(source).resolve().with_suffix(".stipc"))
     if Path(output).suffix.lower() == ".stip":
         raise InputError(
@@ -28,5 +28,5 @@ def command(source: str, output: str | None, strict: bool) -> None:
         show_diagnostic(warning, err=True)
     if strict and warnings:
         sys.exit(1)
-    write_atomically(output, rules._bundle.to_bytes())
-    click.echo(f"Wrote {output}: {', '.join(rules.modes)} (rules {rules.rules_hash})")
+    write_atomically(output, rules.bundle.to_bytes())
+    click.echo(f"Wrote {output}: {', '.join(rules.names)} (rules {rules.rules_hash})")

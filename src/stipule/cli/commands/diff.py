@@ -7,15 +7,14 @@ from typing import Any
 
 import click
 
-from stipule.audit.replies import Fields, Reply, read_replies
+from stipule.audit.replies import Fields, LoggedReply, read_replies
 from stipule.authoring.changes import Changes
 from stipule.authoring.display import counted, quoted
 from stipule.cli import options, settings
-from stipule.cli.batch import printable
-from stipule.enforcement.loading import load
-from stipule.enforcement.rules import Rules
-from stipule.io.references import read_references
+from stipule.enforcement.loading import load_engine
+from stipule.runtime.engine import Engine
 from stipule.runtime.errors import InputError
+from stipule.runtime.excerpts import printable
 from stipule.runtime.result import Result
 from stipule.runtime.spec import LAST_PHASE
 
@@ -23,28 +22,20 @@ _MOST_ERRORS_SHOWN = 20
 _PHASE = click.IntRange(1, LAST_PHASE)
 
 
-def _load(path: str) -> Rules:
-    rules = load(None if path == "builtin" and not os.path.exists(path) else path)
-    codes = {rule.code for mode in rules._modes for rule in mode.spec.rules}
+def _load(path: str) -> Engine:
+    rules = load_engine(None if path == "builtin" and not os.path.exists(path) else path)
     project = settings.current()
-    overrides = {code: level for code, level in project.set if code in codes}
+    overrides = {code: level for code, level in project.set if code in rules.codes}
     return rules.configure(phase=project.phase, overrides=overrides)
 
 
-def _judge(side: str, rules: Rules, phase: int | None, reply: Reply, given: Any) -> Result:
-    mode = reply.mode or given["mode"] or (rules.modes[0] if len(rules.modes) == 1 else None)
-    if mode is None:
+def _judge(side: str, usual: options.Defaults, phase: int | None, reply: LoggedReply) -> Result:
+    if not (reply.mode or usual.mode):
         raise InputError("the record has no mode; choose one with --mode")
-    references = reply.option("references")
     try:
-        return rules.check(
-            reply.text or "",
-            mode,
-            blocks=reply.option("blocks"),
-            references=given["references"] if references is None else references,
-            phase=phase or reply.option("phase"),
-            finish_reason=reply.finish_reason,
-        )
+        request = reply.request(phase)
+        mode = request.mode_in(usual.engine, usual.mode)
+        return mode.check(request.text, request.context(usual.context))
     except InputError as error:
         raise InputError(f"by the {side} rules: {error}") from None
 
@@ -100,10 +91,10 @@ def command(
     OLD and NEW are rule files, folders, bundles, or the word `builtin`. LOGS are as for `audit`.
     The exit status is 1 if any verdict changes.
     """
-    sides = [("old", _load(old), old_phase), ("new", _load(new), new_phase)]
-    for _, rules, _ in sides if mode else ():
-        rules._mode(mode or "")
-    given = {"mode": mode, "references": read_references(references) if references else None}
+    sides = [
+        (side, options.reply_defaults(_load(path), mode, references, None), phase)
+        for side, path, phase in (("old", old, old_phase), ("new", new, new_phase))
+    ]
     changes, fields = Changes(examples), Fields(text_field, mode_field, id_field, time_field)
     for path, line, reply in read_replies(logs, fields):
         try:
@@ -112,7 +103,7 @@ def command(
             if reply.text is None:
                 changes.skipped += 1
                 continue
-            before, after = (_judge(*side, reply, given) for side in sides)
+            before, after = (_judge(*side, reply) for side in sides)
             place = {"file": path, "line": line, "id": reply.id, "mode": after.mode}
             changes.add(place, reply.text, before, after)
         except InputError as error:

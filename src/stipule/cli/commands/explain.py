@@ -4,14 +4,15 @@ import json
 from contextlib import suppress
 
 import click
+from msgspec.structs import replace
 
 from stipule.authoring import catalog
 from stipule.cli import options, settings
 from stipule.cli.rule_files import file_of
 from stipule.cli.suggestions import complete_codes
-from stipule.enforcement.loading import load
-from stipule.enforcement.rules import Rules
-from stipule.runtime.builtin import builtin_rules
+from stipule.enforcement.loading import load_engine
+from stipule.runtime.builtin import builtin_engine
+from stipule.runtime.engine import Engine
 from stipule.runtime.errors import InputError
 from stipule.runtime.mode import Mode
 
@@ -22,20 +23,20 @@ def _built_in_code(name: str) -> list[catalog.Entry]:
 
     for bundle in builtin_roots():
         with suppress(InputError):
-            found = catalog.entries_for(builtin_rules(bundle), name)
+            found = catalog.entries_for(builtin_engine(bundle), name)
             # A gate's rules are in no prompt.
-            return [entry._replace(rule=entry.rule._replace(instruction="")) for entry in found]
+            return [entry._replace(rule=replace(entry.rule, instruction="")) for entry in found]
     return []
 
 
-def _subject(rules: Rules, name: str | None) -> tuple[list[Mode], list[catalog.Entry]]:
+def _subject(rules: Engine, name: str | None) -> tuple[list[Mode], list[catalog.Entry]]:
     if name is None:
-        return rules._modes, catalog.entries(rules._modes)
+        return rules.modes, catalog.entries(rules.modes)
     try:
         return [], catalog.entries_for(rules, name)
     except InputError:
         with suppress(InputError):
-            return [rules._mode(name)], catalog.entries([rules._mode(name)])
+            return [rules.mode(name)], catalog.entries([rules.mode(name)])
         if found := _built_in_code(name):
             return [], found
         raise
@@ -57,7 +58,7 @@ def command(name: str | None, rules_path: str | None, output: str) -> None:
     NAME is a code or a mode.
     """
     path = rules_path or settings.current().rules
-    modes, entries = _subject(load(path), name)
+    modes, entries = _subject(load_engine(path), name)
     if output == "json":
         listed = [{"name": m.name, "aliases": m.aliases, "doc": m.spec.doc} for m in modes]
         click.echo(json.dumps({"modes": listed, "rules": [e.to_dict() for e in entries]}, indent=2))

@@ -5,11 +5,11 @@ from pathlib import Path
 import click
 
 from stipule.authoring.display import counted
-from stipule.cli.batch import printable
 from stipule.compiler.sources import BUILTIN
 from stipule.io.files import write_atomically
 from stipule.runtime.builtin import MODES, builtin_bundle
 from stipule.runtime.errors import InputError
+from stipule.runtime.excerpts import printable
 
 
 @click.command("export")

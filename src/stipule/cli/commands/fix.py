@@ -7,13 +7,13 @@ import sys
 import click
 
 from stipule.cli import options
-from stipule.cli.batch import Batch, printable
-from stipule.cli.commands.check import item_arguments
+from stipule.cli.batch import Batch
 from stipule.cli.inputs import STDIN, Item, read_items
 from stipule.cli.output.findings import show_findings
 from stipule.io.files import rewrite_text
 from stipule.runtime.errors import InputError
-from stipule.runtime.repair.fixing import Fixed
+from stipule.runtime.excerpts import printable
+from stipule.runtime.repair.fixing import Fixed, fix
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -66,7 +66,7 @@ def command(
     def operate(item: Item) -> Fixed:
         if write and (item.line is not None or item.path == STDIN):
             raise InputError("--write takes text files; for records, use --format jsonl")
-        fixed = rules.fix(**item_arguments(rules, item, defaults))
+        fixed = fix(*defaults.read(item))
         if write and fixed.edits:
             rewrite_text(item.path, fixed.text)
         return fixed

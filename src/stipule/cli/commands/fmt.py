@@ -8,7 +8,6 @@ import click
 
 from stipule.authoring.display import counted
 from stipule.cli import settings
-from stipule.cli.batch import printable
 from stipule.cli.commands.fix import show_diff
 from stipule.cli.inputs import STDIN
 from stipule.grammar.formatter import format_source
@@ -16,6 +15,7 @@ from stipule.grammar.syntax import Source
 from stipule.io.files import MAX_FILE_BYTES, decode, read_text, rewrite_text
 from stipule.runtime.diagnostics import CompileError
 from stipule.runtime.errors import InputError
+from stipule.runtime.excerpts import printable
 
 
 def _rule_files(folder: str) -> Iterator[str]:

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import click
 
 from stipule.cli import options
-from stipule.cli.batch import Batch, printable
+from stipule.cli.batch import Batch
 from stipule.cli.inputs import Item, read_items
 from stipule.grounding import Verdict, ground, verdict_schema
 from stipule.grounding.entailment import DEFAULT_MODEL, resolve_model
+from stipule.grounding.requests import GroundRequest
 from stipule.io.files import read_text
 from stipule.runtime.errors import InputError
-
-_FIELDS = ("response", "evidence", "query", "goals", "attempt", "max_attempts")
+from stipule.runtime.excerpts import printable
 
 model_option = click.option(
     "--model",
@@ -41,13 +41,9 @@ def _print_schema(context: click.Context, _: click.Parameter, wanted: bool) -> N
 
 
 def _arguments(item: Item, defaults: dict[str, Any]) -> dict[str, Any]:
-    given = {name: item.fields[name] for name in _FIELDS if item.fields.get(name) is not None}
-    arguments = defaults | given
-    if "response" not in arguments:
-        raise InputError("the record has no `response`")
-    if arguments["evidence"] is None:
+    if item.fields.get("evidence") is None and defaults["evidence"] is None:
         raise InputError("there is no `evidence`: put it in the record, or pass --evidence FILE")
-    return arguments
+    return GroundRequest.read(item.fields, defaults).arguments()
 
 
 def _show(item: Item, report: _Report) -> None:
@@ -97,10 +93,12 @@ def command(
         "evidence": [read_text(path) for path in evidence] or None,
         "query": query,
         "goals": goals,
-        "model": resolve_model(model),
     }
+    entailment = resolve_model(model)
     batch = Batch[_Report](
-        operate=lambda item: _Report(ground(**_arguments(item, defaults)), claims),
+        operate=lambda item: _Report(
+            ground(**_arguments(item, defaults), model=entailment), claims
+        ),
         passes=lambda report: report.verdict.approved,
         show=_show,
     )

@@ -6,11 +6,13 @@ from typing import Any
 import click
 
 from stipule.cli import options
-from stipule.cli.batch import Batch, printable
+from stipule.cli.batch import Batch
 from stipule.cli.inputs import Item, read_items
 from stipule.clinical import ScrubResult, load_tables, scrub
-from stipule.clinical.requests import scrub_arguments
-from stipule.io.files import parse_json, read_text
+from stipule.clinical.requests import ScrubRequest
+from stipule.io.files import read_text
+from stipule.io.json import parse_json
+from stipule.runtime.excerpts import printable
 
 
 def _read_json(path: str | None) -> Any:
@@ -63,7 +65,7 @@ def command(
     defaults = {"patient": _read_json(patient), "evidence": _read_json(evidence)}
     batch = Batch[ScrubResult](
         operate=lambda item: scrub(
-            **scrub_arguments(item.fields, defaults),
+            **ScrubRequest.read(item.fields, defaults).arguments(),
             edit=not no_edit,
             tables=tables,
             audit_log=audit_log,

@@ -18,7 +18,7 @@ from stipule.gateway.policy import Policy
 from stipule.gateway.settings import API_KEY_VARIABLE, UPSTREAM_KEY_VARIABLE, Settings
 from stipule.runtime.errors import InputError, missing_extra
 
-_EXTRA = ("aiohttp", "limits", "orjson", "prometheus_client", "starlette", "uvicorn")
+_EXTRA = ("aiohttp", "limits", "httpx2", "prometheus_client", "starlette", "uvicorn")
 
 
 def _option(*names: str, help: str, **more: Any) -> Callable[[options.F], options.F]:
@@ -56,6 +56,7 @@ def _checked_proxy(address: str) -> str:
 @_option("--tables", multiple=True, type=click.Path(), help="More tables for the clinical gate.")
 @_option("--ground", is_flag=True, help="Run the grounding check on every reply.")
 @model_option
+@options.gate_option
 @_option("--allow-field", multiple=True, metavar="NAME", help="Let unchecked text through in it.")
 @_option("--audit-log", type=click.Path(), help="Append each attempt, with its text, to this file.")
 @_option(

@@ -5,13 +5,14 @@ import sys
 import click
 
 from stipule.cli import options
-from stipule.cli.batch import Batch, printable
+from stipule.cli.batch import Batch
 from stipule.cli.commands.ground import model_option
 from stipule.cli.inputs import Item, read_items
 from stipule.grounding import CheckedSummaries, check_summaries
 from stipule.grounding.entailment import resolve_model
+from stipule.grounding.requests import SummariesRequest
 from stipule.grounding.summaries import title_of
-from stipule.runtime.errors import InputError
+from stipule.runtime.excerpts import printable
 
 
 def _show(item: Item, result: CheckedSummaries) -> None:
@@ -51,10 +52,8 @@ def command(
     entailment = resolve_model(model)
 
     def operate(item: Item) -> CheckedSummaries:
-        if "section_summaries" not in item.fields:
-            raise InputError("the record has no `section_summaries`")
-        mode = item.fields.get("evidence_mode") or evidence_mode
-        return check_summaries(item.fields["section_summaries"], mode, model=entailment)
+        request = SummariesRequest.read(item.fields, {"evidence_mode": evidence_mode})
+        return check_summaries(**request.arguments(), model=entailment)
 
     batch = Batch[CheckedSummaries](operate, passes=lambda result: result.clean, show=_show)
     sys.exit(batch.run(read_items(inputs, text_field=None, stdin_records=jsonl), output))

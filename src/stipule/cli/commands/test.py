@@ -10,9 +10,9 @@ from stipule.authoring.examples import ExampleReport, run_examples
 from stipule.cli import options, settings
 from stipule.cli.output import ci_formats
 from stipule.cli.rule_files import annotation_of, file_of, show_diagnostic, warnings_of
-from stipule.enforcement.loading import load
-from stipule.enforcement.rules import Rules
+from stipule.enforcement.loading import load_engine
 from stipule.runtime.diagnostics import CompileError, Diagnostic
+from stipule.runtime.engine import Engine
 
 _DOCS = {
     "example": "An example of a rule does not hold.",
@@ -22,10 +22,10 @@ _DOCS = {
 
 
 def _remarks(
-    rules: Rules, report: ExampleReport, path: str | None
+    rules: Engine, report: ExampleReport, path: str | None
 ) -> Iterator[tuple[str, Diagnostic]]:
     def on_line(name: str, line: int, message: str, hint: str, severity: str) -> Diagnostic:
-        text = rules._bundle.sources[name].split("\n")[line - 1]
+        text = rules.bundle.sources[name].split("\n")[line - 1]
         width = len(text.strip())
         column = len(text) - len(text.lstrip()) + 1
         return Diagnostic(file_of(name, path), line, column, width, text, message, hint, severity)
@@ -61,7 +61,7 @@ def command(paths: tuple[str, ...], rules_path: str | None, strict: bool, output
     given: list[str | None] = [*paths, rules_path] if rules_path else [*paths]
     for path in given or [settings.current().rules]:
         try:
-            rules = load(path)
+            rules = load_engine(path)
         except CompileError as error:
             remarks += [("compiler", diagnostic) for diagnostic in error.diagnostics]
             broken = True

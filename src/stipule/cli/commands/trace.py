@@ -9,10 +9,10 @@ from stipule.authoring.catalog import entries_for
 from stipule.authoring.display import quoted
 from stipule.authoring.trace import Step, Trace, Tracer
 from stipule.cli import options
-from stipule.cli.batch import Batch, printable
-from stipule.cli.commands.check import item_arguments
+from stipule.cli.batch import Batch
 from stipule.cli.inputs import Item, read_items
 from stipule.cli.suggestions import complete_codes
+from stipule.runtime.excerpts import printable
 
 _MOST_QUOTED = 6
 _COLOURS = {"fires": "red", "passes": "green"}
@@ -77,8 +77,8 @@ def command(
     tracer = cache(partial(Tracer, rules, code=code))
 
     def operate(item: Item) -> Trace:
-        arguments = item_arguments(rules, item, defaults)
-        return tracer(rules._mode(arguments.pop("mode")).name).trace(**arguments)
+        found, text, context = defaults.read(item)
+        return tracer(found.name).trace(text, context)
 
     batch = Batch[Trace](operate, lambda trace: not trace.fired, _show)
     sys.exit(batch.run(read_items(inputs, stdin_records=jsonl), output))

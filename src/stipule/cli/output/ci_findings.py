@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable
 
 import click
 
-from stipule.cli.batch import printable
 from stipule.cli.inputs import Item
 from stipule.cli.output.ci_formats import Annotation, print_annotations
-from stipule.enforcement.rules import Rules
 from stipule.runtime.characters import LINE_BREAK
+from stipule.runtime.engine import Engine
 from stipule.runtime.errors import InputError
+from stipule.runtime.excerpts import printable
 from stipule.runtime.result import Finding, Result
 
 
@@ -27,7 +27,7 @@ def _annotation(item: Item, finding: Finding, more: int) -> Annotation:
 
 
 def annotate(
-    rules: Rules, items: Iterable[Item], check: Callable[[Item], Result], output: str
+    rules: Engine, items: Iterable[Item], check: Callable[[Item], Result], output: str
 ) -> int:
     """Print the findings on every item as SARIF or for GitHub, and give the exit status."""
     found, troubles, invalid = [], [], False
@@ -43,6 +43,6 @@ def annotate(
         invalid |= not result.valid
         omitted = result.omitted
         found += [_annotation(item, f, omitted.pop(f.code, 0)) for f in result.findings]
-    docs = {rule.code: rule.doc for mode in rules._modes for rule in mode.spec.rules}
+    docs = {rule.code: rule.doc for mode in rules.modes for rule in mode.spec.rules}
     print_annotations(output, found, docs, troubles)
     return 2 if troubles else int(invalid)

@@ -10,7 +10,7 @@ from urllib.parse import quote
 import click
 
 from stipule import __version__
-from stipule.cli.batch import printable
+from stipule.runtime.excerpts import printable
 
 FORMATS = ("sarif", "github")
 

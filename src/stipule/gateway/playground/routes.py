@@ -1,85 +1,113 @@
 """The routes behind the playground. They are the page's own, and may change with it."""
 
 import asyncio
-import json
 import os
 import sys
-from typing import Any
+from functools import partial
+from pathlib import Path
 
-from stipule.gateway.call import JSON, Call
+import msgspec
+from starlette.responses import Response
+
+from stipule.gateway.call import JSON, Call, json_response
 from stipule.gateway.errors import ApiError
 from stipule.gateway.playground import sandbox
-from stipule.gateway.routes.chat_prompt import text_field
-from stipule.gateway.services import Services
-from stipule.runtime.errors import wrong_type
+from stipule.gateway.routes import Route
+from stipule.io.json import to_json
+from stipule.io.validation import read
+from stipule.runtime.spec import Example
 
 _MOST_CHILDREN = 2
 # All that Python needs to start. The keys stay behind.
 _INHERITED = ("HOME", "LD_LIBRARY_PATH", "PATH", "PYTHONHOME", "PYTHONPATH", "PYTHONUSERBASE")
+_FILES = {
+    "/": ("index.html", "text/html"),
+    "/playground/page.css": ("page.css", "text/css"),
+    "/playground/page.js": ("page.js", "text/javascript"),
+}
+_PAGE_HEADERS = {
+    "content-security-policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+        "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
+    "x-content-type-options": "nosniff",
+    "cache-control": "no-cache",
+}
 
 
-async def setup(services: Services, call: Call) -> None:
+class _Draft(msgspec.Struct, kw_only=True):
+    text: str
+    mode: str | None = None
+
+
+class _DraftWithRules(_Draft):
+    source: str
+
+
+def playground_routes() -> list[Route]:
+    """List the page's files and its own routes."""
+    return [
+        Route("GET", "/playground/setup", _setup),
+        Route("POST", "/playground/reply", _try_served_rules),
+        Route("POST", "/playground/rules", _Sandboxes().try_sent_rules),
+        *(Route("GET", path, partial(_file, *_FILES[path]), guarded=False) for path in _FILES),
+    ]
+
+
+async def _file(name: str, kind: str, _: Call) -> Response:
+    return Response(Path(__file__).with_name(name).read_bytes(), 200, _PAGE_HEADERS, kind)
+
+
+async def _setup(call: Call) -> Response:
     """List the modes, each with the replies that its rules give as bad examples."""
-    policy = services.policy.current
+    policy, editable = call.services.policy.current, call.services.settings.edit_rules
     examples = {
-        name: [
+        mode.name: [
             {"code": rule.code, "text": failing[0].text}
-            for rule in policy.rules._mode(name).spec.rules
-            if (failing := [each for each in rule.examples if _fails_unaided(*each)])
+            for rule in mode.spec.rules
+            if (failing := list(filter(_fails_unaided, rule.examples)))
         ]
-        for name in policy.rules.modes
+        for mode in policy.engine.modes
     }
-    editable = services.settings.edit_rules
-    await call.answer({"examples": examples, "mode": policy.usual_mode, "editable": editable})
+    return json_response({"examples": examples, "mode": policy.usual_mode, "editable": editable})
 
 
-def _fails_unaided(passes: bool, text: str, _: int, *options: object) -> bool:
-    return not passes and bool(text.strip()) and all(option is None for option in options)
+def _fails_unaided(example: Example) -> bool:
+    is_unaided = example.finish_reason is None and example.references is None
+    return not example.passes and bool(example.text.strip()) and is_unaided
 
 
-def _reply(record: dict[str, Any]) -> tuple[str, str]:
-    if not isinstance(text := record.get("text"), str):
-        raise wrong_type("text", "a string", text)
-    return text, text_field(record, "mode")
-
-
-async def try_served_rules(services: Services, call: Call) -> None:
+async def _try_served_rules(call: Call) -> Response:
     """Try a reply on the rules in force. Drafts are no traffic, so nothing is counted."""
-    text, mode = _reply(await call.record())
-    policy = services.policy.current
-    await call.answer(
-        await asyncio.to_thread(sandbox.try_reply, policy.rules, text, mode, policy.facts)
-    )
+    draft, policy = read(_Draft, await call.record()), call.services.policy.current
+    given = policy.engine, draft.text, draft.mode, policy.context
+    return json_response(await asyncio.to_thread(sandbox.try_reply, *given))
 
 
-class Workshop:
+class _Sandboxes:
     """Tries a page's own rules, each time in a new process that can be killed."""
 
     def __init__(self) -> None:
         self._places = asyncio.Semaphore(_MOST_CHILDREN)
         self._last_compiled: dict[str, bytes] = {}
 
-    async def try_sent_rules(self, services: Services, call: Call) -> None:
+    async def try_sent_rules(self, call: Call) -> Response:
         """Answer with the findings and the fix, or with the compiler's diagnostics."""
-        if not services.settings.edit_rules:
+        if not call.services.settings.edit_rules:
             raise ApiError(403, "editing_off", "editing rules is off here; pass --edit-rules")
-        record = await call.record()
-        text, mode = _reply(record)
-        if not isinstance(source := record.get("source"), str):
-            raise wrong_type("source", "a string", source)
-        asked = json.dumps({"source": source, "text": text, "mode": mode}).encode()
-        await call.while_connected(self._answer(call, source, asked))
+        return await call.while_connected(self._answer(read(_DraftWithRules, await call.record())))
 
-    async def _answer(self, call: Call, source: str, asked: bytes) -> None:
+    async def _answer(self, draft: _DraftWithRules) -> Response:
+        asked = to_json(msgspec.structs.asdict(draft))
         async with self._places:
-            output = await run_child(asked + b"\n" + self._last_compiled.get(source, b""))
+            output = await run_child(asked + b"\n" + self._last_compiled.get(draft.source, b""))
         if output is None:
             limits = f"{sandbox.SECONDS} seconds and {sandbox.MEMORY_BYTES >> 20} MB"
             message = f"these rules went over the playground's limits of {limits}"
             raise ApiError(422, "rules_too_costly", message)
         outcome, _, compiled = output.partition(b"\n")
-        self._last_compiled = {source: compiled}
-        await call.respond(outcome, JSON)
+        self._last_compiled = {draft.source: compiled}
+        return Response(outcome, media_type=JSON)
 
 
 async def run_child(asked: bytes, seconds: float = sandbox.SECONDS) -> bytes | None:

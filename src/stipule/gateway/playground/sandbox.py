@@ -10,27 +10,24 @@ from contextlib import suppress
 from typing import Any
 
 from stipule.enforcement.loading import loads
-from stipule.enforcement.rules import Rules
+from stipule.enforcement.rules import engine_of
 from stipule.runtime.bundle import Bundle
-from stipule.runtime.context import References
+from stipule.runtime.context import Context
 from stipule.runtime.diagnostics import CompileError
+from stipule.runtime.engine import Engine
 from stipule.runtime.errors import StipuleError
+from stipule.runtime.repair.fixing import fix
 
 SECONDS = 10
 MEMORY_BYTES = 1 << 30
 _MOST_OUTPUT = 16 << 20
 
 
-def try_reply(
-    rules: Rules, text: str, mode: str | None, references: References | None = None
-) -> dict[str, Any]:
+def try_reply(engine: Engine, text: str, name: str | None, context: Context) -> dict[str, Any]:
     """Check and fix a reply. The first mode stands in for one that an edit has taken away."""
-    mode = mode if mode is not None and mode in rules.modes else rules.modes[0]
-    return {
-        "modes": rules.modes,
-        "result": rules.check(text, mode, references=references).to_dict(),
-        "fix": rules.fix(text, mode, references=references).to_dict(),
-    }
+    mode = next((mode for mode in engine.modes if mode.name == name), engine.modes[0])
+    result, fixed = mode.check(text, context), fix(mode, text, context)
+    return {"modes": engine.names, "result": result.to_dict(), "fix": fixed.to_dict()}
 
 
 def _limit_resources() -> None:
@@ -51,9 +48,9 @@ def _main() -> None:
     _limit_resources()
     asked, compiled = json.loads(sys.stdin.buffer.readline()), sys.stdin.buffer.read()
     try:
-        rules = Rules(Bundle.from_bytes(compiled, "rules")) if compiled else loads(asked["source"])
-        compiled = compiled or rules._bundle.to_bytes()
-        outcome = try_reply(rules, asked["text"], asked["mode"])
+        compiled = compiled or engine_of(loads(asked["source"])).bundle.to_bytes()
+        engine = Engine(Bundle.from_bytes(compiled, "rules"))
+        outcome = try_reply(engine, asked["text"], asked["mode"], Context())
     except CompileError as error:
         outcome = {"diagnostics": [found._asdict() for found in error.diagnostics]}
     except StipuleError as error:

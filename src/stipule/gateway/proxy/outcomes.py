@@ -1,27 +1,27 @@
-"""What became of a choice, and how much of that a client is told."""
+"""What became of a turn, and how much of that a client is told."""
 
 from typing import Any, NamedTuple
 
-from stipule.enforcement.outcome import Attempt, ContractError
+from stipule.enforcement.gates import Gate
+from stipule.enforcement.outcome import Attempt, ContractError, refusal_codes
 from stipule.gateway.errors import ApiError
-from stipule.gateway.metrics import codes_of
-from stipule.gateway.proxy.choices import Choice, Json
+from stipule.protocols import Delivery, Json, Turn
 
 # From best to worst.
 OUTCOMES = ("valid", "fixed", "reprompted", "unchecked", "refused")
-_SCRUB_FIELDS = ("status", "contraindications", "unchecked", "complete", "warnings")
 
 
-class Ruling(NamedTuple):
-    """A choice as the model last gave it, and each attempt that had text."""
+class Outcome(NamedTuple):
+    """A turn as the model last gave it, each attempt that had text, and the gates that were on."""
 
-    choice: Choice
+    turn: Turn
     attempts: list[Attempt]
+    gates: list[Gate]
 
     @property
-    def outcome(self) -> str:
+    def name(self) -> str:
         """One of `OUTCOMES`."""
-        if self.choice.text is None:
+        if self.turn.text is None:
             return "unchecked"
         last = self.attempts[-1]
         if not last.valid:
@@ -30,43 +30,33 @@ class Ruling(NamedTuple):
             return "reprompted"
         return "valid" if last.original.valid else "fixed"
 
-    @property
-    def text(self) -> str | None:
-        """The text to show, unless the choice was refused."""
-        return None if self.choice.text is None else self.attempts[-1].text
+    def delivery(self, index: Any) -> Delivery:
+        """Give a turn that was not refused, in the place of the one that it was asked for."""
+        turn = self.turn._replace(index=index)
+        if turn.text is None:
+            return Delivery(turn, None, {"outcome": self.name, "attempts": len(self.attempts) + 1})
+        last = self.attempts[-1]
+        return Delivery(turn, last.text, self.report() | {"blocks": last.blocks})
 
     def report(self) -> Json:
-        """Describe a choice that is being delivered."""
-        if self.choice.text is None:
-            return {"outcome": self.outcome, "attempts": len(self.attempts) + 1}
+        """Describe a turn that has text."""
         last = self.attempts[-1]
-        report = last.result.to_dict() | {
-            "outcome": self.outcome,
+        reviewed = (gate for gate in self.gates if gate.name in last.reviews)
+        return {
+            **{gate.name: gate.report(last.reviews[gate.name]) for gate in reviewed},
+            **last.result.to_dict(),
+            "outcome": self.name,
             "attempts": len(self.attempts),
             "fixes": list(dict.fromkeys(edit.code for edit in last.edits)),
         }
-        if last.verdict is not None:
-            report["ground"] = last.verdict.to_dict()
-        return report | _scrub_report(last)
 
     def refusal(self, usage: Any) -> ApiError:
         """Build the 422. It has codes and no messages, because those quote the reply."""
-        last = self.attempts[-1]
-        details = {
-            "mode": last.result.mode,
-            "codes": codes_of(last.problems),
-            "attempts": len(self.attempts),
-            "usage": usage,
-        }
-        if last.scrubbed is not None and last.scrubbed.status == "blocked":
-            details["contraindications"] = last.scrubbed.to_dict()["contraindications"]
-        return ApiError(
-            422, "contract_violation", str(ContractError(self.attempts)), details=details
-        )
-
-
-def _scrub_report(attempt: Attempt) -> Json:
-    if attempt.scrubbed is None:
-        return {}
-    scrubbed = attempt.scrubbed.to_dict()
-    return {"scrub": {name: scrubbed[name] for name in _SCRUB_FIELDS}}
+        last, tries = self.attempts[-1], len(self.attempts)
+        details = {"mode": last.result.mode, "codes": refusal_codes(last), "attempts": tries}
+        details["usage"] = usage
+        for gate in self.gates:
+            if (review := last.reviews.get(gate.name)) and not review.passes:
+                details |= gate.refusal(review)
+        message = str(ContractError(self.attempts))
+        return ApiError(422, "contract_violation", message, details=details)

@@ -1,18 +1,20 @@
 """The model's server, and each way in which it can fail."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
+import httpx2
 
 from stipule.gateway.call import EVENTS, JSON, Call
-from stipule.gateway.errors import ApiError, UnreadableReplyError
+from stipule.gateway.errors import ApiError
 from stipule.gateway.guard import names_loopback
 from stipule.gateway.settings import UPSTREAM_KEY_VARIABLE, Settings
-from stipule.gateway.wire import from_json, to_json
+from stipule.io.json import parse_json, to_json
+from stipule.protocols import Assembly, Json, Protocol, UnreadableReplyError
 from stipule.runtime.errors import InputError
 
 _MOST_REPLY_BYTES = 64 << 20
@@ -20,35 +22,69 @@ _CONNECT_SECONDS = 10
 # Under the 5 seconds after which uvicorn and Node close an idle connection.
 _IDLE_SECONDS = 4
 _LONGEST_MESSAGE = 2_000
-_CREDENTIALS = (b"authorization", b"api-key", b"openai-organization", b"openai-project")
+_CREDENTIALS = ("authorization", "api-key", "openai-organization", "openai-project")
 _RELAYED = ("retry-after", "x-should-retry", "x-request-id", "x-ratelimit-")
+# httpx2 only parses the events. This charset drops a byte-order mark.
+_UTF8 = {"content-type": f"{EVENTS}; charset=utf-8-sig"}
+_UNSENT = httpx2.Request("GET", "/")
 
 
-class Reply:
+class UpstreamResponse:
     """A response whose body is still to come."""
 
-    def __init__(self, response: aiohttp.ClientResponse, secret: str | None) -> None:
-        self._response, self._secret = response, secret
+    def __init__(self, response: aiohttp.ClientResponse, protocol: Protocol, secret: str | None):
+        self._response, self._protocol, self._secret = response, protocol, secret
         self.streamed = response.content_type == EVENTS
+        self._size = 0
 
     async def pieces(self) -> AsyncIterator[bytes]:
-        """Give the body as it arrives."""
-        size = 0
-        while piece := await self._response.content.readany():
-            if (size := size + len(piece)) > _MOST_REPLY_BYTES:
-                raise UnreadableReplyError(f"it is over {_MOST_REPLY_BYTES >> 20} MB")
+        """Give the rest of the body as it arrives."""
+        while self._size <= _MOST_REPLY_BYTES:
+            if not (piece := await self._response.content.readany()):
+                return
+            self._size += len(piece)
             yield piece
+        raise UnreadableReplyError(f"it is over {_MOST_REPLY_BYTES >> 20} MB")
 
     async def whole(self) -> bytes:
         """Wait for all of the body."""
         return b"".join([piece async for piece in self.pieces()])
 
-    def parse(self, data: bytes) -> dict[str, Any]:
+    async def answer(
+        self,
+        assembly: Assembly | None = None,
+        on_text: Callable[[int, str], None] | None = None,
+        pieces: AsyncIterator[bytes] | None = None,
+    ) -> Json:
+        """Wait for the whole answer. Of a stream, `on_text` hears each turn's text as it comes."""
+        pieces = pieces or self.pieces()
+        if not self.streamed:
+            return self.parse(b"".join([piece async for piece in pieces]))
+        assembly, closed, ended = assembly or self._protocol.assembly(), False, False
+
+        async def with_blank_line() -> AsyncIterator[bytes]:
+            """Some servers leave out the blank line that ends their last event."""
+            nonlocal ended
+            async for piece in pieces:
+                yield piece
+            ended = True
+            yield b"\n\n"
+
+        source = httpx2.Response(200, headers=_UTF8, content=with_blank_line(), request=_UNSENT)
+        async for event in httpx2.EventSource(source, max_event_size=None):
+            closed = (data := event.data.strip()) == self._protocol.last_event
+            if closed or (ended and _json_in(data) is None):
+                break
+            for index, text in assembly.take(self.parse(data)) if data else ():
+                if on_text:
+                    on_text(index, text)
+        if (answer := assembly.whole(closed)) is None:
+            raise _dropped()
+        return answer
+
+    def parse(self, data: bytes | str) -> Json:
         """Read a body or an event. An error is raised, even if it came with status 200."""
-        try:
-            document = from_json(data, "reply")
-        except InputError:
-            raise UnreadableReplyError("it is not JSON") from None
+        document = _json_in(data)
         if not isinstance(document, dict):
             raise UnreadableReplyError("it is not a JSON object")
         if document.get("error"):
@@ -58,10 +94,7 @@ class Reply:
     async def failure(self) -> ApiError:
         """Restate a response whose status is not 200."""
         status = self._response.status
-        try:
-            document = from_json(await self.whole(), "reply")
-        except InputError:
-            document = None
+        document = _json_in(await self.whole())
         return self._error(status if 400 <= status < 600 else 502, document)
 
     def _error(self, status: int, document: object) -> ApiError:
@@ -86,7 +119,7 @@ class Upstream:
     def __init__(self, url: str, settings: Settings) -> None:
         self._base, self._settings = urlsplit(url), settings
         host = self._base.netloc
-        direct = names_loopback(host.encode()) or proxy_bypass(host)
+        direct = names_loopback(host) or proxy_bypass(host)
         self._proxy = None if direct else getproxies().get(self._base.scheme)
 
     async def __aenter__(self) -> None:
@@ -102,8 +135,8 @@ class Upstream:
 
     @asynccontextmanager
     async def open(
-        self, call: Call, body: dict[str, Any] | None, path: str = "chat/completions"
-    ) -> AsyncIterator[Reply]:
+        self, call: Call, body: Json | None, path: str
+    ) -> AsyncIterator[UpstreamResponse]:
         """Post a body, or get a path. Leaving early closes the connection, to stop the model."""
         url = self._base._replace(path=f"{self._base.path.rstrip('/')}/{path}").geturl()
         with self._translated_failures():
@@ -117,8 +150,8 @@ class Upstream:
             ) as response:
                 for name, value in response.headers.items():
                     if name.lower().startswith(_RELAYED):
-                        call.headers[name.lower()] = value
-                reply = Reply(response, self._settings.upstream_key)
+                        call.added_headers[name.lower()] = value
+                reply = UpstreamResponse(response, call.protocol, self._settings.upstream_key)
                 if response.status != 200:
                     raise await reply.failure()
                 yield reply
@@ -128,7 +161,7 @@ class Upstream:
             return {"authorization": f"Bearer {self._settings.upstream_key}"}
         if self._settings.api_key:
             return {}
-        given = {name.decode(): call.header(name) for name in _CREDENTIALS}
+        given = {name: call.headers.get(name) for name in _CREDENTIALS}
         if not all(value.isascii() and value.isprintable() for value in given.values() if value):
             raise InputError(f"the API key must be plain ASCII; or set {UPSTREAM_KEY_VARIABLE}")
         return {name: value for name, value in given.items() if value}
@@ -148,9 +181,15 @@ class Upstream:
             message = f"cannot connect to the upstream: {type(error.os_error).__name__}"
             raise ApiError(502, "upstream_unreachable", message) from None
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, ConnectionError):
-            raise dropped() from None
+            raise _dropped() from None
 
 
-def dropped() -> ApiError:
-    """Build the error for a reply that stopped short."""
+def _json_in(data: bytes | str) -> Any:
+    try:
+        return parse_json(data)
+    except InputError:
+        return None
+
+
+def _dropped() -> ApiError:
     return ApiError(502, "upstream_dropped", "the upstream broke off before its reply was complete")

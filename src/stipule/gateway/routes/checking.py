@@ -1,85 +1,90 @@
 """The routes that need no model. Each takes a record of the command of the same name."""
 
 import asyncio
-from typing import Any
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, TypeVar
+
+from starlette.responses import Response
 
 from stipule import clinical, grounding
-from stipule.clinical.requests import scrub_arguments
-from stipule.gateway.call import JSON, Call
+from stipule.clinical.requests import ScrubRequest
+from stipule.clinical.result import ScrubData
+from stipule.enforcement.requests import ReplyRequest
+from stipule.gateway.call import Call, json_response
+from stipule.gateway.routes import Route
 from stipule.gateway.services import Services
-from stipule.gateway.wire import to_json
-from stipule.runtime.errors import InputError
-from stipule.runtime.requests import reply_arguments
+from stipule.grounding.requests import GroundRequest, SummariesRequest
+from stipule.grounding.summaries import SummariesData
+from stipule.grounding.verdict import VerdictData
+from stipule.io.validation import Request
+from stipule.protocols import Json
+from stipule.runtime.repair.fixing import FixedData, fix
+from stipule.runtime.result import ResultData
+
+R = TypeVar("R", bound=Request)
 
 # Up to this many characters, the work costs less than handing it to a thread.
 _QUICK_TEXT = 1 << 15
-_GROUND_OPTIONS = ("query", "goals", "attempt", "max_attempts")
 
 
-def _is_long(text: object) -> bool:
-    return isinstance(text, str) and len(text) > _QUICK_TEXT
-
-
-def _required(record: dict[str, Any], name: str) -> Any:
-    if record.get(name) is None:
-        raise InputError(f"the record has no `{name}`")
-    return record[name]
-
-
-async def check(services: Services, call: Call) -> None:
+async def _check(services: Services, request: ReplyRequest) -> ResultData:
     """Check a reply."""
-    record, policy = await call.record(), services.policy.current
-    run, given = policy.rules.check, reply_arguments(record, policy.record_defaults)
-    result = await asyncio.to_thread(run, **given) if _is_long(given["text"]) else run(**given)
-    if result.valid and not result.warnings:
-        services.metrics.count_clean(result.mode)
-        report = policy.clean_report(result)
-    else:
-        services.metrics.count(policy.rules._mode(result.mode), result, result)
-        report = result.to_dict()
-    await call.respond(to_json(_labelled(record, report)), JSON)
+    policy = services.policy.current
+    mode = request.mode_in(policy.engine, policy.usual_mode)
+    given, is_quick = (
+        (request.text, request.context(policy.context)),
+        len(request.text) <= _QUICK_TEXT,
+    )
+    result = mode.check(*given) if is_quick else await asyncio.to_thread(mode.check, *given)
+    services.metrics.count(mode, result, result)
+    return result.to_dict()
 
 
-async def fix(services: Services, call: Call) -> None:
+async def _fix(services: Services, request: ReplyRequest) -> FixedData:
     """Make the safe edits to a reply."""
-    record, policy = await call.record(), services.policy.current
-    run, given = policy.rules.fix, reply_arguments(record, policy.record_defaults)
-    fixed = await asyncio.to_thread(run, **given) if _is_long(given["text"]) else run(**given)
-    await call.answer(_labelled(record, fixed.to_dict()))
+    policy = services.policy.current
+    mode = request.mode_in(policy.engine, policy.usual_mode)
+    given = mode, request.text, request.context(policy.context)
+    is_quick = len(request.text) <= _QUICK_TEXT
+    return (fix(*given) if is_quick else await asyncio.to_thread(fix, *given)).to_dict()
 
 
-async def scrub(services: Services, call: Call) -> None:
+async def _scrub(services: Services, request: ScrubRequest) -> ScrubData:
     """Run the clinical gate."""
-    record = await call.record()
-    arguments = scrub_arguments(record, {})
-    result = await asyncio.to_thread(clinical.scrub, **arguments, tables=services.settings.tables)
-    await call.answer(_labelled(record, result.to_dict()))
+    options: Json = request.arguments() | {"tables": services.settings.tables}
+    return (await asyncio.to_thread(clinical.scrub, **options)).to_dict()
 
 
-async def ground(services: Services, call: Call) -> None:
+async def _ground(services: Services, request: GroundRequest) -> Mapping[str, Any]:
     """Check a response against its evidence."""
-    record = await call.record()
-    verdict = await asyncio.to_thread(
-        grounding.ground,
-        _required(record, "response"),
-        _required(record, "evidence"),
-        **{name: record.get(name) for name in _GROUND_OPTIONS},
-        model=services.settings.entailment,
-    )
-    await call.answer(_labelled(record, verdict.to_dict()))
+    options: Json = request.arguments() | {"model": services.settings.entailment}
+    return (await asyncio.to_thread(grounding.ground, **options)).to_dict()
 
 
-async def summaries(services: Services, call: Call) -> None:
-    """Check section summaries."""
-    record = await call.record()
-    checked = await asyncio.to_thread(
-        grounding.check_summaries,
-        _required(record, "section_summaries"),
-        record.get("evidence_mode") or "normal",
-        model=services.settings.entailment,
-    )
-    await call.answer(_labelled(record, checked.to_dict()))
+async def _summaries(services: Services, request: SummariesRequest) -> SummariesData:
+    """Check section summaries against their sections."""
+    options: Json = request.arguments() | {"model": services.settings.entailment}
+    return (await asyncio.to_thread(grounding.check_summaries, **options)).to_dict()
 
 
-def _labelled(record: dict[str, Any], result: dict[str, Any]) -> dict[str, Any]:
-    return {"id": record["id"], **result} if "id" in record else result
+def _route(
+    name: str,
+    takes: type[R],
+    run: Callable[[Services, R], Awaitable[Mapping[str, Any]]],
+    gives: type,
+) -> Route:
+    async def handle(call: Call) -> Response:
+        record = await call.record()
+        answer = await run(call.services, takes.read(record))
+        return json_response({"id": record["id"], **answer} if "id" in record else answer)
+
+    return Route("POST", f"/v1/{name}", handle, run.__doc__ or "", takes, gives)
+
+
+ROUTES = [
+    _route("check", ReplyRequest, _check, ResultData),
+    _route("fix", ReplyRequest, _fix, FixedData),
+    _route("scrub", ScrubRequest, _scrub, ScrubData),
+    _route("ground", GroundRequest, _ground, VerdictData),
+    _route("summaries", SummariesRequest, _summaries, SummariesData),
+]

@@ -1,71 +1,73 @@
-"""OpenAI's routes: `POST /v1/chat/completions`, and the list of models."""
+"""The routes that stand in for a provider: one for each protocol, and the list of models."""
 
-from stipule.gateway.call import Call
-from stipule.gateway.proxy.choices import Json, without_echoes
-from stipule.gateway.proxy.chunks import chunks_of
+from typing import Any
+
+import msgspec
+from starlette.responses import Response
+
+from stipule.gateway.call import STREAM_HEADERS, Call, json_response
+from stipule.gateway.proxy.checks import Options, checks_for
 from stipule.gateway.proxy.early import EarlyRelease
-from stipule.gateway.proxy.exchange import Exchange, read_completion
+from stipule.gateway.proxy.exchange import Exchange
 from stipule.gateway.proxy.observing import observe
-from stipule.gateway.proxy.options import read_demands
-from stipule.gateway.proxy.outcomes import Ruling
-from stipule.gateway.services import Services
-from stipule.runtime.errors import InputError, wrong_type
+from stipule.gateway.routes import Route
+from stipule.io.validation import read
+from stipule.protocols import Json, Protocol
+from stipule.protocols.chat_completions import CHAT_COMPLETIONS
 
 
-async def completions(services: Services, call: Call) -> None:
-    """Answer as the upstream would, with replies that keep their contract."""
-    services.needed_upstream()
-    body, policy = await call.record(), services.policy.current
-    mode = policy.mode_for(call.header(b"x-stipule-mode"), "the header X-Stipule-Mode")
-    demands = read_demands(services.settings, mode, policy.facts, body.pop("stipule", None))
-    if not isinstance(body.get("messages"), list) or not body["messages"]:
-        raise InputError("`messages` must be a list of one or more chat messages")
-    if not isinstance(body.get("stream"), bool | None):
-        raise wrong_type("stream", "true or false", body["stream"])
-    exchange = Exchange(services, call, demands, body)
-    await call.while_connected((observe if services.settings.observe else _enforce)(exchange))
+def _route(protocol: Protocol) -> Route:
+    name, option = f"Enforced{protocol.request.__name__}", ("stipule", Options | None, None)
+    takes: Any = msgspec.defstruct(name, [option], bases=(protocol.request,))
+
+    async def handle(call: Call) -> Response:
+        services = call.services
+        services.needed_upstream()
+        body, policy = await call.record(), services.policy.current
+        named = call.headers.get("x-stipule-mode", "").encode("latin-1").decode(errors="replace")
+        mode = policy.mode_for(named, "the header X-Stipule-Mode")
+        checks = checks_for(services.settings, mode, policy.facts, read(takes, body).stipule)
+        body.pop("stipule", None)
+        exchange = Exchange(call, checks, body)
+        return await call.while_connected(
+            (observe if services.settings.observe else _enforce)(exchange)
+        )
+
+    summary = "The provider's route, enforced. A reply that can't be repaired gives 422."
+    path = f"/v1/{protocol.path}"
+    return Route("POST", path, handle, summary, takes, protocol.response, protocol=protocol)
 
 
-async def _enforce(exchange: Exchange) -> None:
-    streaming, early = exchange.body.get("stream"), EarlyRelease(exchange)
-    may_release = streaming and exchange.settings.early_release and not exchange.demands.gated
-    async with exchange.first_reply() as reply:
-        read = early.relay if may_release and reply.streamed else read_completion
-        completion = await read(reply)
-        choices = exchange.choices_of(completion)
+async def _enforce(exchange: Exchange) -> Response | None:
+    call, settings, streaming = exchange.call, exchange.settings, exchange.body.get("stream")
+    may_release = streaming and settings.early_release and not exchange.checks.gates
+    early = EarlyRelease(exchange)
+    async with exchange.first_response() as response:
+        answer = await response.answer(early.assembly, early.release if may_release else None)
+        turns = exchange.turns_of(answer)
     # While the client has seen nothing, even an early stream can still be repaired.
-    rulings = await (early if early.sent else exchange).rule_on(choices)
-    exchange.conclude(rulings)
+    outcomes = await (early if early.assembly.sent else exchange).enforce(turns)
+    exchange.conclude(outcomes)
 
-    allowed = exchange.settings.allowed_fields
-    answer = without_echoes(completion, allowed)
-    answer["choices"] = [
-        _delivered(ruling, first.fields.get("index", position), allowed)
-        for position, (first, ruling) in enumerate(zip(choices, rulings, strict=True))
-    ]
+    deliveries = [each.delivery(turn.index) for each, turn in zip(outcomes, turns, strict=True)]
+    answer = call.protocol.deliver(answer, deliveries, settings.allowed_fields)
     if exchange.usage is not None:
         answer["usage"] = exchange.usage
     if not streaming:
-        await exchange.call.answer(answer)
-        return
-    for choice in answer["choices"] if early.sent else ():
-        if (shown := early.sent.get(choice["index"])) is not None:
-            del choice["message"]["role"]  # clients join the texts of all deltas, roles too
-            choice["message"]["content"] = (choice["message"]["content"] or "")[shown:]
-    options = exchange.body.get("stream_options")
-    usage_apart = isinstance(options, dict) and bool(options.get("include_usage"))
-    await exchange.call.stream(b"".join(chunks_of(answer, usage_apart)), last=True)
+        return json_response(answer)
+    events = call.protocol.events(answer, exchange.body, early.assembly.sent)
+    if early.assembly.sent:
+        call.send(events)
+        return None
+    return Response(events, headers=STREAM_HEADERS)
 
 
-def _delivered(ruling: Ruling, index: object, allowed: frozenset[str]) -> Json:
-    report = ruling.report()
-    if ruling.text is not None:
-        report["blocks"] = ruling.attempts[-1].blocks
-    return ruling.choice.rewritten(ruling.text, allowed) | {"index": index, "stipule": report}
+async def _models(call: Call) -> Response:
+    async with call.services.needed_upstream().open(call, None, "models") as response:
+        return json_response(response.parse(await response.whole()))
 
 
-async def models(services: Services, call: Call) -> None:
-    """Relay the upstream's list, which many clients read first."""
-    async with services.needed_upstream().open(call, None, "models") as reply:
-        listing = reply.parse(await reply.whole())
-    await call.answer(listing)
+ROUTES = [
+    _route(CHAT_COMPLETIONS),
+    Route("GET", "/v1/models", _models, "The upstream's models.", None, Json),
+]

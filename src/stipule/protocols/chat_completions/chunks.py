@@ -1,13 +1,15 @@
 """Put a streamed completion together from its chunks, and cut one into chunks again."""
 
-from collections.abc import Iterator, KeysView
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from stipule.gateway.errors import UnreadableReplyError
-from stipule.gateway.proxy.choices import Json, content_text
-from stipule.gateway.proxy.upstream import Reply, dropped
-from stipule.gateway.wire import DONE, EventReader, event, to_json
+from stipule.io.json import to_json
+from stipule.protocols import Assembly, Json, UnreadableReplyError, whole_characters
+from stipule.protocols.chat_completions.choices import content_text
 
+DONE = "[DONE]"
+_MOST_CHOICES = 128
+_NAMING_FIELDS = ("id", "created", "model", "system_fingerprint")
 # Some servers send these again in every chunk.
 _NAMES = frozenset(("role", "id", "type", "name", "format"))
 _PER_CHUNK = ("choices", "object", "obfuscation")
@@ -63,8 +65,7 @@ def _merge_calls(calls: _Items, deltas: object, depth: int) -> None:
 
 def _joined(value: Any) -> Any:
     if isinstance(value, _Pieces):
-        # A character's two UTF-16 halves may have come in different chunks.
-        return "".join(value).encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+        return whole_characters("".join(value))
     if isinstance(value, _Items):
         return [_joined(value[index]) for index in sorted(value)]
     if isinstance(value, dict):
@@ -72,36 +73,21 @@ def _joined(value: Any) -> Any:
     return value
 
 
-class Assembly:
-    """A streamed completion so far. `done` says that its closing event has come."""
+class Chunks(Assembly):
+    """A streamed completion so far."""
 
-    def __init__(self, reply: Reply) -> None:
-        self._reply, self._events = reply, EventReader()
+    def __init__(self) -> None:
+        super().__init__()
         self._choices: dict[int, Json] = {}
-        self.envelope: Json = {}
-        self.done = False
+        self._envelope: Json = {}
 
-    @property
-    def indexes(self) -> KeysView[int]:
-        """The choices that have begun."""
-        return self._choices.keys()
-
-    def feed(self, piece: bytes) -> list[tuple[int, str]]:
-        """Take more bytes, and give each new piece of content with its choice's index."""
-        texts = []
-        for data in self._events.feed(piece):
-            self.done = self.done or data == DONE
-            if not self.done:
-                texts += self._take(self._reply.parse(data))
-        return texts
-
-    def _take(self, chunk: Json) -> list[tuple[int, str]]:
-        choices = chunk.get("choices")
-        if not isinstance(choices, list) and not (choices is None and "usage" in chunk):
+    def take(self, event: Json) -> list[tuple[int, str]]:
+        choices = event.get("choices")
+        if not isinstance(choices, list) and not (choices is None and "usage" in event):
             raise UnreadableReplyError("a chunk has no `choices`")
-        for name, value in chunk.items():
-            if name not in _PER_CHUNK and (value or name not in self.envelope):
-                self.envelope[name] = value
+        for name, value in event.items():
+            if name not in _PER_CHUNK and (value or name not in self._envelope):
+                self._envelope[name] = value
         return [taken for choice in choices or () if (taken := self._take_choice(choice))[1]]
 
     def _take_choice(self, part: object) -> tuple[int, str]:
@@ -123,34 +109,54 @@ class Assembly:
         choice.update({name: v for name, v in part.items() if v or name not in choice})
         return index, text
 
-    def completion(self) -> Json:
-        """Give the whole, once the stream has ended."""
-        self.feed(b"\n\n" if self._events.ends_with(DONE) else b"")
+    def release(self, index: int, text: str) -> bytes:
+        deltas = []
+        if index not in self.sent:
+            # OpenAI's client needs each choice to open after those before it, in its own chunk.
+            earlier = {*self._choices, *range(min(index, _MOST_CHOICES))} - self.sent.keys()
+            opening = [each for each in sorted(earlier) if each <= index]
+            self.sent |= dict.fromkeys(opening, 0)
+            deltas = [(each, {"role": "assistant", "content": ""}) for each in opening]
+        self.sent[index] += len(text)
+        names = {name: v for name, v in self._envelope.items() if name in _NAMING_FIELDS}
+        return b"".join(
+            _chunk(names, [{"index": each, "delta": delta, "finish_reason": None}])
+            for each, delta in [*deltas, (index, {"content": text})]
+        )
+
+    def whole(self, closed: bool) -> Json | None:
         finished = self._choices and all(c.get("finish_reason") for c in self._choices.values())
-        if not self.done and not finished:
-            raise dropped()
+        if not closed and not finished:
+            return None
         choices = [_joined(self._choices[index]) for index in sorted(self._choices)]
-        return self.envelope | {"object": "chat.completion", "choices": choices}
+        return self._envelope | {"object": "chat.completion", "choices": choices}
 
 
-def chunk(envelope: Json, choices: list[Json], **more: Any) -> bytes:
-    """Write one event of a streamed completion."""
+def event(data: Json) -> bytes:
+    """Frame one event."""
+    return b"data: " + to_json(data) + b"\n\n"
+
+
+def _chunk(envelope: Json, choices: list[Json], **more: Any) -> bytes:
     shared = {name: value for name, value in envelope.items() if name != "usage"}
-    return event(to_json(shared | {"object": "chat.completion.chunk", "choices": choices, **more}))
+    return event(shared | {"object": "chat.completion.chunk", "choices": choices, **more})
 
 
-def chunks_of(completion: Json, usage_apart: bool) -> Iterator[bytes]:
+def chunks_of(completion: Json, usage_apart: bool, sent: Mapping[int, int]) -> Iterator[bytes]:
     """Stream a finished completion. Only a client that asked expects a chunk with no choice."""
     usage = {"usage": completion["usage"]} if completion.get("usage") else {}
     for choice in completion["choices"]:
         closing = dict(choice)
         delta, logprobs = closing.pop("message"), closing.pop("logprobs", None)
+        if sent and choice["index"] in sent:
+            delta = delta | {"content": (delta["content"] or "")[sent[choice["index"]] :]}
+            del delta["role"]  # clients join the texts of all deltas, roles too
         if calls := delta.get("tool_calls"):
             delta = delta | {"tool_calls": [call | {"index": at} for at, call in enumerate(calls)]}
         opening = {"index": choice["index"], "delta": delta, "logprobs": logprobs}
-        yield chunk(completion, [opening | {"finish_reason": None}])
+        yield _chunk(completion, [opening | {"finish_reason": None}])
         carries_usage = not usage_apart and choice is completion["choices"][-1]
-        yield chunk(completion, [closing | {"delta": {}}], **(usage if carries_usage else {}))
+        yield _chunk(completion, [closing | {"delta": {}}], **(usage if carries_usage else {}))
     if usage_apart and usage:
-        yield chunk(completion, [], **usage)
-    yield event(DONE)
+        yield _chunk(completion, [], **usage)
+    yield f"data: {DONE}\n\n".encode()

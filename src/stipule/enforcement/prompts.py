@@ -1,5 +1,8 @@
-"""Write prompts from the same rules that check the reply."""
+"""Write prompts from the same rules that check the reply. Their frame is in `rules/prompts/`."""
 
+from collections.abc import Iterable
+
+from stipule.runtime.builtin import policy
 from stipule.runtime.mode import Mode
 from stipule.runtime.program import Level
 from stipule.runtime.result import Result
@@ -7,17 +10,18 @@ from stipule.runtime.spec import RuleSpec
 
 _MOST_QUOTED_FINDINGS = 8
 _LONGEST_QUOTE = 160
+_WORDING = "prompts/contract"
 
 
 def instructions(mode: Mode) -> str:
     """State a mode's contract. Rules that are off say nothing."""
     wanted = [
         " ".join(rule.instruction.split())
-        for rule, level in zip(mode.spec.rules, mode.judge(None).levels, strict=True)
+        for rule, level in zip(mode.spec.rules, mode.grading().levels, strict=True)
         if level in (Level.ERROR, Level.WARNING) and rule.instruction.strip()
     ]
     rules = "".join(f"\n- {line}" for line in dict.fromkeys(wanted))
-    return f"{mode.spec.doc}\n\nYour reply must keep these rules:{rules}".strip()
+    return f"{mode.spec.doc}\n\n{policy(_WORDING)['instructions']}{rules}".strip()
 
 
 def broken_rules(mode: Mode, result: Result) -> list[RuleSpec]:
@@ -37,6 +41,12 @@ def complaints(mode: Mode, result: Result, text: str) -> list[str]:
             cut = quote[:_LONGEST_QUOTE] + "…" * (len(quote) > _LONGEST_QUOTE)
             lines.append(f"{finding.message}: «{cut}»" if telling else finding.message)
         if (more := len(findings[_MOST_QUOTED_FINDINGS:]) + result.omitted.get(rule.code, 0)) > 0:
-            lines.append(f"There are {more} more like these.")
+            lines.append(policy(_WORDING)["more"].format(count=more))
     lines += [rule.reprompt.text if rule.reprompt else rule.instruction for rule in rules]
     return [line for line in dict.fromkeys(lines) if line.strip()]
+
+
+def reprompt(lines: Iterable[str]) -> str:
+    """Ask for the reply again, with these faults put right."""
+    wording = policy(_WORDING)
+    return "\n".join([wording["opening"], *(f"- {line}" for line in lines), "", wording["closing"]])

@@ -1,17 +1,11 @@
 """Take one reply through the scan and the kernel."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import hyperscan
 
-from stipule.runtime.context import (
-    MAX_TEXT_BYTES,
-    Blocks,
-    References,
-    checked_references,
-    encode_blocks,
-    encode_text,
-)
+from stipule.runtime.context import MAX_TEXT_BYTES, Blocks, Context, check_references
+from stipule.runtime.encoding import encode_blocks, encode_text
 from stipule.runtime.errors import BundleError, InputError, StipuleError, wrong_type
 from stipule.runtime.kernel._glue import borrow_ascii, on_match
 from stipule.runtime.kernel._kernel import ffi, lib
@@ -33,46 +27,51 @@ class Span(NamedTuple):
     tag: int
 
 
-class Scanner:
-    """A Hyperscan scratch and a kernel workspace. It serves one thread at a time."""
+class Scan:
+    """One text as a mode has read it. Spans are computed only when they are asked for.
+
+    It owns a Hyperscan scratch and a kernel workspace, and serves one thread at a time. At the end
+    of a `with` block it goes back to its mode for the next text, unless an exception broke it off.
+    """
 
     __slots__ = (
-        "_data",
-        "_looks_anywhere",
-        "_matches",
-        "_scan",
-        "_scratch",
-        "_spec",
-        "_text",
-        "_unknown",
-        "_workspace",
+        *("_data", "_idle", "_looks_anywhere", "_matches", "_scan", "_scratch", "_unknown"),
+        *("spec", "text", "workspace"),
     )
 
-    def __init__(self, spec: ModeSpec, program: bytes, database: hyperscan.Database | None) -> None:
+    def __init__(
+        self,
+        spec: ModeSpec,
+        program: bytes,
+        database: hyperscan.Database | None,
+        idle: list["Scan"],
+    ) -> None:
         workspace = lib.stipule_open(program, len(program))
-        self._workspace = ffi.gc(workspace, lib.stipule_close)
+        self.workspace = ffi.gc(workspace, lib.stipule_close)
         lengths = table_length(program, "rule"), table_length(program, "tag")
         if not workspace or lengths != (len(spec.rules), len(spec.tags)):
             raise BundleError("the bundle's rule program is damaged; compile it again")
         self._matches = int(ffi.cast("uintptr_t", ffi.addressof(workspace, "matches")))
         self._scan = database.scan if database else None
         self._scratch = hyperscan.Scratch(database) if database else None
-        self._spec, self._looks_anywhere = spec, spec.looks_anywhere
+        self.spec, self._looks_anywhere = spec, spec.looks_anywhere
         # The kernel borrows these until the next reply.
         self._data = self._unknown = b""
-        self._text = ""
+        self.text, self._idle = "", idle
 
-    def read(
-        self,
-        text: str,
-        blocks: Blocks | None = None,
-        references: References | None = None,
-        finish_reason: str | None = None,
-    ) -> None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: object, _: object, __: object) -> None:
+        if failure is None:
+            self._idle.append(self)
+
+    def read(self, text: str, context: Context) -> None:
         """Segment and scan a reply."""
+        self.text, blocks = text, context.blocks
         data: Any
         try:
-            data = str.encode(text) if len(text) < _LARGE or blocks else self._borrow(text)
+            data = str.encode(text) if len(text) < _LARGE or blocks else _in_place(text)
         except (TypeError, UnicodeEncodeError):
             data = encode_text(text)
         if blocks is not None:
@@ -81,78 +80,91 @@ class Scanner:
         if size > MAX_TEXT_BYTES:
             raise InputError(f"the reply is over the limit of {MAX_TEXT_BYTES >> 20} MB")
         self._data = data
-        view_size = _read(self._workspace, data, size, self._looks_anywhere)
+        view_size = _read(self.workspace, data, size, self._looks_anywhere)
         if view_size < 0:
             raise _out_of_memory()
         if (scan := self._scan) is not None:
             view = data
             if view_size or size >= _LARGE:
                 take = _unpack if size < _LARGE else ffi.buffer
-                view = take(self._workspace.view, view_size - 1 if view_size else size)
+                view = take(self.workspace.view, view_size - 1 if view_size else size)
             try:
                 scan(view, on_match, 0, self._matches, self._scratch)
             except MemoryError:
                 raise _out_of_memory() from None
-        if references is not None or finish_reason is not None:
-            self._inform(references, finish_reason)
-
-    def _borrow(self, text: str) -> Any:
-        self._text = text
-        return str.encode(text) if (view := borrow_ascii(text)) is None else ffi.from_buffer(view)
+        if context.references is not None or context.finish_reason is not None:
+            self._inform(context)
 
     def _attach(self, data: bytes, blocks: Blocks) -> bytes:
-        for tag, content in encode_blocks(blocks, self._spec.tags):
+        for tag, content in encode_blocks(blocks, self.spec.tags):
             start = len(data) + 1
             data = b"".join((data, b"\n", content, b"\n"))
             too_long = len(data) > MAX_TEXT_BYTES
-            if not too_long and lib.stipule_attach(self._workspace, tag, start, len(data) - 1):
+            if not too_long and lib.stipule_attach(self.workspace, tag, start, len(data) - 1):
                 raise _out_of_memory()
         return data
 
-    def _inform(self, references: References | None, finish_reason: str | None) -> None:
+    def _inform(self, context: Context) -> None:
+        references, finish_reason = context.references, context.finish_reason
         if not isinstance(finish_reason, str | None):
             raise wrong_type("finish_reason", "a string", finish_reason)
-        reasons = self._spec.finish_reasons
+        reasons = self.spec.finish_reasons
         finish = reasons.index(finish_reason) if finish_reason in reasons else NONE
         self._unknown = b""
         if references is not None:
-            table = checked_references(references)
-            self._unknown = bytes([fact_id not in table for fact_id in self.fact_ids()])
-        lib.stipule_inform(self._workspace, finish, self._unknown, len(self._unknown))
+            check_references(references)
+            self._unknown = bytes([fact_id not in references for fact_id in self.fact_ids()])
+        lib.stipule_inform(self.workspace, finish, self._unknown, len(self._unknown))
 
     def _output(self, size: int) -> bytes:
         if size < 0:
             raise _out_of_memory()
-        return _unpack(self._workspace.output, size) if size else b""
+        return _unpack(self.workspace.output, size) if size else b""
 
-    def judge(self, levels: bytes, edits: bool = False) -> bytes:
-        """Run the rules. `Result` reads what this returns."""
-        size = _judge(self._workspace, levels, MAX_FINDINGS, edits)
-        return _unpack(self._workspace.output, size) if size > 0 else self._output(size)
+    def report(self, levels: bytes, edits: bool = False) -> bytes:
+        """Run the rules. `Result` and `records_in` read what this returns."""
+        size = _judge(self.workspace, levels, MAX_FINDINGS, edits)
+        return _unpack(self.workspace.output, size) if size > 0 else self._output(size)
 
     def settle(self, levels: bytes) -> tuple[int, bool]:
         """For a reply that is still arriving: how much is safe, and whether an error is certain."""
-        if (answer := lib.stipule_settle(self._workspace, levels)) < 0:
+        if (answer := lib.stipule_settle(self.workspace, levels)) < 0:
             raise _out_of_memory()
         return answer // 2, bool(answer % 2)
 
     def fact_ids(self) -> list[str]:
         """List the cited fact ids, in plain form."""
-        return self._output(lib.stipule_fact_ids(self._workspace)).decode().split()
+        return self._output(lib.stipule_fact_ids(self.workspace)).decode().split()
+
+    def spans(self, name: str) -> list[Span]:
+        """List the spans of a name that the mode exposes, from left to right."""
+        return self.select(self.spec.exposed[name])
+
+    def starts(self, name: str) -> set[int]:
+        """Give the places where the spans of an exposed name start."""
+        return {span.start for span in self.spans(name)}
+
+    def texts(self, name: str) -> list[str]:
+        """Give the text of each span of an exposed name."""
+        return [self.text[start:end] for start, end, _ in self.spans(name)]
 
     def select(self, node: int) -> list[Span]:
         """List the spans of one node of the program."""
-        size = lib.stipule_select(self._workspace, node, False)
+        size = lib.stipule_select(self.workspace, node, False)
         return _spans(self._output(size)) if size else []
 
     def unit(self, name: str) -> list[Span]:
         """List the spans of a built-in unit."""
-        return _spans(self._output(lib.stipule_select(self._workspace, UNITS.index(name), True)))
+        return _spans(self._output(lib.stipule_select(self.workspace, UNITS.index(name), True)))
 
     def measure(self, units: int, value: int) -> list[float]:
         """Give the value of one node on each span of another."""
-        output = self._output(lib.stipule_measure(self._workspace, units, value))
+        output = self._output(lib.stipule_measure(self.workspace, units, value))
         return list(memoryview(output).cast("d"))
+
+
+def _in_place(text: str) -> Any:
+    return str.encode(text) if (view := borrow_ascii(text)) is None else ffi.from_buffer(view)
 
 
 def _spans(output: bytes) -> list[Span]:

@@ -1,0 +1,77 @@
+"""OpenAI's Chat Completions: `choices` has the whole answer, and `chunks` the streamed one."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Annotated, Any, TypedDict
+
+import msgspec
+
+from stipule.enforcement.loop import Feedback
+from stipule.protocols import Assembly, Delivery, Json, Protocol, Turn, UnreadableReplyError
+from stipule.protocols.chat_completions import choices, chunks
+
+_MESSAGES = msgspec.Meta(min_length=1, description="a list of one or more chat messages")
+
+
+class CompletionRequest(msgspec.Struct):
+    """What the gateway reads of a request. It passes on every other field."""
+
+    messages: Annotated[list[Any], _MESSAGES]
+    model: Any = None
+    stream: bool | None = None
+
+
+class Completion(TypedDict):
+    """The provider's answer. Each choice has its checked `message`, and a `stipule` report."""
+
+    choices: list[Json]
+
+
+class ChatCompletions(Protocol):
+    """`POST /v1/chat/completions`."""
+
+    path, last_event = "chat/completions", chunks.DONE
+    request, response = CompletionRequest, Completion
+
+    def turns(self, answer: Json) -> list[Turn]:
+        if not isinstance(listed := answer.get("choices"), list) or not listed:
+            raise UnreadableReplyError("it has no `choices`")
+        return [choices.relayed_turn(choice, at) for at, choice in enumerate(listed)]
+
+    def logged_turns(self, body: Mapping[str, Any]) -> list[Turn]:
+        if isinstance(listed := body.get("choices"), list) and listed:
+            return [choices.read_choice(choice, at) for at, choice in enumerate(listed)]
+        messages = body.get("messages")
+        said = (m for m in messages if isinstance(m, dict)) if isinstance(messages, list) else ()
+        return [Turn(choices.text_of(m)) for m in said if m.get("role") == "assistant"]
+
+    def retries(self, body: Json, feedback: Feedback) -> list[Json]:
+        plain = {name: value for name, value in body.items() if name != "n"}
+        plain["messages"] = [*body["messages"], *feedback.messages()]
+        options = dict(feedback.options)
+        if wanted := options.pop("max_tokens", None):
+            name = "max_completion_tokens" if "max_completion_tokens" in body else "max_tokens"
+            options[name] = max(wanted, body[name]) if type(body.get(name)) is int else wanted
+        # Some models take no temperature, or have no room for the rule's token limit.
+        return [plain | options, plain] if options else [plain]
+
+    def deliver(self, answer: Json, turns: Sequence[Delivery], allowed: Collection[str]) -> Json:
+        rewritten = [choices.rewritten(delivery, allowed) for delivery in turns]
+        return choices.without_echoes(answer, allowed) | {"choices": rewritten}
+
+    def assembly(self) -> Assembly:
+        return chunks.Chunks()
+
+    def events(self, answer: Json, body: Json, sent: Mapping[int, int]) -> bytes:
+        options = body.get("stream_options")
+        usage_apart = isinstance(options, dict) and bool(options.get("include_usage"))
+        return b"".join(chunks.chunks_of(answer, usage_apart, sent))
+
+    def error(self, kind: str, message: str, details: Mapping[str, Any]) -> Json:
+        return {"error": {"message": message, "type": kind, "param": None, "code": kind, **details}}
+
+    def error_event(self, error: Json) -> bytes:
+        # A relayed stream may have stopped in the middle of an event.
+        return b"\n\n" + chunks.event(error)
+
+
+CHAT_COMPLETIONS = ChatCompletions()

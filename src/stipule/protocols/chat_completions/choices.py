@@ -1,0 +1,108 @@
+"""Read a completion's choices strictly, and write them back without unchecked text."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from stipule.protocols import Delivery, Json, Turn, UnreadableReplyError
+
+_CALLS = ("tool_calls", "function_call")
+_TEXT_PARTS = ("text", "output_text", "input_text", None)
+_TEXTLESS_MEMBERS = ("role", "name", *_CALLS)
+_BESIDE_EMPTY_CONTENT = ("role", "name", "content", "reasoning", "thinking")
+# Where servers repeat the model's output, outside its message.
+_ECHOES = ("text", "content", "delta", "message", "output", "output_text", "token_ids", "__verbose")
+_THOUGHTS = ("reasoning", "thinking")
+
+
+def rewritten(delivery: Delivery, allowed: Collection[str]) -> Json:
+    """Give a choice with its checked text, and no other field that has the model's words."""
+    turn, text, report = delivery
+    fields, edited = turn.fields or {}, text != turn.text
+    given, kept = fields["message"], {*_TEXTLESS_MEMBERS, *allowed}
+    if turn.text is None:
+        kept.add("refusal")
+    if not edited:
+        kept.add("annotations")  # they hold offsets into the content
+    message = {name: value for name, value in given.items() if name in kept or _is_mute(value)}
+    # Log-probabilities spell out every token, those of dropped fields too.
+    withheld = edited or given.keys() - message.keys() - {"content"}
+    fields = without_echoes(fields, allowed)
+    if withheld and "logprobs" in fields and "logprobs" not in allowed:
+        fields["logprobs"] = None
+    return fields | {"message": message | {"content": text}, "index": turn.index, "stipule": report}
+
+
+def without_echoes(fields: Json, allowed: Collection[str]) -> Json:
+    """Copy a completion or a choice, less the members that repeat the model's output."""
+    return {
+        name: value if name in allowed or name == "usage" else _without_inner_echoes(value, allowed)
+        for name, value in fields.items()
+        if name in allowed or not (name in _ECHOES or name.startswith(_THOUGHTS))
+    }
+
+
+def _without_inner_echoes(value: Any, allowed: Collection[str]) -> Any:
+    """Drop such texts one level down too, in a provider's own object."""
+    if not isinstance(value, dict):
+        return value
+    return {
+        name: inner
+        for name, inner in value.items()
+        if name in allowed
+        or not isinstance(inner, str)
+        or not (name in _ECHOES or name.startswith(_THOUGHTS))
+    }
+
+
+def _is_mute(value: object) -> bool:
+    return not value or isinstance(value, int | float)
+
+
+def content_text(content: object) -> str:
+    """Read `content`, which is null, a text, or a list of parts. A refusal's part has no text."""
+    if isinstance(content, str | None):
+        return content or ""
+    if isinstance(content, list) and all(isinstance(part, dict) for part in content):
+        parts = [part for part in content if part.get("type") != "refusal"]
+        if all(p.get("type") in _TEXT_PARTS and isinstance(p.get("text"), str) for p in parts):
+            return "".join(part["text"] for part in parts)
+    raise UnreadableReplyError("`content` is neither text nor a list of text parts")
+
+
+def text_of(message: Mapping[str, Any]) -> str | None:
+    """Read a message's text, or give None if it has only tool calls or a refusal."""
+    text = content_text(message.get("content"))
+    is_textless = not text.strip() and any(message.get(name) for name in (*_CALLS, "refusal"))
+    return None if is_textless else text
+
+
+def read_choice(choice: object, position: int) -> Turn:
+    """Read one choice of a completion."""
+    if not isinstance(choice, dict) or not isinstance(message := choice.get("message"), dict):
+        raise UnreadableReplyError(f"`choices[{position}]` has no `message`")
+    if not isinstance(reason := choice.get("finish_reason"), str | None):
+        raise UnreadableReplyError(f"`choices[{position}].finish_reason` is not text")
+    return Turn(text_of(message), reason, choice.get("index", position), choice)
+
+
+def relayed_turn(choice: Any, position: int) -> Turn:
+    """Read a choice that a client will see, so that nothing in it may be left unread."""
+    turn = read_choice(choice, position)
+    message, place = choice["message"], f"`choices[{position}]`"
+    if turn.finish_reason == "error" or choice.get("error"):
+        raise UnreadableReplyError(f"{place} ended in an error")
+    calls = message.get("tool_calls") or []
+    if not (
+        isinstance(calls, list)
+        and all(isinstance(call, dict) for call in calls)
+        and isinstance(message.get("function_call") or {}, dict)
+        and isinstance(message.get("refusal") or "", str)
+    ):
+        raise UnreadableReplyError(f"{place} has malformed tool calls or a malformed refusal")
+    if turn.text is not None and not turn.text.strip():
+        # A model may spend all its tokens on reasoning. Words anywhere else are a reply we missed.
+        spoken = {name for name, value in message.items() if not _is_mute(value)}
+        elsewhere = any(not name.startswith(_BESIDE_EMPTY_CONTENT) for name in spoken)
+        if elsewhere or choice.get("text") or "content" not in message:
+            raise UnreadableReplyError(f"{place} has no text, tool call or refusal")
+    return turn
