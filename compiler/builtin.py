@@ -6,17 +6,19 @@ from pathlib import Path
 
 from stipule.compiler.pipeline import compile_sources, rule_files
 from stipule.compiler.sources import BUILTIN, Sources
-from stipule.io.files import write_atomically
+from stipule.io.files import read_text, write_atomically
 from stipule.runtime.builtin import MODES, RULES_FOLDER, bundle_name
 from stipule.runtime.errors import StipuleError
 
 
 def builtin_roots() -> dict[str, list[str]]:
-    """List the files of each bundle: the modes at the top, and one bundle for each folder."""
+    """List the files of each bundle: the modes at the top, and each folder that has modes."""
     roots = {MODES: rule_files(RULES_FOLDER)}
     for folder in sorted(filter(Path.is_dir, Path(RULES_FOLDER).iterdir())):
-        roots[folder.name] = [f"{folder.name}/{name}" for name in rule_files(folder)]
-    return {name: [BUILTIN + file for file in files] for name, files in roots.items() if files}
+        names = rule_files(folder)
+        if any("\nmode " in "\n" + read_text(folder / name) for name in names):
+            roots[folder.name] = [f"{folder.name}/{name}" for name in names]
+    return {name: [BUILTIN + file for file in files] for name, files in roots.items()}
 
 
 def build_all(target: str, only: list[str] | None = None) -> None:

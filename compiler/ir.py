@@ -4,14 +4,9 @@ from dataclasses import dataclass, field
 
 from stipule.compiler.patterns.regex import Regex
 from stipule.grammar.syntax import Place
-from stipule.runtime.program import SPAN_OPS, PartKind
+from stipule.runtime.operations import OPERATIONS, SPANS
+from stipule.runtime.program import PartKind
 from stipule.runtime.spec import Example, Fix, Reprompt
-
-_CONDITIONS = {
-    *("HAS", "LESS", "AT_MOST", "EQUAL", "NOT", "AND", "OR", "IS_IN", "STARTS", "ENDS"),
-    *("IS_JSON", "HAS_ALL", "HAS_KEYS", "NAMED", "LISTED", "FINISH"),
-}
-SPANS, NUMBER, CONDITION = "spans", "a number", "a condition"
 
 
 @dataclass(frozen=True)
@@ -50,11 +45,12 @@ class Block:
 
 
 class Op:
-    """One operation of `stipule.runtime.program`, with its operands still as objects."""
+    """One operation of the table `OPERATIONS`, with its operands still as objects."""
 
     def __init__(self, name: str, *operands: "Operand", negate: bool = False) -> None:
         self.name, self.operands, self.negate = name, operands, negate
-        self.type = SPANS if name in SPAN_OPS else CONDITION if name in _CONDITIONS else NUMBER
+        self.row = OPERATIONS[name]
+        self.type = self.row.gives
         self.inner: list[Op] = [operand for operand in operands if isinstance(operand, Op)]
         self.depth: int = 1 + max((op.depth for op in self.inner), default=0)
         self.cost: int = 1 + sum(op.cost for op in self.inner if op.type != SPANS)

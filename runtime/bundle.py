@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from stipule.runtime import program, spec
 from stipule.runtime.errors import BundleError
+from stipule.runtime.operations import OPERATIONS
 
 MAGIC = b"\x89STIPULE"
 FORMAT_VERSION = 1
@@ -34,7 +35,8 @@ ENGINE = digest(
     [
         _COMPILER_REVISION,
         sys.byteorder,
-        [list(program.TABLES.items()), list(program.OPS.items()), program.UNITS],
+        [list(program.TABLES.items()), program.UNITS, program.WORD_LISTS],
+        [(name, operation.operands) for name, operation in OPERATIONS.items()],
         [list(kind.__members__) for kind in program.ENUMS.values()],
         [kind.__struct_fields__ for kind in _SPECS],
     ]

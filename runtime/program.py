@@ -11,6 +11,8 @@ TABLES: dict[str, tuple[str, ...]] = {
     "byte": ("value",),  # the text of strings, four bytes to a word
     "string": ("start", "length"),
     "code": ("value",),  # the folded code points of terms, and the bounds of class ranges
+    "listed_word": ("string", "list"),  # an abbreviation, or another word that places sentence ends
+    "id_step": ("value",),  # the fact ids' automaton: for each state, a byte for each ASCII one
     "term": ("start", "length", "anchor_end", "owner", "tag", "stem"),
     "title": ("term",),  # a section's name; the term's owner is the section
     "tag": ("string",),  # a block's tag
@@ -24,60 +26,6 @@ TABLES: dict[str, tuple[str, ...]] = {
     "quieter": ("rule",),
     "rule": ("checks", "check_count", "quieters", "quieter_count", "alone", "mends"),
 }
-
-# The letters give each operand's kind: S a node of spans, V a node with a value, M a matcher,
-# U a unit, T a string, C a count of strings from the operand before, I any number.
-SPAN_OPS = {
-    "UNIT": "U",
-    "SECTION": "I",
-    "BLOCK": "I",
-    "MATCH": "MI",
-    "TRAILING": "M",
-    "UNION": "SS",
-    "IN": "SS",
-    "AFTER": "SSI",
-    "BEFORE": "SSI",
-    "AT_START": "SS",
-    "AT_END": "SS",
-    "WHERE": "SV",
-    "FIRST": "SS",
-    "LAST": "SS",
-    "SHARE": "III",
-    "REPEATED": "S",
-    "RANK": "SI",
-    "MISORDERED": "S",
-    "MEMBER": "ST",
-    "KEYS": "S",
-    "ITEMS": "S",
-}
-VALUE_OPS = {
-    "CONSTANT": "II",
-    "COUNT": "S",
-    "HAS": "S",
-    "WORDS": "",
-    "CHARACTERS": "",
-    "SUM": "SV",
-    "INDEX": "",
-    "VALUE": "",
-    "ADD": "VV",
-    "DIVIDE": "VV",
-    "LESS": "VV",
-    "AT_MOST": "VV",
-    "EQUAL": "VV",
-    "NOT": "V",
-    "AND": "VV",
-    "OR": "VV",
-    "IS_IN": "S",
-    "STARTS": "S",
-    "ENDS": "S",
-    "IS_JSON": "I",
-    "HAS_ALL": "TCM",
-    "HAS_KEYS": "TC",
-    "NAMED": "TC",
-    "LISTED": "S",
-    "FINISH": "I",
-}
-OPS = SPAN_OPS | VALUE_OPS
 
 
 def table_length(program: bytes, table: str) -> int:
@@ -122,6 +70,14 @@ UNITS = (
 NONE = 0xFFFFFFFF
 MAX_DEPTH = 200
 MAX_COST = 100_000
+LONGEST_LISTED_WORD = 8
+
+
+# The lists of `rules/language/english.stip`.
+WORD_LISTS = (
+    *("leads_on", "leads_a_number", "may_lead_a_name", "may_end"),
+    *("opens_a_sentence", "leads_an_initial"),
+)
 
 
 class StateKind(IntEnum):

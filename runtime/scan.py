@@ -128,9 +128,9 @@ class Scan:
 
     def settle(self, levels: bytes) -> tuple[int, bool]:
         """For a reply that is still arriving: how much is safe, and whether an error is certain."""
-        if (answer := lib.stipule_settle(self.workspace, levels)) < 0:
+        if (settled := lib.stipule_settle(self.workspace, levels)).safe < 0:
             raise _out_of_memory()
-        return answer // 2, bool(answer % 2)
+        return settled.safe, bool(settled.blocked)
 
     def fact_ids(self) -> list[str]:
         """List the cited fact ids, in plain form."""

@@ -10,6 +10,7 @@ from stipule.compiler.analysis.templates import message_parts, prompt_text
 from stipule.compiler.problems import Problems, mistake
 from stipule.grammar.syntax import Node, Token
 from stipule.runtime.errors import did_you_mean
+from stipule.runtime.operations import CONDITION, SPANS
 from stipule.runtime.program import PartKind
 from stipule.runtime.spec import LAST_PHASE, Example, Fix, FixKind, Reprompt
 
@@ -120,10 +121,10 @@ class _RuleLowering:
             selection = each.children[0]
             narrowed = selection.kind == "where"
             with problems.collecting():
-                units = self._expect(ir.SPANS, selection.children[0] if narrowed else selection)
+                units = self._expect(SPANS, selection.children[0] if narrowed else selection)
             if narrowed:
                 with problems.collecting():
-                    condition = self._expect(ir.CONDITION, selection.children[1])
+                    condition = self._expect(CONDITION, selection.children[1])
         with problems.collecting():
             test = self._test(clause)
         if message is not None:
@@ -140,9 +141,9 @@ class _RuleLowering:
     def _test(self, clause: Node) -> ir.Op:
         node = clause.children[0]
         if clause.keywords[0] == "require":
-            return negation(self._expect(ir.CONDITION, node))
+            return negation(self._expect(CONDITION, node))
         op = self._lowering.lower(node, self._scope, anywhere=self._anywhere)
-        return op if op.type == ir.SPANS else self._expect(ir.CONDITION, node)
+        return op if op.type == SPANS else self._expect(CONDITION, node)
 
     def _default_message(self, clause: Node) -> str:
         return self._node.doc.partition("\n\n")[0] or f"The reply breaks `{clause.place.one_line}`"
@@ -162,7 +163,7 @@ class _RuleLowering:
                 f"`fix {kind.text}` takes {f'`with` and {takes[-1]}' if takes[-1] else 'no `with`'}"
             )
             raise mistake(clause.place, message)
-        if any(check.units is REPLY and check.test.type != ir.SPANS for check in rule.checks):
+        if any(check.units is REPLY and check.test.type != SPANS for check in rule.checks):
             hint = "use `each`, or `forbid` the spans to mend"
             raise mistake(clause.place, "this fix would apply to the whole reply", hint)
         if section and isinstance(titled := section.operands[0], ir.Section):

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from stipule.compiler import ir
 from stipule.compiler.patterns.regex import Chain, Chars, Choice, Regex, Repeat, shortest
+from stipule.runtime.operations import SPANS
 from stipule.runtime.program import Assertion
 
 _MOST_CASES = 256
-_WHOLE_NUMBERS = {"COUNT": 0, "WORDS": 0, "CHARACTERS": 0, "INDEX": 1}  # each with its least
-_RELATIONS = ("IN", "AFTER", "BEFORE", "AT_START", "AT_END")
 _COMPARISONS = ("LESS", "AT_MOST", "EQUAL")
 
 
@@ -86,7 +85,7 @@ class Prover:
 
     def can_fire(self, check: ir.Check) -> bool:
         """Tell whether some reply might give a finding."""
-        test = ir.Op("HAS", check.test) if check.test.type == ir.SPANS else check.test
+        test = ir.Op("HAS", check.test) if check.test.type == SPANS else check.test
         chosen = self._cases(check.filter, True) if check.filter else [[]]
         return not self._is_empty(check.units) and bool(_both(chosen, self._cases(test, True)))
 
@@ -104,7 +103,7 @@ class Prover:
             return True
         if op.name == "WHERE":
             return not self._cases(op.inner[1], True)
-        if op.name not in _RELATIONS:
+        if not op.row.relates:
             return False
         left, right = op.inner
         if op.name == "IN" and op.negate and self.identity(left) == self.identity(right):
@@ -144,8 +143,8 @@ class Prover:
     def _within(self, amount: ir.Op, low: float, high: float) -> _Cases:
         if amount.name == "CONSTANT" and isinstance(value := amount.operands[0], float):
             return [[]] if low <= value <= high else []
-        if amount.name in _WHOLE_NUMBERS:
-            low = math.ceil(max(low, _WHOLE_NUMBERS[amount.name]))
+        if amount.row.least is not None:
+            low = math.ceil(max(low, amount.row.least))
             high = high if math.isinf(high) else math.floor(high)
         if amount.name == "COUNT" and self._is_empty(amount.inner[0]):
             high = min(high, 0)

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 from stipule.compiler.analysis.names import Scope
 from stipule.compiler.analysis.term_lists import MAX_TERMS, checked_term, terms_in_file
-from stipule.compiler.ir import CONDITION, NUMBER, SPANS, Block, Op, Pattern, Section, Terms
+from stipule.compiler.ir import Block, Op, Pattern, Section, Terms
 from stipule.compiler.patterns.regex import parse_regex
 from stipule.compiler.problems import Problems, mistake
 from stipule.compiler.sources import Sources
 from stipule.grammar.syntax import Node, Token
 from stipule.runtime.diagnostics import CompileError
 from stipule.runtime.errors import did_you_mean
+from stipule.runtime.operations import CONDITION, NUMBER, OPERATIONS, SPANS
 from stipule.runtime.program import MAX_COST, MAX_DEPTH, UNITS, JsonKind
 
 REPLY = Op("UNIT", "reply")
@@ -23,13 +24,7 @@ BUILT_IN = {
 _JSON_KINDS = {kind.name.lower(): kind for kind in JsonKind if kind is not JsonKind.INVALID}
 _SHARES = {"half": 2, "third": 3, "quarter": 4}
 _PARTS = {"key": "KEYS", "item": "ITEMS"}
-_TESTS = {
-    "has": "HAS",
-    "count": "COUNT",
-    "is_listed": "LISTED",
-    "starts_with": "STARTS",
-    "ends_with": "ENDS",
-}
+_BY_SYNTAX = {row.syntax: name for name, row in OPERATIONS.items() if row.syntax}
 _MOST_NESTED_NODES = 120
 _FARTHEST_REACH = 1_000_000
 _TYPE_HINTS = {
@@ -130,8 +125,8 @@ class Lowering:
             raise mistake(node.place, too_large, "use fewer levels of `let`")
         self._depth += 1
         try:
-            if node.kind in _TESTS:
-                op = Op(_TESTS[node.kind], *self._typed(node, at, SPANS))
+            if node.kind in _BY_SYNTAX:
+                op = self._plain(_BY_SYNTAX[node.kind], node, at)
             else:
                 handler: Callable[[Node, _Context], Op] = getattr(self, f"_lower_{node.kind}")
                 op = handler(node, at)
@@ -143,6 +138,13 @@ class Lowering:
         if op not in self.written or (node.kind == "name" and self.written[op].kind != "name"):
             self.written[op] = node
         return op
+
+    def _plain(self, name: str, node: Node, at: _Context) -> Op:
+        """Lower an operation whose operands the table describes fully."""
+        if "C" in (kinds := OPERATIONS[name].operands):
+            return Op(name, self._terms(node.children[0], at))
+        inner = self._typed(node, at, *(SPANS if kind == "S" else CONDITION for kind in kinds))
+        return Op(name, *inner, *(token.text for token in node.tokens))
 
     def _all(self, nodes: Sequence[Node], at: _Context, types: Sequence[str] = ()) -> list[Op]:
         """Lower several expressions, and report the mistakes of all."""
@@ -199,9 +201,6 @@ class Lowering:
     def _lower_anywhere(self, node: Node, at: _Context) -> Op:
         return self._typed(node, replace(at, anywhere=True), SPANS)[0]
 
-    def _lower_where(self, node: Node, at: _Context) -> Op:
-        return Op("WHERE", *self._typed(node, at, SPANS, CONDITION))
-
     def _lower_or(self, node: Node, at: _Context) -> Op:
         ops = self._all(node.children, at)
         if all(op.type == SPANS for op in ops):
@@ -237,21 +236,6 @@ class Lowering:
 
     def _lower_is_not(self, node: Node, at: _Context) -> Op:
         return negation(self._lower_is(node, at))
-
-    def _lower_has_all(self, node: Node, at: _Context) -> Op:
-        return Op("HAS_ALL", self._terms(node.children[0], at))
-
-    def _lower_has_keys(self, node: Node, at: _Context) -> Op:
-        return Op("HAS_KEYS", self._terms(node.children[0], at))
-
-    def _lower_is_named(self, node: Node, at: _Context) -> Op:
-        return Op("NAMED", self._terms(node.children[0], at))
-
-    def _lower_finish_reason(self, node: Node, _: _Context) -> Op:
-        return Op("FINISH", node.name)
-
-    def _lower_member(self, node: Node, at: _Context) -> Op:
-        return Op("MEMBER", *self._typed(node, at, SPANS), node.name)
 
     def _lower_part(self, node: Node, at: _Context) -> Op:
         part, whole = node.children

@@ -11,6 +11,7 @@ from stipule.compiler.sources import BUILTIN, Sources, at_place, beside
 from stipule.grammar.parser import parse
 from stipule.grammar.syntax import Node, Place, Source, Token
 from stipule.runtime.errors import did_you_mean
+from stipule.runtime.operations import SPANS
 from stipule.runtime.spec import SEVERITIES, mode_key
 
 MAX_IMPORT_DEPTH = 32
@@ -182,7 +183,7 @@ class _Resolver:
                 _apply_setting(body.rules, node)
         for name in (name for node in scope.node.all("expose") for name in node.children):
             with self._problems.collecting():
-                body.exposed[name.name] = self._lowering.expect(ir.SPANS, name, scope)
+                body.exposed[name.name] = self._lowering.expect(SPANS, name, scope)
 
     def _mode(self, node: Node, body: _Body) -> ir.Mode:
         return ir.Mode(

@@ -9,6 +9,7 @@ from stipule.compiler.analysis.names import Scope
 from stipule.compiler.problems import Problems, mistake
 from stipule.grammar.parser import parse_expression
 from stipule.grammar.syntax import Place, Token
+from stipule.runtime.operations import CONDITION, NUMBER
 from stipule.runtime.program import PartKind
 
 _PIECE = re.compile(r"\{\{|\}\}|\{([^{}]+)\}|[{}]|[^{}]+")
@@ -39,7 +40,7 @@ def _constant_text(op: ir.Op) -> str | None:
 def _listing_test(op: ir.Op) -> ir.Op | None:
     if op.name in ("HAS_ALL", "HAS_KEYS"):
         return op
-    conditions = (inner for inner in op.inner if inner.type == ir.CONDITION)
+    conditions = (inner for inner in op.inner if inner.type == CONDITION)
     return next(filter(None, map(_listing_test, conditions)), None)
 
 
@@ -62,7 +63,7 @@ def message_parts(
                 node = parse_expression(text, place)
                 constant = _constant_text(lowering.lower(node, scope))
                 if constant is None:
-                    number = lowering.expect(ir.NUMBER, node, scope, anywhere=anywhere)
+                    number = lowering.expect(NUMBER, node, scope, anywhere=anywhere)
                     parts.append((PartKind.NUMBER, number))
                 else:
                     parts.append((PartKind.TEXT, constant))

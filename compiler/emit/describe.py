@@ -2,49 +2,11 @@
 
 from stipule.compiler import ir
 from stipule.compiler.analysis.lower import REPLY, negation
+from stipule.runtime.operations import SPANS
 from stipule.runtime.program import JsonKind
 
 _MOST_TERMS = 40
 _LONGEST_PHRASE = 2_000
-
-_PHRASES = {
-    "UNION": "{0} or {1}",
-    "IN": "{0} {no}inside {1}",
-    "AT_START": "{0} {no}at the start of {1}",
-    "AT_END": "{0} {no}at the end of {1}",
-    "TRAILING": "{0} at the very end",
-    "WHERE": "{0} (where {1})",
-    "FIRST": "the first {0} in {1}",
-    "LAST": "the last {0} in {1}",
-    "REPEATED": "a repeat of {0}",
-    "RANK": "{0}",
-    "MISORDERED": "any of these out of this order: {0}",
-    "MEMBER": 'the "{1}" of {0}',
-    "KEYS": "key of {0}",
-    "ITEMS": "item of {0}",
-    "COUNT": "the count of {0}",
-    "WORDS": "the number of words",
-    "CHARACTERS": "the number of characters",
-    "SUM": "{1} in {0}",
-    "INDEX": "its position",
-    "VALUE": "its value",
-    "ADD": "{0} plus {1}",
-    "DIVIDE": "{0} divided by {1}",
-    "HAS": "it {has} {0}",
-    "LESS": "{0} is {no}less than {1}",
-    "AT_MOST": "{0} is {at_most} {1}",
-    "EQUAL": "{0} is {no}{1}",
-    "AND": "({0} {conjunction} {1})",
-    "OR": "({0} {disjunction} {1})",
-    "IS_IN": "it is {no}in {0}",
-    "STARTS": "it does {no}start with {0}",
-    "ENDS": "it does {no}end with {0}",
-    "HAS_ALL": "it {has} every one of {0}",
-    "HAS_KEYS": "it {has} every one of the keys {0}",
-    "NAMED": "it is {no}named {0}",
-    "LISTED": "its numbers are {no}listed in {0}",
-    "FINISH": 'the finish reason is {no}"{0}"',
-}
 
 
 def describe_rule(rule: ir.Rule) -> str:
@@ -61,7 +23,7 @@ class _Describer:
         scope = "In the reply" if check.units is REPLY else f"In each {self._op(check.units)}"
         if check.filter:
             scope += f" where {self._op(check.filter)}"
-        if check.test.type == ir.SPANS:
+        if check.test.type == SPANS:
             return f"{scope}, never write: {self._op(check.test)}."
         return f"{scope}, make sure that {self._op(negation(check.test))}."
 
@@ -76,9 +38,6 @@ class _Describer:
         inherits = negated and op.name in ("AND", "OR")
         said = [self._op(x, inherits) if isinstance(x, ir.Op) else _operand(x) for x in op.operands]
         no = "not " if negated or op.negate else ""
-        if op.name in ("AFTER", "BEFORE"):
-            distance = f"within {said[2]} words" if op.operands[2] else "directly"
-            return f"{said[0]} {no}{distance} {op.name.lower()} {said[1]}"
         if op.name == "SHARE":
             return f"the {'last' if op.operands[0] else 'first'} 1/{said[2]} of the reply"
         if op.name == "IS_JSON":
@@ -86,9 +45,10 @@ class _Describer:
             return f"it is {no}{'valid JSON' if kind == 'json' else f'a JSON {kind}'}"
         if op.name == "UNIT":
             return "the reply" if op is REPLY else said[0].replace("_", " ")
-        return _PHRASES.get(op.name, "{0}").format(
+        return op.row.phrase.format(
             *said,
             no=no,
+            reach=f"within {said[-1]} words" if any(op.operands[2:]) else "directly",
             has="does not have" if negated else "has",
             at_most="more than" if negated else "at most",
             conjunction="or" if negated else "and",

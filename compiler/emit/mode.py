@@ -9,14 +9,16 @@ import msgspec
 from stipule.compiler import ir
 from stipule.compiler.emit.database import build_database
 from stipule.compiler.emit.describe import describe_rule
+from stipule.compiler.emit.language import add_language
 from stipule.compiler.emit.tables import Tables
 from stipule.compiler.patterns.automaton import Automata
 from stipule.compiler.patterns.signals import Anchors, Signal, pattern_signal, spellings
 from stipule.runtime.bundle import CompiledMode
-from stipule.runtime.program import NONE, OPS, UNITS, PartKind
+from stipule.runtime.operations import OPERATIONS, SPANS
+from stipule.runtime.program import NONE, UNITS, PartKind
 from stipule.runtime.spec import CheckSpec, ModeSpec, RuleSpec
 
-_OPCODES = {name: code for code, name in enumerate(OPS)}
+_OPCODES = {name: code for code, name in enumerate(OPERATIONS)}
 _Key = TypeVar("_Key")
 
 
@@ -70,6 +72,7 @@ class _Emitter:
             },
         )
         self._write_layout()
+        add_language(self._tables)
         database = self._write_matchers()
         return CompiledMode(
             mode.name, mode.aliases, msgspec.json.encode(spec), self._tables.to_bytes(), database
@@ -110,9 +113,9 @@ class _Emitter:
 
     def _matcher_operands(self, op: ir.Op, matcher: ir.Terms | ir.Pattern) -> list[int]:
         words = []
-        if isinstance(matcher, ir.Terms) and "T" in OPS[op.name]:
+        if isinstance(matcher, ir.Terms) and "T" in op.row.operands:
             words += [self._string(*matcher.texts), len(matcher.entries)]
-        if "M" in OPS[op.name]:
+        if "M" in op.row.operands:
             words.append(_numbered(self._matchers, matcher))
             if op.name != "TRAILING":
                 self._scanned.add(words[-1])
@@ -146,7 +149,7 @@ class _Emitter:
         rows = [(kind, self._part_argument(argument)) for kind, argument in parts]
         units, test = self._node(check.units), self._node(check.test)
         condition = self._node(check.filter) if check.filter else NONE
-        forbids_spans = check.test.type == ir.SPANS
+        forbids_spans = check.test.type == SPANS
         path, in_key = _json_path(check.test if forbids_spans else check.units)
         path_string = self._string(_one_line(path)) if path else NONE
         tables.add(

@@ -13,6 +13,7 @@ class Tables:
         self.rows: dict[str, list[tuple[int, ...]]] = {name: [] for name in TABLES}
         self._bytes = bytearray()
         self._codes = array("I")
+        self.id_steps = b""
 
     def count(self, table: str) -> int:
         """Give the index that the table's next row will have."""
@@ -43,5 +44,6 @@ class Tables:
         }
         words["byte"].frombytes(self._bytes + bytes(-len(self._bytes) % 4))
         words["code"] = self._codes
+        words["id_step"].frombytes(self.id_steps)
         counts = array("I", (len(words[name]) // len(fields) for name, fields in TABLES.items()))
         return b"".join(part.tobytes() for part in (counts, *words.values()))

@@ -7,6 +7,7 @@ from pathlib import Path
 from cffi import FFI
 
 from stipule.runtime import characters, program
+from stipule.runtime.operations import OPERATIONS, SPANS
 
 HERE = Path(__file__).parent
 
@@ -22,12 +23,14 @@ def generated_header() -> str:
     for table, fields in program.TABLES.items():
         lines.append(f"typedef struct {{ uint32_t {', '.join(fields)}; }} {table}_row;")
     lines.append("#define FOR_EACH_TABLE(X) " + " ".join(f"X({name})" for name in program.TABLES))
-    lines += [_enum("OP", program.OPS), _enum("UNIT", program.UNITS)]
+    lines += [_enum("OP", OPERATIONS), _enum("UNIT", program.UNITS)]
+    lines.append(_enum("LIST", program.WORD_LISTS))
     lines += [_enum(prefix, kind.__members__) for prefix, kind in program.ENUMS.items()]
-    operands = ", ".join(f'"{letters}"' for letters in program.OPS.values())
-    lines.append(f"#define OPERANDS {{ {operands} }}")
-    lines.append(f"#define FIRST_VALUE_OP {len(program.SPAN_OPS)}")
-    lines += [f"#define {n} {getattr(program, n)}u" for n in ("NONE", "MAX_DEPTH", "MAX_COST")]
+    operands = ", ".join(f'"{operation.operands}"' for operation in OPERATIONS.values())
+    lines.append(f"static const char *const OPERANDS[] = {{ {operands} }};")
+    lines.append(f"#define FIRST_VALUE_OP {sum(op.gives == SPANS for op in OPERATIONS.values())}")
+    limits = ("NONE", "MAX_DEPTH", "MAX_COST", "LONGEST_LISTED_WORD")
+    lines += [f"#define {name} {getattr(program, name)}u" for name in limits]
     return "\n".join(lines) + "\n"
 
 

@@ -59,9 +59,13 @@ void stipule_inform(stipule_workspace *workspace, uint32_t finish, const char *u
  * level, rule, start, end. With `edits`, every place where a rule's fix applies has a record. */
 int64_t stipule_judge(stipule_workspace *workspace, const char *levels, uint32_t cap, int edits);
 
-/* Take the text as the start of a reply. Returns twice the offset before which no error rule can
- * still find a fault in a part of it, plus one if an error is already certain. */
-int64_t stipule_settle(stipule_workspace *workspace, const char *levels);
+typedef struct {
+    int32_t safe;    /* no error rule can still fault the text before this offset */
+    int32_t blocked; /* whether an error is already certain */
+} stipule_settled;
+
+/* Take the text as the start of a reply. */
+stipule_settled stipule_settle(stipule_workspace *workspace, const char *levels);
 
 /* Write a node's spans, or a unit's, as three words each: start, end, tag. Returns the size. */
 int64_t stipule_select(stipule_workspace *workspace, uint32_t index, int is_unit);

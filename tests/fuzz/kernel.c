@@ -5,7 +5,8 @@
  * kernel must bear whatever a scan says. */
 #include <stdio.h>
 
-#include "workspace.h"
+/* The harness looks inside a workspace, whose type is private to this file. */
+#include "../../runtime/kernel/kernel.c"
 
 #define HEADER 12
 #define MOST_PROGRAMS 16
@@ -28,17 +29,17 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
 
 static void report_matches(workspace *w, uint32_t step) {
     stipule_matches *matches = &w->shown.matches;
-    matches->capacity = (size_t)w->size * 8 + 1;
+    matches->capacity = (size_t)w->reply.size * 8 + 1;
     matches->at = realloc(matches->at, matches->capacity * sizeof *matches->at);
-    for (uint32_t end = 1, signal = step; end <= w->size; end++)
+    for (uint32_t end = 1, signal = step; end <= w->reply.size; end++)
         for (int i = 0; i < 8; i++)
-            matches->at[matches->count++] = (stipule_match){signal++ % (w->program.signal_count + 1), end};
+            matches->at[matches->count++] = (stipule_match){signal++ % (w->reply.program.signal_count + 1), end};
 }
 
 static void check_spans(workspace *w, int64_t size) {
     const span *list = (const span *)w->shown.output;
     for (int64_t i = 0; i < size / (int64_t)sizeof(span); i++) {
-        if (list[i].start > list[i].end || list[i].end > w->input_end) abort();
+        if (list[i].start > list[i].end || list[i].end > w->reply.input_end) abort();
     }
 }
 
@@ -55,9 +56,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!w) return 0;
 
     size_t length = size - HEADER;
-    char *text = malloc(length), *levels = malloc(w->program.rule_count + 1);
+    char *text = malloc(length), *levels = malloc(w->reply.program.rule_count + 1);
     if (length) memcpy(text, data + HEADER, length);
-    for (uint32_t i = 0; i < w->program.rule_count; i++) levels[i] = data[1] & 8 ? (data[3] + i) % 4 : LEVEL_ERROR;
+    for (uint32_t i = 0; i < w->reply.program.rule_count; i++) levels[i] = data[1] & 8 ? (data[3] + i) % 4 : LEVEL_ERROR;
     stipule_set_portable(&w->shown, data[1] & 1);
     if (data[1] & 2 && data[2] + 2u <= length) {
         text[data[2]] = text[length - 1] = '\n';
@@ -70,7 +71,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     stipule_judge(&w->shown, levels, 3, data[1] & 16);
     stipule_settle(&w->shown, levels);
     for (uint32_t unit = 0; unit < UNIT_LIMIT; unit++) check_spans(w, stipule_select(&w->shown, unit, 1));
-    for (uint32_t node = 0; node < w->program.node_count; node++) check_spans(w, stipule_select(&w->shown, node, 0));
+    for (uint32_t node = 0; node < w->reply.program.node_count; node++) check_spans(w, stipule_select(&w->shown, node, 0));
     stipule_close(&w->shown);
     free(text), free(levels);
     return 0;

@@ -41,7 +41,7 @@ def fuzz_kernel(work, corpus, options):
     write_generated(work)
     kernel = ROOT / "runtime" / "kernel"
     flags = ["-g", "-O1", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
-    sources = [HERE / "kernel.c", *c_files(kernel)]
+    sources = [HERE / "kernel.c", *(f for f in c_files(kernel) if f.name != "kernel.c")]
     subprocess.run(
         ["clang", *flags, f"-I{kernel}", f"-I{work}", *sources, "-o", work / "fuzzer"], check=True
     )

@@ -1,17 +1,11 @@
 /* Load a program, and verify every index in it, so that no other file has to. */
-#include "workspace.h"
+#include "program.h"
 
 #define REQUIRE(condition) do { if (!(condition)) return false; } while (0)
 #define FOR_EACH(table) \
     for (const table##_row *row = p->table; row < p->table + p->table##_count; row++)
 
 static bool fits(uint64_t start, uint64_t count, uint64_t limit) { return start + count <= limit; }
-static bool is_spans(const program *p, uint32_t node) {
-    return node < p->node_count && p->node[node].op < FIRST_VALUE_OP;
-}
-static bool is_value(const program *p, uint32_t node) {
-    return node < p->node_count && p->node[node].op >= FIRST_VALUE_OP;
-}
 
 static bool find_tables(program *p, size_t words) {
     uint64_t at = 0, table = 0;
@@ -36,7 +30,7 @@ static bool verify_matchers(const program *p) {
         for (uint32_t i = 0; i < row->length; i++) REQUIRE(((const uint8_t *)p->byte)[row->start + i] > 1);
     FOR_EACH(term) {
         REQUIRE(row->length && fits(row->start, row->length, p->code_count));
-        REQUIRE(row->anchor_end <= row->length && row->tag < TAG_MEMBER);
+        REQUIRE(row->anchor_end <= row->length && row->tag < MAX_TAG);
     }
     FOR_EACH(title) REQUIRE(row->term < p->term_count);
     FOR_EACH(tag) REQUIRE(row->string < p->string_count);
@@ -59,16 +53,23 @@ static bool verify_matchers(const program *p) {
     return true;
 }
 
+static bool verify_language(const program *p) {
+    uint64_t steps = (uint64_t)p->id_step_count * 4;
+    REQUIRE(p->listed_word_count < WORD_SLOTS && steps >= 2 * 128 && steps % 128 == 0);
+    FOR_EACH(listed_word) REQUIRE(row->string < p->string_count && row->list < LIST_LIMIT);
+    for (uint64_t i = 0; i < steps; i++) REQUIRE((((const uint8_t *)p->id_step)[i] & ~ID_COMPLETE) < steps / 128);
+    return true;
+}
+
 /* Operands come before their node, so there is no cycle; depth and cost bound the recursion. */
 static bool verify_nodes(const program *p, uint32_t *depth, uint32_t *cost) {
-    static const char *const operands[] = OPERANDS;
     for (uint32_t i = 0; i < p->node_count; i++) {
         const node_row *node = &p->node[i];
         const uint32_t given[] = {node->a, node->b, node->c};
         REQUIRE(node->op < OP_LIMIT);
         depth[i] = cost[i] = 1;
-        for (uint32_t k = 0; operands[node->op][k]; k++) {
-            char kind = operands[node->op][k];
+        for (uint32_t k = 0; OPERANDS[node->op][k]; k++) {
+            char kind = OPERANDS[node->op][k];
             uint32_t operand = given[k];
             if (kind == 'S' || kind == 'V') {
                 REQUIRE(operand < i && (kind == 'S' ? is_spans : is_value)(p, operand));
@@ -84,7 +85,7 @@ static bool verify_nodes(const program *p, uint32_t *depth, uint32_t *cost) {
         REQUIRE(node->op != OP_TRAILING || p->matcher[node->a].is_pattern);
         REQUIRE(node->op != OP_HAS_ALL || !p->matcher[node->c].is_pattern);
         REQUIRE(node->op != OP_SHARE || (node->a <= node->b && node->b <= node->c && node->c));
-        REQUIRE(node->op != OP_RANK || node->b < TAG_MEMBER);
+        REQUIRE(node->op != OP_RANK || node->b < MAX_TAG);
     }
     return true;
 }
@@ -115,7 +116,7 @@ static bool verify_rules(const program *p) {
 bool load_program(program *p, const char *data, size_t size) {
     REQUIRE(size && size % 4 == 0 && size < NONE && (p->words = malloc(size)));
     memcpy(p->words, data, size);
-    REQUIRE(find_tables(p, size / 4) && verify_matchers(p));
+    REQUIRE(find_tables(p, size / 4) && verify_matchers(p) && verify_language(p));
     uint32_t *notes = calloc((size_t)p->node_count * 2 + 1, sizeof *notes);
     bool sound = notes && verify_nodes(p, notes, notes + p->node_count);
     free(notes);

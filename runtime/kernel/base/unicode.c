@@ -1,6 +1,6 @@
 /* UTF-8, and the properties of characters beyond ASCII. */
+#include "characters.h"
 #include "generated_unicode.h"
-#include "workspace.h"
 
 #define REPLACEMENT 0xFFFD
 #define FLOOR(table, code) floor_row(table, sizeof table / sizeof *table, code)
@@ -60,9 +60,10 @@ uint32_t plain_form(uint32_t code) {
     return row[0] == code ? row[1] : NONE;
 }
 
-void append_character(workspace *w, bytes *to, uint32_t code) {
+void append_character(jmp_buf *out_of_memory, bytes *to, uint32_t code) {
     static const uint8_t leads[] = {0, 0xC0, 0xE0, 0xF0};
     int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    PUSH(w, *to, (char)(leads[more] | code >> 6 * more));
-    while (more--) PUSH(w, *to, (char)(0x80 | (code >> 6 * more & 0x3F)));
+    uint8_t encoded[4] = {(uint8_t)(leads[more] | code >> 6 * more)};
+    for (int i = 1; i <= more; i++) encoded[i] = 0x80 | (code >> 6 * (more - i) & 0x3F);
+    append_bytes(out_of_memory, to, encoded, (size_t)more + 1);
 }

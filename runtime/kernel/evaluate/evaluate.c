@@ -1,15 +1,15 @@
 /* Compute a node's value on one unit. A condition's value is 1 or 0. */
-#include "workspace.h"
+#include "evaluate.h"
 
 /* The spans of a list that start in a unit are those from `first` up to `after`. */
 typedef struct { const span *at; uint32_t first, after; } slice;
 
-static slice within(workspace *w, uint32_t node, span unit) {
+static slice within(evaluation *w, uint32_t node, span unit) {
     const spans *list = select_node(w, node);
     return (slice){list->at, starting_before(list, unit.start), starting_before(list, unit.end)};
 }
 
-static uint32_t key_index(workspace *w, const node_row *node, span member, uint32_t likely) {
+static uint32_t key_index(evaluation *w, const node_row *node, span member, uint32_t likely) {
     json_key(w, member, &w->key);
     if (likely < node->b && json_key_is(w, &w->key, node->a + likely)) return likely;
     for (uint32_t i = 0; i < node->b; i++)
@@ -18,40 +18,40 @@ static uint32_t key_index(workspace *w, const node_row *node, span member, uint3
 }
 
 /* Mark in `seen`, with the current clock, which of the node's names the unit has; count them. */
-uint32_t mark_present(workspace *w, const node_row *node, span unit) {
+uint32_t mark_present(evaluation *w, const node_row *node, span unit) {
     const spans *found = &w->candidates;
     uint32_t present = 0, i = 0;
     if (node->op == OP_HAS_ALL) {
-        found = matcher_hits(w, node->c);
+        found = matcher_hits(w->matches, node->c);
         i = starting_before(found, unit.start);
     } else {
         w->candidates.count = 0;
         json_children(w, unit, JSON_OBJECT, &w->candidates);
     }
-    uint32_t stamp = next_stamp(w, &w->seen, node->b);
+    uint32_t stamp = next_stamp(w->out_of_memory, &w->seen, node->b);
     for (; i < found->count && found->at[i].start < unit.end; i++) {
         span s = found->at[i];
-        uint32_t name = node->op == OP_HAS_KEYS ? key_index(w, node, s, i) : on(w, MAP_HIDDEN, s.start) ? NONE : s.tag;
-        if (name >= node->b || w->seen.at[name] == stamp) continue;
-        w->seen.at[name] = stamp;
+        uint32_t name = node->op == OP_HAS_KEYS ? key_index(w, node, s, i) : on(w->reply, MAP_HIDDEN, s.start) ? NONE : s.tag;
+        if (name >= node->b || w->seen.marks.at[name] == stamp) continue;
+        w->seen.marks.at[name] = stamp;
         present++;
     }
     return present;
 }
 
-static uint32_t characters_in(workspace *w, span unit) {
+static uint32_t characters_in(evaluation *w, span unit) {
     if (unit.tag >= TAG_MEMBER) { /* inside a block, where nothing is shown */
         uint32_t count = 0;
-        for (uint32_t at = unit.start; at < unit.end; at++) count += !is_continuation(w->text[at]);
+        for (uint32_t at = unit.start; at < unit.end; at++) count += !is_continuation(w->reply->text[at]);
         return count;
     }
-    uint32_t start = unit.start, end = MAX(start, MIN(unit.end, w->end));
-    while (start < end && (is_space(w->text[start]) || on(w, MAP_MARKUP, start))) start++;
-    while (start < end && (is_space(w->text[end - 1]) || on(w, MAP_MARKUP, end - 1))) end--;
-    return characters_before(w, end) - characters_before(w, start);
+    uint32_t start = unit.start, end = MAX(start, MIN(unit.end, w->reply->end));
+    while (start < end && (is_space(w->reply->text[start]) || on(w->reply, MAP_MARKUP, start))) start++;
+    while (start < end && (is_space(w->reply->text[end - 1]) || on(w->reply, MAP_MARKUP, end - 1))) end--;
+    return characters_before(w->reply, end) - characters_before(w->reply, start);
 }
 
-double evaluate(workspace *w, uint32_t index, span unit, uint32_t position) {
+double evaluate(evaluation *w, uint32_t index, span unit, uint32_t position) {
     const node_row *node = &w->program.node[index];
     slice s;
 #define A evaluate(w, node->a, unit, position)
@@ -67,7 +67,7 @@ double evaluate(workspace *w, uint32_t index, span unit, uint32_t position) {
         uint32_t first = starting_before(list, unit.start);
         return first < list->count && list->at[first].start < unit.end;
     }
-    case OP_WORDS: return words_between(w, unit.start, unit.end);
+    case OP_WORDS: return words_between(w->reply, unit.start, unit.end);
     case OP_CHARACTERS: return characters_in(w, unit);
     case OP_SUM: {
         double sum = 0;
@@ -91,10 +91,10 @@ double evaluate(workspace *w, uint32_t index, span unit, uint32_t position) {
     case OP_IS_IN: return span_around(select_node(w, node->a), unit.start) != NULL;
     case OP_STARTS:
         s = within(w, node->a, unit);
-        return s.first < s.after && !has_words(w, unit.start, s.at[s.first].start);
+        return s.first < s.after && !has_words(w->reply, unit.start, s.at[s.first].start);
     case OP_ENDS:
         s = within(w, node->a, unit);
-        return s.first < s.after && !has_words(w, s.at[s.after - 1].end, unit.end);
+        return s.first < s.after && !has_words(w->reply, s.at[s.after - 1].end, unit.end);
     case OP_IS_JSON: {
         uint32_t kind = json_kind(w, unit);
         return node->a == JSON_JSON ? kind != JSON_INVALID : kind == node->a;

@@ -1,7 +1,7 @@
 /* Read JSON (RFC 8259) in place. It is read from the input, since the view rewrites quotes. */
 #include <math.h>
 
-#include "workspace.h"
+#include "evaluate.h"
 
 #define DEEPEST_JSON 64
 
@@ -78,7 +78,7 @@ static uint32_t skip_key(const source *s, uint32_t at) {
 }
 
 /* With `out`, the children of this value are listed there. */
-static uint32_t skip_value(const source *s, uint32_t at, uint32_t depth, workspace *w, spans *out) {
+static uint32_t skip_value(const source *s, uint32_t at, uint32_t depth, evaluation *w, spans *out) {
     uint8_t open = at_or_zero(s, at), close = open + 2;
     if (open == '"') return skip_string(s, at);
     if (is_lower(open)) return skip_word(s, at, open == 't' ? "true" : open == 'f' ? "false" : "null");
@@ -91,16 +91,16 @@ static uint32_t skip_value(const source *s, uint32_t at, uint32_t depth, workspa
         if (open == '{' && !(at = skip_key(s, at))) return 0;
         if (!(at = skip_value(s, at, depth + 1, w, NULL))) return 0;
         if (out)
-            add_span(w, out, view_offset(w, child), view_offset(w, at), open == '{' ? TAG_MEMBER : TAG_JSON_VALUE);
+            add_span(w, out, view_offset(w->reply, child), view_offset(w->reply, at), open == '{' ? TAG_MEMBER : TAG_JSON_VALUE);
         at = skip_blank(s, at);
         if (at_or_zero(s, at) != ',') return at_or_zero(s, at) == close ? at + 1 : 0;
     }
 }
 
-static source source_of(const workspace *w, span s) {
-    uint32_t start = input_offset(w, s.start, false), end = input_offset(w, s.end, true);
-    end = MIN(end, w->input_size);
-    return (source){w->input, MIN(start, end), end};
+static source source_of(const evaluation *w, span s) {
+    uint32_t start = input_offset(w->reply, s.start, false), end = input_offset(w->reply, s.end, true);
+    end = MIN(end, w->reply->input_size);
+    return (source){w->reply->input, MIN(start, end), end};
 }
 
 static void trim(source *s) {
@@ -117,17 +117,17 @@ static void unwrap_fence(source *s) {
 }
 
 /* The index of the block that is exactly this span, or NONE. */
-static uint32_t block_index(const workspace *w, span s) {
-    const span *block = span_around(&w->unit[UNIT_BLOCK], s.start);
+static uint32_t block_index(const evaluation *w, span s) {
+    const span *block = span_around(&w->reply->unit[UNIT_BLOCK], s.start);
     if (!block || block->start != s.start || block->end != s.end) return NONE;
-    return (uint32_t)(block - w->unit[UNIT_BLOCK].at);
+    return (uint32_t)(block - w->reply->unit[UNIT_BLOCK].at);
 }
 
 /* The JSON that a span stands for: a member's value, a block's content, or its own text. */
-static source value_of(workspace *w, span s) {
+static source value_of(evaluation *w, span s) {
     uint32_t block = s.tag < TAG_MEMBER ? block_index(w, s) : NONE;
-    if (block != NONE) s = w->unit[UNIT_BLOCK_BODY].at[block];
-    else if (s.start < w->end) s.end = MIN(s.end, w->end);
+    if (block != NONE) s = w->reply->unit[UNIT_BLOCK_BODY].at[block];
+    else if (s.start < w->reply->end) s.end = MIN(s.end, w->reply->end);
     source found = source_of(w, s);
     if (s.tag == TAG_MEMBER) {
         uint32_t value = skip_key(&found, found.start);
@@ -139,26 +139,26 @@ static source value_of(workspace *w, span s) {
 }
 
 /* Read a value and keep its children, which a rule usually asks for next. */
-static uint32_t walk(workspace *w, span s, const source *value) {
+static uint32_t walk(evaluation *w, span s, const source *value) {
     w->walked = s;
     w->children.count = 0;
     return skip_value(value, value->start, 0, w, &w->children);
 }
 
-uint32_t json_kind(workspace *w, span s) {
+uint32_t json_kind(evaluation *w, span s) {
     uint32_t block = s.tag < TAG_MEMBER ? block_index(w, s) : NONE;
-    if (block != NONE && w->block_kinds.at[block] != NONE) return w->block_kinds.at[block];
+    if (block != NONE && w->reply->block_kinds.at[block] != NONE) return w->reply->block_kinds.at[block];
     source value = value_of(w, s);
     uint8_t c = at_or_zero(&value, value.start);
     uint32_t kind = c == '{' ? JSON_OBJECT : c == '[' ? JSON_LIST : c == '"' ? JSON_STRING
                   : is_lower(c) ? JSON_JSON : JSON_NUMBER;
     /* A part of valid JSON needs no second look. */
     if (!c || (s.tag < TAG_MEMBER && walk(w, s, &value) != value.end)) kind = JSON_INVALID;
-    if (block != NONE) w->block_kinds.at[block] = kind;
+    if (block != NONE) w->reply->block_kinds.at[block] = kind;
     return kind;
 }
 
-void json_children(workspace *w, span s, uint32_t kind, spans *out) {
+void json_children(evaluation *w, span s, uint32_t kind, spans *out) {
     if (json_kind(w, s) != kind) return;
     if (memcmp(&s, &w->walked, sizeof s)) {
         source value = value_of(w, s);
@@ -167,18 +167,18 @@ void json_children(workspace *w, span s, uint32_t kind, spans *out) {
     for (uint32_t i = 0; i < w->children.count; i++) PUSH(w, *out, w->children.at[i]);
 }
 
-span json_member_value(workspace *w, span member) {
-    return (span){MIN(view_offset(w, value_of(w, member).start), member.end), member.end, TAG_JSON_VALUE};
+span json_member_value(evaluation *w, span member) {
+    return (span){MIN(view_offset(w->reply, value_of(w, member).start), member.end), member.end, TAG_JSON_VALUE};
 }
 
-double json_number(workspace *w, span s) {
+double json_number(evaluation *w, span s) {
     if (json_kind(w, s) != JSON_NUMBER) return NAN;
     source value = value_of(w, s);
     return parse_decimal(value.text, value.start, value.end, false);
 }
 
 /* Decode a member's key. Any other span has an empty one. */
-void json_key(workspace *w, span member, bytes *key) {
+void json_key(evaluation *w, span member, bytes *key) {
     key->count = 0;
     if (member.tag != TAG_MEMBER) return;
     source s = source_of(w, member);
@@ -193,11 +193,11 @@ void json_key(workspace *w, span member, bytes *key) {
         if (code == NONE) code = (uint8_t)ESCAPED[strchr(ESCAPES, escape[1]) - ESCAPES];
         if (code - 0xD800 < 0x400 && low - 0xDC00 < 0x400)
             code = 0x10000 + ((code - 0xD800) << 10) + (low - 0xDC00), at += 6;
-        append_character(w, key, code);
+        append_character(w->out_of_memory, key, code);
     }
 }
 
-bool json_key_is(workspace *w, const bytes *key, uint32_t string) {
+bool json_key_is(evaluation *w, const bytes *key, uint32_t string) {
     return w->program.string[string].length == key->count &&
-           (!key->count || !memcmp(string_at(w, string), key->at, key->count));
+           (!key->count || !memcmp(string_at(&w->program, string), key->at, key->count));
 }

@@ -1,7 +1,7 @@
 /* Numbers in text. The C library's parsers depend on the locale, so they are not used. */
 #include <math.h>
 
-#include "workspace.h"
+#include "evaluate.h"
 
 #define EXACT_DIGITS 1e17
 #define LARGEST_EXPONENT 9999
@@ -31,22 +31,22 @@ double parse_decimal(const uint8_t *text, uint32_t at, uint32_t end, bool in_pro
     return sign * (scale < 0 ? digits / pow(10, -scale) : digits * pow(10, scale));
 }
 
-double first_number(const workspace *w, span s) {
+double first_number(const evaluation *w, span s) {
     uint32_t at = s.start;
-    while (at < s.end && !is_digit(w->text[at])) at++;
+    while (at < s.end && !is_digit(w->reply->text[at])) at++;
     if (at == s.end) return NAN;
     /* A stop or dash after a word is punctuation, not a decimal point or a sign. */
-    if (at > s.start && w->text[at - 1] == '.' && !on(w, MAP_LETTER, at - 2)) at--;
-    if (at > s.start && w->text[at - 1] == '-' && !on(w, MAP_LETTER, at - 2)) at--;
-    return parse_decimal(w->text, at, s.end, true);
+    if (at > s.start && w->reply->text[at - 1] == '.' && !on(w->reply, MAP_LETTER, at - 2)) at--;
+    if (at > s.start && w->reply->text[at - 1] == '-' && !on(w->reply, MAP_LETTER, at - 2)) at--;
+    return parse_decimal(w->reply->text, at, s.end, true);
 }
 
 /* Read the next whole number before `end`. Larger ones than 32 bits hold read as the largest. */
-static bool next_integer(const workspace *w, uint32_t *at, uint32_t end, uint32_t *number) {
+static bool next_integer(const evaluation *w, uint32_t *at, uint32_t end, uint32_t *number) {
     uint64_t value = 0;
-    while (*at < end && !is_digit(w->text[*at])) ++*at;
+    while (*at < end && !is_digit(w->reply->text[*at])) ++*at;
     if (*at == end) return false;
-    for (; *at < end && is_digit(w->text[*at]); ++*at) value = MIN(value * 10 + (w->text[*at] - '0'), NONE - 1);
+    for (; *at < end && is_digit(w->reply->text[*at]); ++*at) value = MIN(value * 10 + (w->reply->text[*at] - '0'), NONE - 1);
     *number = (uint32_t)value;
     return true;
 }
@@ -57,7 +57,7 @@ static int by_start(const void *a, const void *b) {
 }
 
 /* The distinct first numbers of the node's operand, in order, kept as the starts of spans. */
-static const spans *listed_numbers(workspace *w, uint32_t node) {
+static const spans *listed_numbers(evaluation *w, uint32_t node) {
     spans *listed = &w->results[node];
     if (w->ready[node]) return listed;
     const spans *entries = select_node(w, w->program.node[node].a);
@@ -76,11 +76,11 @@ static const spans *listed_numbers(workspace *w, uint32_t node) {
 }
 
 /* A range is never expanded: it is whole if as many listed numbers fall in it as it spans. */
-bool is_listed(workspace *w, uint32_t node, span s) {
+bool is_listed(evaluation *w, uint32_t node, span s) {
     const spans *listed = listed_numbers(w, node);
     for (uint32_t at = s.start, first, last; next_integer(w, &at, s.end, &first);) {
-        while (at < s.end && w->text[at] == ' ') at++;
-        if (at == s.end || w->text[at] != '-' || !next_integer(w, &at, s.end, &last)) last = first;
+        while (at < s.end && w->reply->text[at] == ' ') at++;
+        if (at == s.end || w->reply->text[at] != '-' || !next_integer(w, &at, s.end, &last)) last = first;
         uint32_t low = MIN(first, last), high = MAX(first, last);
         if (starting_before(listed, high + 1) - starting_before(listed, low) != high - low + 1) return false;
     }

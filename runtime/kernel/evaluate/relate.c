@@ -1,12 +1,12 @@
 /* Keep the spans of one list that stand in some relation to a span of another. */
-#include "workspace.h"
+#include "evaluate.h"
 
 #define NO_REACH 0
 
 /* Remembers the last gap that it crossed, since many spans may ask about the same long one. */
 typedef struct { uint32_t from, to; } gap;
 
-static uint32_t skip_forward(const workspace *w, gap *last, uint32_t from, bool over_quotes) {
+static uint32_t skip_forward(const reader *w, gap *last, uint32_t from, bool over_quotes) {
     if (from >= last->from && from < last->to) return last->to;
     uint32_t at = from;
     while (at < w->end && (is_filler(w, at) || (over_quotes && bit_at(w->map[MAP_QUOTE], at)))) at++;
@@ -15,13 +15,13 @@ static uint32_t skip_forward(const workspace *w, gap *last, uint32_t from, bool 
 }
 
 /* Whether `earlier` is within `reach` words of `later`, or touches it if there is no reach. */
-static bool near(const workspace *w, gap *last, span earlier, span later, uint32_t reach) {
+static bool near(const reader *w, gap *last, span earlier, span later, uint32_t reach) {
     if (reach == NO_REACH) return skip_forward(w, last, earlier.end, false) >= later.start;
     const span *sentence = span_around(&w->unit[UNIT_SENTENCE], later.start);
     return sentence && earlier.end > sentence->start && words_between(w, earlier.end, later.start) < reach;
 }
 
-void relate(workspace *w, const node_row *node, const spans *left, const spans *right, spans *out) {
+void relate(reader *w, const node_row *node, const spans *left, const spans *right, spans *out) {
     const span *other = right->at;
     gap last = {0, 0};
     uint32_t next = 0; /* the first of `right` that the current span has not left behind */

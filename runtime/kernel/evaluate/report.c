@@ -1,20 +1,20 @@
 /* Run the rules, and write their findings with the messages filled in. */
 #include <math.h>
 
-#include "workspace.h"
+#include "evaluate.h"
 
 #define LONGEST_EXCERPT 80
 #define MOST_MISSING_NAMES 20
 #define LARGEST_PRINTED 1e15
 
-static void put(workspace *w, bytes *to, const char *text) { append(w, to, text, strlen(text)); }
+static void put(evaluation *w, bytes *to, const char *text) { append(w, to, text, strlen(text)); }
 
-static void put_string(workspace *w, bytes *to, uint32_t string) {
-    append(w, to, string_at(w, string), w->program.string[string].length);
+static void put_string(evaluation *w, bytes *to, uint32_t string) {
+    append(w, to, string_at(&w->program, string), w->program.string[string].length);
 }
 
 /* The reply's own words go on one line, free of control characters and lone surrogates. */
-static void put_excerpt(workspace *w, bytes *to, const uint8_t *text, uint32_t at, uint32_t end) {
+static void put_excerpt(evaluation *w, bytes *to, const uint8_t *text, uint32_t at, uint32_t end) {
     for (uint32_t shown = 0; at < end; shown++) {
         if (shown == LONGEST_EXCERPT) {
             put(w, to, "\xE2\x80\xA6");
@@ -24,17 +24,17 @@ static void put_excerpt(workspace *w, bytes *to, const uint8_t *text, uint32_t a
         at += c.size;
         if (c.code == '\r' && at < end && text[at] == '\n') at++;
         if (c.code - ' ' < 0x7F - ' ') PUSH(w, *to, (char)c.code);
-        else append_character(w, to, c.code < 0xA0 ? ' ' : c.code - 0xD800 < 0x800 || c.code > 0x10FFFF ? 0xFFFD : c.code);
+        else append_character(w->out_of_memory, to, c.code < 0xA0 ? ' ' : c.code - 0xD800 < 0x800 || c.code > 0x10FFFF ? 0xFFFD : c.code);
     }
 }
 
-static void put_key(workspace *w, bytes *to, span member) {
+static void put_key(evaluation *w, bytes *to, span member) {
     json_key(w, member, &w->key);
     put_excerpt(w, to, (const uint8_t *)w->key.at, 0, w->key.count);
 }
 
 /* At most two decimals, and none that are zero. */
-static void put_number(workspace *w, bytes *to, double value) {
+static void put_number(evaluation *w, bytes *to, double value) {
     if (!(fabs(value) < LARGEST_PRINTED)) {
         put(w, to, isnan(value) ? "no number" : "a huge number");
         return;
@@ -49,10 +49,10 @@ static void put_number(workspace *w, bytes *to, double value) {
     append(w, to, at, (size_t)(digits + sizeof digits - at));
 }
 
-static void put_missing(workspace *w, bytes *to, const node_row *node, span unit) {
+static void put_missing(evaluation *w, bytes *to, const node_row *node, span unit) {
     mark_present(w, node, unit);
     for (uint32_t i = 0, shown = 0; i < node->b && shown <= MOST_MISSING_NAMES; i++) {
-        if (w->seen.at[i] == w->clock) continue;
+        if (w->seen.marks.at[i] == w->seen.clock) continue;
         if (shown) put(w, to, ", ");
         if (shown++ < MOST_MISSING_NAMES) put_string(w, to, node->a + i);
         else put(w, to, "\xE2\x80\xA6");
@@ -62,20 +62,20 @@ static void put_missing(workspace *w, bytes *to, const node_row *node, span unit
 /* `found` is the unit itself, or the forbidden span in it. */
 typedef struct { const check_row *check; span unit, found; uint32_t position; } finding;
 
-static void put_message(workspace *w, bytes *to, const finding *f) {
+static void put_message(evaluation *w, bytes *to, const finding *f) {
     const part_row *part = w->program.part + f->check->parts;
     for (uint32_t left = f->check->part_count; left; left--, part++) {
         if (part->kind == PART_TEXT) put_string(w, to, part->argument);
         else if (part->kind == PART_NUMBER) put_number(w, to, evaluate(w, part->argument, f->unit, f->position));
         else if (part->kind == PART_KEY) put_key(w, to, f->found);
         else if (part->kind == PART_MISSING) put_missing(w, to, &w->program.node[part->argument], f->unit);
-        else put_excerpt(w, to, w->input, input_offset(w, f->found.start, false), input_offset(w, f->found.end, true));
+        else put_excerpt(w, to, w->reply->input, input_offset(w->reply, f->found.start, false), input_offset(w->reply, f->found.end, true));
     }
     PUSH(w, *to, 0);
 }
 
-static void put_path(workspace *w, const finding *f) {
-    const span *block = span_around(&w->unit[UNIT_BLOCK], f->found.start);
+static void put_path(evaluation *w, const finding *f) {
+    const span *block = span_around(&w->reply->unit[UNIT_BLOCK], f->found.start);
     if (block && f->found.end <= block->end) {
         put_string(w, &w->paths, w->program.tag[block->tag].string);
         if (f->check->path != NONE) put_string(w, &w->paths, f->check->path);
@@ -84,19 +84,19 @@ static void put_path(workspace *w, const finding *f) {
     PUSH(w, w->paths, 0);
 }
 
-static void put_record(workspace *w, uint32_t level, uint32_t rule, span place) {
+static void put_record(evaluation *w, uint32_t level, uint32_t rule, span place) {
     const uint32_t record[] = {level, rule, place.start, place.end};
     append(w, &w->records, record, sizeof record);
 }
 
 typedef struct { uint32_t rule, level, cap, count; bool mends; } tally;
 
-static void report(workspace *w, tally *t, finding f) {
+static void report(evaluation *w, tally *t, finding f) {
     bool shows = t->level != LEVEL_EDIT && t->count < t->cap;
     t->count++;
     if (!shows && !t->mends) return;
-    span place = outside_span(w, f.found);
-    if (t->mends && f.found.start < w->end) put_record(w, LEVEL_EDIT, t->rule, place);
+    span place = outside_span(w->reply, f.found);
+    if (t->mends && f.found.start < w->reply->end) put_record(w, LEVEL_EDIT, t->rule, place);
     if (!shows) return;
     put_record(w, t->level, t->rule, place);
     put_message(w, t->level == LEVEL_ERROR ? &w->output : &w->warnings, &f);
@@ -104,14 +104,14 @@ static void report(workspace *w, tally *t, finding f) {
 }
 
 /* The whole reply takes in the blocks passed apart, but a finding on it is in the text alone. */
-static span trimmed_reply(const workspace *w) {
-    span s = {0, w->end, 0};
-    while (s.start < s.end && is_space(w->text[s.start])) s.start++;
-    while (s.start < s.end && is_space(w->text[s.end - 1])) s.end--;
+static span trimmed_reply(const evaluation *w) {
+    span s = {0, w->reply->end, 0};
+    while (s.start < s.end && is_space(w->reply->text[s.start])) s.start++;
+    while (s.start < s.end && is_space(w->reply->text[s.end - 1])) s.end--;
     return s;
 }
 
-static void run_check(workspace *w, tally *t, const check_row *check) {
+static void run_check(evaluation *w, tally *t, const check_row *check) {
     const node_row *each = &w->program.node[check->units];
     const spans *units = select_node(w, check->units);
     bool whole = each->op == OP_UNIT && each->a == UNIT_REPLY;
@@ -131,14 +131,14 @@ static void run_check(workspace *w, tally *t, const check_row *check) {
     }
 }
 
-static bool is_quieted(const workspace *w, const rule_row *rule) {
+static bool is_quieted(const evaluation *w, const rule_row *rule) {
     for (uint32_t i = 0; i < rule->quieter_count; i++)
         if (w->fired[w->program.quieter[rule->quieters + i].rule]) return true;
     return false;
 }
 
 /* The compiler puts `alone` rules first, and each rule after those that can quiet it. */
-void judge(workspace *w, const char *levels, uint32_t cap, bool edits) {
+void judge(evaluation *w, const char *levels, uint32_t cap, bool edits) {
     const program *p = &w->program;
     w->output.count = w->warnings.count = w->paths.count = w->records.count = 0;
     memset(w->fired, 0, p->rule_count);
@@ -158,4 +158,10 @@ void judge(workspace *w, const char *levels, uint32_t cap, bool edits) {
         PUSH(w, w->output, 1);
         append(w, &w->output, rest[i]->at, rest[i]->count);
     }
+}
+
+void release_evaluation(evaluation *w) {
+    RELEASE(w->children), RELEASE(w->candidates), RELEASE(w->seen.marks), RELEASE(w->key), RELEASE(w->other_key);
+    RELEASE(w->output), RELEASE(w->warnings), RELEASE(w->paths), RELEASE(w->records);
+    for (uint32_t i = 0; w->results && i < w->program.node_count; i++) RELEASE(w->results[i]);
 }

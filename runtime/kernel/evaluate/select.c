@@ -1,12 +1,12 @@
 /* Compute the spans of a node, once for each reply, and only if a rule needs them. */
-#include "workspace.h"
+#include "evaluate.h"
 
-static void select_tagged(workspace *w, const spans *all, uint32_t tag, spans *out) {
+static void select_tagged(evaluation *w, const spans *all, uint32_t tag, spans *out) {
     for (uint32_t i = 0; i < all->count; i++)
         if (all->at[i].tag == tag) PUSH(w, *out, all->at[i]);
 }
 
-static void select_union(workspace *w, const spans *a, const spans *b, spans *out) {
+static void select_union(evaluation *w, const spans *a, const spans *b, spans *out) {
     for (uint32_t i = 0, j = 0; i < a->count || j < b->count;) {
         bool from_a = j == b->count ||
                       (i < a->count && (a->at[i].start < b->at[j].start ||
@@ -16,7 +16,7 @@ static void select_union(workspace *w, const spans *a, const spans *b, spans *ou
     }
 }
 
-static void select_ends(workspace *w, const spans *list, const spans *groups, bool last, spans *out) {
+static void select_ends(evaluation *w, const spans *list, const spans *groups, bool last, spans *out) {
     for (uint32_t i = 0; i < groups->count; i++) {
         uint32_t first = starting_before(list, groups->at[i].start);
         uint32_t after = starting_before(list, groups->at[i].end);
@@ -25,29 +25,29 @@ static void select_ends(workspace *w, const spans *list, const spans *groups, bo
 }
 
 /* The first offset with at least `parts / whole` of the visible characters before it. */
-static uint32_t share_edge(workspace *w, uint32_t parts, uint32_t whole) {
-    uint64_t wanted = (uint64_t)characters_before(w, w->visible_end) * parts;
-    uint32_t low = 0, high = w->visible_end;
+static uint32_t share_edge(evaluation *w, uint32_t parts, uint32_t whole) {
+    uint64_t wanted = (uint64_t)characters_before(w->reply, w->reply->visible_end) * parts;
+    uint32_t low = 0, high = w->reply->visible_end;
     while (low < high) {
         uint32_t middle = (low + high) / 2;
-        if ((uint64_t)characters_before(w, middle) * whole < wanted) low = middle + 1;
+        if ((uint64_t)characters_before(w->reply, middle) * whole < wanted) low = middle + 1;
         else high = middle;
     }
-    while (low < w->visible_end && is_continuation(w->text[low])) low++;
+    while (low < w->reply->visible_end && is_continuation(w->reply->text[low])) low++;
     return low;
 }
 
 /* What `repeated` compares: a member's key, or else the text in folded case. */
-static void identity(workspace *w, span s, bytes *out) {
+static void identity(evaluation *w, span s, bytes *out) {
     json_key(w, s, out);
     for (uint32_t at = s.start; s.tag != TAG_MEMBER && at < s.end;) {
-        character c = decode(w->text, at, s.end);
-        append_character(w, out, fold(c.code));
+        character c = decode(w->reply->text, at, s.end);
+        append_character(w->out_of_memory, out, fold(c.code));
         at += c.size;
     }
 }
 
-static uint32_t hash_of(const workspace *w, const bytes *text) {
+static uint32_t hash_of(const evaluation *w, const bytes *text) {
     uint64_t hash = (uintptr_t)w; /* a seed that the text's author cannot know */
     for (uint32_t i = 0; i < text->count; i++) {
         hash = (hash ^ (uint8_t)text->at[i]) * 0x9E3779B97F4A7C15;
@@ -56,7 +56,7 @@ static uint32_t hash_of(const workspace *w, const bytes *text) {
     return (uint32_t)hash;
 }
 
-static void select_repeated(workspace *w, const spans *list, spans *out) {
+static void select_repeated(evaluation *w, const spans *list, spans *out) {
     spans *table = &w->candidates; /* start: the index of a span, plus one; end: its hash */
     uint32_t size = 4;
     while (size < list->count * 2) size *= 2;
@@ -76,7 +76,7 @@ static void select_repeated(workspace *w, const spans *list, spans *out) {
     }
 }
 
-static void select_members(workspace *w, const spans *objects, uint32_t name, spans *out) {
+static void select_members(evaluation *w, const spans *objects, uint32_t name, spans *out) {
     for (uint32_t i = 0; i < objects->count; i++) {
         w->candidates.count = 0;
         json_children(w, objects->at[i], JSON_OBJECT, &w->candidates);
@@ -90,7 +90,7 @@ static void select_members(workspace *w, const spans *objects, uint32_t name, sp
 }
 
 /* The operations that narrow or descend into their first operand, which is not empty here. */
-static void derive(workspace *w, const node_row *node, const spans *from, spans *out) {
+static void derive(evaluation *w, const node_row *node, const spans *from, spans *out) {
     switch (node->op) {
     case OP_WHERE:
         for (uint32_t i = 0; i < from->count; i++)
@@ -114,21 +114,21 @@ static void derive(workspace *w, const node_row *node, const spans *from, spans 
         for (uint32_t i = 0; i < from->count; i++)
             json_children(w, from->at[i], node->op == OP_KEYS ? JSON_OBJECT : JSON_LIST, out);
         break;
-    default: relate(w, node, from, select_node(w, node->b), out);
+    default: relate(w->reply, node, from, select_node(w, node->b), out);
     }
 }
 
-const spans *compute_node(workspace *w, uint32_t index) {
+const spans *compute_node(evaluation *w, uint32_t index) {
     const node_row *node = &w->program.node[index];
-    if (node->op == OP_UNIT) return w->ready[index] = unit_spans(w, node->a);
+    if (node->op == OP_UNIT) return w->ready[index] = unit_spans(w->reply, node->a);
     spans *out = &w->results[index];
     w->ready[index] = out;
     out->count = 0;
     switch (node->op) {
-    case OP_SECTION: select_tagged(w, &w->unit[UNIT_SECTION], node->a, out); break;
-    case OP_BLOCK: select_tagged(w, &w->unit[UNIT_BLOCK], node->a, out); break;
-    case OP_MATCH: select_matches(w, node->a, node->b, out); break;
-    case OP_TRAILING: select_trailing(w, node->a, w->visible_end, out); break;
+    case OP_SECTION: select_tagged(w, &w->reply->unit[UNIT_SECTION], node->a, out); break;
+    case OP_BLOCK: select_tagged(w, &w->reply->unit[UNIT_BLOCK], node->a, out); break;
+    case OP_MATCH: select_matches(w->matches, node->a, node->b, out); break;
+    case OP_TRAILING: select_trailing(w->matches, node->a, w->reply->visible_end, out); break;
     case OP_UNION: select_union(w, select_node(w, node->a), select_node(w, node->b), out); break;
     case OP_SHARE: {
         uint32_t start = share_edge(w, node->a, node->c), end = share_edge(w, node->b, node->c);

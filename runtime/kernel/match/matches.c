@@ -1,10 +1,10 @@
 /* From the scan's raw reports to each matcher's leftmost-longest spans. */
-#include "workspace.h"
+#include "match.h"
 
 #define LONGEST_TRAILER 8
 
 /* Reports come nearly in order, so an insertion moves few spans. */
-static void insert(workspace *w, spans *list, span added) {
+static void insert(matching *w, spans *list, span added) {
     PUSH(w, *list, added);
     span *at = &LAST(*list);
     for (; at > list->at && (at[-1].start > added.start || (at[-1].start == added.start && at[-1].end < added.end)); at--)
@@ -13,47 +13,47 @@ static void insert(workspace *w, spans *list, span added) {
 }
 
 /* An end too many is harmless, since the automaton decides. */
-static void add_end(workspace *w, spans *ends, uint32_t at) {
-    if (at == w->size || !is_continuation(w->text[at])) insert(w, ends, (span){at, at, 0});
+static void add_end(matching *w, spans *ends, uint32_t at) {
+    if (at == w->reply->size || !is_continuation(w->reply->text[at])) insert(w, ends, (span){at, at, 0});
 }
 
-static void place_matches(workspace *w) {
+static void place_matches(matching *w) {
     const program *p = &w->program;
-    w->matches_placed = true;
+    w->placed = true;
     for (uint32_t i = 0; i < p->matcher_count; i++) w->hits[i].count = 0;
-    for (size_t i = 0; i < w->shown.matches.count; i++) {
-        stipule_match match = w->shown.matches.at[i];
-        if (match.signal >= p->signal_count || !match.end || match.end > w->size) continue;
+    for (size_t i = 0; i < w->reported->count; i++) {
+        stipule_match match = w->reported->at[i];
+        if (match.signal >= p->signal_count || !match.end || match.end > w->reply->size) continue;
         const signal_row *signal = &p->signal[match.signal];
         /* With slack, the expression also takes the byte after the match, if there is one. */
         if (signal->is_pattern) {
             if (signal->slack) add_end(w, &w->hits[signal->first], match.end - 1);
-            if (!signal->slack || match.end >= w->end) add_end(w, &w->hits[signal->first], match.end);
+            if (!signal->slack || match.end >= w->reply->end) add_end(w, &w->hits[signal->first], match.end);
             continue;
         }
-        uint32_t end = match.end - (signal->slack && !is_alnum(w->text[match.end - 1]));
+        uint32_t end = match.end - (signal->slack && !is_alnum(w->reply->text[match.end - 1]));
         for (const term_row *term = p->term + signal->first; term < p->term + signal->first + signal->count; term++) {
             span found;
-            if (match_term(w, term, end, &found)) insert(w, &w->hits[term->owner], found);
+            if (match_term(w->reply, term, end, &found)) insert(w, &w->hits[term->owner], found);
         }
     }
     for (uint32_t i = 0; w->scanned_attached && i < p->matcher_count; i++)
-        if (p->matcher[i].is_pattern) add_end(w, &w->hits[i], w->end);
+        if (p->matcher[i].is_pattern) add_end(w, &w->hits[i], w->reply->end);
 }
 
-const spans *matcher_hits(workspace *w, uint32_t matcher) {
-    if (!w->matches_placed) place_matches(w);
+const spans *matcher_hits(matching *w, uint32_t matcher) {
+    if (!w->placed) place_matches(w);
     return &w->hits[matcher];
 }
 
 /* A pattern that starts where a URL does is about that URL. */
-static bool pattern_counts(const workspace *w, span s) {
-    if (!bit_at(w->map[MAP_HIDDEN], s.start)) return true;
-    const span *url = span_around(&w->unit[UNIT_URL], s.start);
+static bool pattern_counts(const matching *w, span s) {
+    if (!bit_at(w->reply->map[MAP_HIDDEN], s.start)) return true;
+    const span *url = span_around(&w->reply->unit[UNIT_URL], s.start);
     return url && url->start == s.start;
 }
 
-void select_matches(workspace *w, uint32_t matcher, bool anywhere, spans *out) {
+void select_matches(matching *w, uint32_t matcher, bool anywhere, spans *out) {
     const matcher_row *row = &w->program.matcher[matcher];
     const spans *found = matcher_hits(w, matcher);
     if (row->is_pattern) {
@@ -63,19 +63,25 @@ void select_matches(workspace *w, uint32_t matcher, bool anywhere, spans *out) {
     for (uint32_t i = 0, reached = 0; i < found->count; i++) {
         span s = found->at[i];
         if (s.start < reached) continue;
-        if (!anywhere && !(row->is_pattern ? pattern_counts(w, s) : !bit_at(w->map[MAP_HIDDEN], s.start))) continue;
+        if (!anywhere && !(row->is_pattern ? pattern_counts(w, s) : !bit_at(w->reply->map[MAP_HIDDEN], s.start))) continue;
         PUSH(w, *out, s);
         reached = s.end;
     }
 }
 
 /* The match that ends the visible text. Only that end is tried, so no scan is needed. */
-void select_trailing(workspace *w, uint32_t matcher, uint32_t visible_end, spans *out) {
+void select_trailing(matching *w, uint32_t matcher, uint32_t visible_end, spans *out) {
     span at[LONGEST_TRAILER + 1];
     spans ends = {at, 0, LONGEST_TRAILER + 1};
-    for (uint32_t end = visible_end; end <= w->end && ends.count <= LONGEST_TRAILER; end++)
+    for (uint32_t end = visible_end; end <= w->reply->end && ends.count <= LONGEST_TRAILER; end++)
         at[ends.count++] = (span){end, end, 0};
     match_pattern(w, w->program.matcher[matcher].entry, &ends, &w->candidates);
     for (uint32_t i = 0; i < w->candidates.count && !out->count; i++)
         if (pattern_counts(w, w->candidates.at[i])) PUSH(w, *out, w->candidates.at[i]);
+}
+
+void release_matching(matching *w) {
+    RELEASE(w->candidates), RELEASE(w->threads[0]), RELEASE(w->threads[1]);
+    RELEASE(w->stack), RELEASE(w->visited.marks);
+    for (uint32_t i = 0; w->hits && i < w->program.matcher_count; i++) RELEASE(w->hits[i]);
 }

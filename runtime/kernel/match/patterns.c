@@ -4,30 +4,19 @@
  * order of falling end, and the first to reach a state keeps it, so the one that accepts at a
  * position has the longest match from there. Each byte is read once.
  */
-#include "workspace.h"
+#include "match.h"
 
-/* A fresh mark for `stamps`, which is made to hold `count` entries. */
-uint32_t next_stamp(workspace *w, numbers *stamps, uint32_t count) {
-    while (stamps->count < count) PUSH(w, *stamps, 0);
-    if (!++w->clock) {
-        for (uint32_t i = 0; i < w->stamps.count; i++) w->stamps.at[i] = 0;
-        for (uint32_t i = 0; i < w->seen.count; i++) w->seen.at[i] = 0;
-        w->clock = 1;
-    }
-    return w->clock;
+static bool in_word(const matching *w, uint32_t at) {
+    return at < w->reply->size && (w->reply->text[at] == '_' || bit_at(w->reply->map[MAP_LETTER], at));
 }
 
-static bool in_word(const workspace *w, uint32_t at) {
-    return at < w->size && (w->text[at] == '_' || bit_at(w->map[MAP_LETTER], at));
-}
-
-static bool holds(const workspace *w, uint32_t assertion, uint32_t at) {
+static bool holds(const matching *w, uint32_t assertion, uint32_t at) {
     switch (assertion) {
     case ASSERT_TEXT_START: return !at;
-    case ASSERT_TEXT_END: return at == w->end;
-    case ASSERT_LAST_LINE_END: return at == w->end || (at + 1 == w->end && w->text[at] == '\n');
-    case ASSERT_LINE_START: return !at || w->text[at - 1] == '\n';
-    case ASSERT_LINE_END: return at == w->size || w->text[at] == '\n';
+    case ASSERT_TEXT_END: return at == w->reply->end;
+    case ASSERT_LAST_LINE_END: return at == w->reply->end || (at + 1 == w->reply->end && w->reply->text[at] == '\n');
+    case ASSERT_LINE_START: return !at || w->reply->text[at - 1] == '\n';
+    case ASSERT_LINE_END: return at == w->reply->size || w->reply->text[at] == '\n';
     default: return (in_word(w, at - 1) != in_word(w, at)) == (assertion == ASSERT_WORD_EDGE);
     }
 }
@@ -52,14 +41,14 @@ static bool in_class(const program *p, const class_row *class, uint32_t code) {
 typedef struct { uint32_t at, code, stamp, survivors; } step;
 
 /* Follow a thread to every state that takes the character, and note a match on the way. */
-static inline void spread(workspace *w, thread from, step *s, spans *found) {
-    uint32_t *restrict stack = w->stack.at, *restrict stamps = w->stamps.at, depth = 0;
+static inline void spread(matching *w, thread from, step *s, spans *found) {
+    uint32_t *restrict stack = w->stack.at, *restrict marks = w->visited.marks.at, depth = 0;
     const uint32_t at = s->at, stamp = s->stamp;
     const state_row *restrict states = w->program.state;
     for (uint32_t index = from.state;; index = stack[--depth]) {
-        while (stamps[index] != stamp) {
+        while (marks[index] != stamp) {
             const state_row *state = &states[index];
-            stamps[index] = stamp;
+            marks[index] = stamp;
             if (state->kind == STATE_CLASS) {
                 if (in_class(&w->program, &w->program.class[state->argument], s->code))
                     w->threads[0].at[s->survivors++] = (thread){state->next, from.end};
@@ -77,7 +66,7 @@ static inline void spread(workspace *w, thread from, step *s, spans *found) {
     }
 }
 
-static void prepare(workspace *w, spans *found) {
+static void prepare(matching *w, spans *found) {
     found->count = w->threads[1].count = 0;
     RESERVE(w, w->stack, w->program.state_count + 1);
     RESERVE(w, w->threads[0], w->program.state_count + 1);
@@ -85,14 +74,14 @@ static void prepare(workspace *w, spans *found) {
 }
 
 /* Run the threads that wait at `at`, and one from each end. Matches come last to first. */
-static void run(workspace *w, uint32_t entry, const spans *ends, uint32_t at, spans *found) {
+static void run(matching *w, uint32_t entry, const spans *ends, uint32_t at, spans *found) {
     const program *p = &w->program;
     for (uint32_t left = ends->count; left || w->threads[1].count;) {
         if (!w->threads[1].count) at = ends->at[left - 1].start;
         character c = {NONE, 0};
-        if (at && at != w->end + 1) /* no match runs from the text into a block */
-            c = w->text[at - 1] < 0x80 ? (character){w->text[at - 1], 1} : decode_before(w->text, at);
-        step s = {at, c.code, next_stamp(w, &w->stamps, p->state_count), 0};
+        if (at && at != w->reply->end + 1) /* no match runs from the text into a block */
+            c = w->reply->text[at - 1] < 0x80 ? (character){w->reply->text[at - 1], 1} : decode_before(w->reply->text, at);
+        step s = {at, c.code, next_stamp(w->out_of_memory, &w->visited, p->state_count), 0};
         for (uint32_t i = 0; i < w->threads[1].count; i++) spread(w, w->threads[1].at[i], &s, found);
         for (; left && ends->at[left - 1].start >= at; left--)
             if (ends->at[left - 1].start == at) spread(w, (thread){entry, at}, &s, found);
@@ -104,7 +93,7 @@ static void run(workspace *w, uint32_t entry, const spans *ends, uint32_t at, sp
 }
 
 /* `ends` is sorted by its spans' starts. `found` gets the longest match from each start. */
-void match_pattern(workspace *w, uint32_t entry, const spans *ends, spans *found) {
+void match_pattern(matching *w, uint32_t entry, const spans *ends, spans *found) {
     prepare(w, found);
     run(w, entry, ends, 0, found);
     for (uint32_t i = 0, j = found->count; i + 1 < j--; i++) {
@@ -116,7 +105,7 @@ void match_pattern(workspace *w, uint32_t entry, const spans *ends, spans *found
 
 /* The first place from which the text up to `end` could be the start of a match, or else `end`.
  * A thread starts in every state that leads on to a character, since any might be reached next. */
-uint32_t unfinished_pattern(workspace *w, uint32_t entry, uint32_t end) {
+uint32_t unfinished_pattern(matching *w, uint32_t entry, uint32_t end) {
     const program *p = &w->program;
     uint32_t first = entry;
     while (first && p->state[first].kind != STATE_ACCEPT) first--;

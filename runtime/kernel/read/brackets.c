@@ -1,25 +1,24 @@
 /* Paired marks: citations, links, other square brackets, and quotes. */
-#include "workspace.h"
+#include "passes.h"
 
-static uint32_t digits_end(const workspace *w, uint32_t at) {
+static uint32_t digits_end(const reader *w, uint32_t at) {
     while (is_digit(peek(w, at))) at++;
     return at;
 }
 
-/* Three or more parts of capitals and digits, of which the last is a number. */
-static uint32_t fact_id_end(const workspace *w, uint32_t at) {
-    bool lettered = false;
-    for (uint32_t parts = 1;; parts++, at++) {
-        uint32_t start = at;
-        bool numeric = true;
-        for (; is_upper(peek(w, at)) || is_digit(peek(w, at)); at++) numeric &= is_digit(w->text[at]);
-        lettered |= !numeric;
-        if (at == start) return 0;
-        if (peek(w, at) != '-') return parts >= 3 && numeric && lettered ? at : 0;
+/* The end of the longest fact id at `at`, or 0. State 0 is dead, and state 1 is the start. */
+static uint32_t fact_id_end(const reader *w, uint32_t at) {
+    const uint8_t *steps = (const uint8_t *)w->program.id_step;
+    uint32_t end = 0;
+    for (uint32_t state = 1; state && at < w->end && w->text[at] < 0x80;) {
+        uint8_t step = steps[state * 128 + w->text[at++]];
+        if (step & ID_COMPLETE) end = at;
+        state = step & ~ID_COMPLETE;
     }
+    return end;
 }
 
-static uint32_t number_or_range_end(const workspace *w, uint32_t at) {
+static uint32_t number_or_range_end(const reader *w, uint32_t at) {
     at += peek(w, at) == '^';
     uint32_t end = digits_end(w, at), dash = skip_indent(w, end);
     if (end == at) return 0;
@@ -29,13 +28,13 @@ static uint32_t number_or_range_end(const workspace *w, uint32_t at) {
     return end > at ? end : 0;
 }
 
-static bool is_year(const workspace *w, uint32_t at) {
+static bool is_year(const reader *w, uint32_t at) {
     bool century = (peek(w, at) == '1' && peek(w, at + 1) == '9') || (peek(w, at) == '2' && peek(w, at + 1) == '0');
     return century && digits_end(w, at) == at + 4;
 }
 
 /* Read `[1, 2-4]` or `[AB-CD-001]`, and return its end or 0. Fact ids go to `ids`, if given. */
-static uint32_t read_citation(const workspace *w, uint32_t at, workspace *ids) {
+static uint32_t read_citation(const reader *w, uint32_t at, reader *ids) {
     if (peek(w, at) != '[' || is_year(w, at + 1)) return 0;
     do {
         at = skip_indent(w, at + 1);
@@ -48,25 +47,25 @@ static uint32_t read_citation(const workspace *w, uint32_t at, workspace *ids) {
 }
 
 /* The end of the `(target)` or `(target "title")` at `at`, or 0. */
-static uint32_t target_end(const workspace *w, uint32_t at) {
+static uint32_t target_end(const reader *w, uint32_t at) {
     if (peek(w, at) != '(' || !(on(w, MAP_HIDDEN, at + 1) || peek(w, at + 1) == '<')) return 0;
     uint32_t close = next_set(w->map[MAP_BRACKET], at + 1, w->end);
     return peek(w, close) == ')' ? close + 1 : 0;
 }
 
-uint32_t citation_end(const workspace *w, uint32_t at) {
+uint32_t citation_end(const reader *w, uint32_t at) {
     uint32_t end = read_citation(w, at, NULL);
     return end && !target_end(w, end) ? end : 0;
 }
 
-static bool is_checkbox(const workspace *w, uint32_t open, uint32_t close) {
+static bool is_checkbox(const reader *w, uint32_t open, uint32_t close) {
     if (close != open + 2 || (w->text[open + 1] != ' ' && lower(w->text[open + 1]) != 'x')) return false;
     while (is_indent(peek(w, open - 1))) open--;
     return !on(w, MAP_WORDY, open - 1) && (close + 1 == w->end || is_space(peek(w, close + 1)));
 }
 
 /* The end of `[text][name]`, or of the `[name]: URL` that defines it; or 0. */
-static uint32_t reference_link_end(workspace *w, uint32_t open, uint32_t close) {
+static uint32_t reference_link_end(reader *w, uint32_t open, uint32_t close) {
     if (peek(w, close + 1) == ':' && (!open || w->text[open - 1] == '\n')) {
         const span *url = span_around(&w->unit[UNIT_URL], skip_indent(w, close + 2));
         return url ? url->end : 0;
@@ -77,7 +76,7 @@ static uint32_t reference_link_end(workspace *w, uint32_t open, uint32_t close) 
 }
 
 /* Sort one pair of square brackets, and return where the search goes on. */
-static uint32_t take_pair(workspace *w, uint32_t open, uint32_t close) {
+static uint32_t take_pair(reader *w, uint32_t open, uint32_t close) {
     uint32_t end = target_end(w, close + 1);
     bool cites = !end && read_citation(w, open, NULL);
     if (end || (!cites && (end = reference_link_end(w, open, close)))) {
@@ -96,7 +95,7 @@ static uint32_t take_pair(workspace *w, uint32_t open, uint32_t close) {
     return close + 1;
 }
 
-void find_brackets(workspace *w) {
+void find_brackets(reader *w) {
     const spans *paragraphs = &w->unit[UNIT_PARAGRAPH];
     uint32_t at = 0;
     for (uint32_t i = 0; i < paragraphs->count; i++) {
@@ -117,7 +116,7 @@ void find_brackets(workspace *w) {
 }
 
 /* Only the last passage counts: a stray bracket further up is no sign of a cut. */
-void find_open_bracket(workspace *w) {
+void find_open_bracket(reader *w) {
     if (w->unit[UNIT_UNCLOSED].count || !w->unit[UNIT_PASSAGE].count) return;
     span last = LAST(w->unit[UNIT_PASSAGE]);
     uint32_t depth = 0, outermost = 0;
@@ -133,14 +132,14 @@ void find_open_bracket(workspace *w) {
     if (depth) add_span(w, &w->unit[UNIT_UNCLOSED], outermost, last.end, 0);
 }
 
-static void add_quote(workspace *w, uint32_t start, uint32_t end) {
+static void add_quote(reader *w, uint32_t start, uint32_t end) {
     spans *quotes = &w->unit[UNIT_QUOTE];
     while (quotes->count && LAST(*quotes).start > start) quotes->count--;
     if (quotes->count && LAST(*quotes).end > start) LAST(*quotes).end = end;
     else add_span(w, quotes, start, end, 0);
 }
 
-void find_quotes(workspace *w) {
+void find_quotes(reader *w) {
     const spans *paragraphs = &w->unit[UNIT_PARAGRAPH];
     for (uint32_t i = 0; i < paragraphs->count; i++) {
         uint32_t end = paragraphs->at[i].end, open[2] = {NONE, NONE};

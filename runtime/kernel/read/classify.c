@@ -1,5 +1,5 @@
 /* Sort every byte of the view into bitmaps, so that later passes skip plain words unread. */
-#include "workspace.h"
+#include "passes.h"
 
 #define CLASSIFIED (MAP_WIDE + 1)
 #define BULLET 0x2022
@@ -61,7 +61,7 @@ static void classify_with_avx2(uint64_t **map, const uint8_t *text, uint32_t fir
 }
 #endif
 
-static void classify_wide(workspace *w) {
+static void classify_wide(reader *w) {
     for (uint32_t at = 0; (at = next_set(w->map[MAP_WIDE], at, w->size)) < w->size;) {
         character c = decode(w->text, at, w->size);
         if (is_letter(c.code)) fill_bits(w->map[MAP_LETTER], at, at + c.size, true);
@@ -71,7 +71,7 @@ static void classify_wide(workspace *w) {
     }
 }
 
-void classify(workspace *w) {
+void classify(reader *w) {
     uint32_t whole = w->size / 64, words = whole + 1;
     RESERVE(w, w->map_store, (size_t)words * MAP_LIMIT);
     for (size_t m = 0; m < MAP_LIMIT; m++) w->map[m] = w->map_store.at + m * words;

@@ -1,13 +1,14 @@
 /* Recognise the header of a declared section, in each of its Markdown forms. */
-#include "workspace.h"
+#include "cursor.h"
+#include "passes.h"
 
 /* Skip emphasis marks and inline tags, and count how much they embolden. */
-static uint32_t skip_styling(const workspace *w, uint32_t at, uint32_t end, uint32_t *weight) {
+static uint32_t skip_styling(const reader *w, uint32_t at, uint32_t end, uint32_t *weight) {
     for (; at < end && is_filler(w, at) && !bit_at(w->map[MAP_SPACE], at); at++) ++*weight;
     return at;
 }
 
-bool header_at(workspace *w, uint32_t at, uint32_t line_end, bool mid_line, header *found) {
+bool header_at(reader *w, uint32_t at, uint32_t line_end, bool mid_line, header *found) {
     const program *p = &w->program;
     if (!p->title_count) return false;
     uint32_t level = 0, opened = 0;
@@ -22,8 +23,8 @@ bool header_at(workspace *w, uint32_t at, uint32_t line_end, bool mid_line, head
     for (uint32_t i = 0; i < p->title_count; i++) {
         const term_row *title = &p->term[p->title[i].term];
         if (p->code[title->start].value != first) continue;
-        uint32_t end = match_title(w, title, at), closed = 0;
-        if (!end || end > line_end) continue;
+        uint32_t end = follow(w, p->code + title->start, title->length, at, true, true), closed = 0;
+        if (end == NONE || end > line_end) continue;
         end = skip_indent(w, skip_styling(w, end, line_end, &closed));
         *found = (header){line_end, title->owner, level, end < line_end && w->text[end] == ':'};
         if (found->colon) {

@@ -1,5 +1,5 @@
 /* Walk the lines once, and cut them into paragraphs, passages, sentences and sections. */
-#include "workspace.h"
+#include "passes.h"
 
 #define LONGEST_LIST_NUMBER 3
 
@@ -7,7 +7,7 @@ enum { IS_BULLET = 1, IS_ENTRY = 2, IS_HEADING = 4, IS_ROW = 8 };
 
 /* Each start is NONE while nothing of that kind is open. */
 typedef struct {
-    workspace *w;
+    reader *w;
     uint32_t paragraph, passage, sentence, section;
     uint32_t passage_kinds, section_index, section_level;
     uint32_t line_start, line_end, list_number;
@@ -19,7 +19,7 @@ static uint32_t skip_space(const walk *k, uint32_t at) {
 }
 
 static void close_sentence(walk *k, bool asks) {
-    workspace *w = k->w;
+    reader *w = k->w;
     if (k->sentence != NONE && next_set(w->map[MAP_WORDY], k->sentence, k->reached) < k->reached)
         add_span(w, &w->unit[UNIT_SENTENCE], k->sentence, k->reached, asks);
     k->sentence = NONE;
@@ -60,7 +60,7 @@ static uint32_t take_mark(walk *k, uint32_t start, uint32_t end) {
     return skip_space(k, end);
 }
 
-static bool is_bullet_sign(const workspace *w, uint32_t at) {
+static bool is_bullet_sign(const reader *w, uint32_t at) {
     return peek(w, at) == 0xE2 && peek(w, at + 1) == 0x80 && peek(w, at + 2) == 0xA2;
 }
 
@@ -70,7 +70,7 @@ static bool parts_here(const walk *k, uint32_t at) {
 
 /* The end of a list number such as `2.` or `**2)**`, or 0. */
 static uint32_t list_number_end(walk *k, uint32_t at) {
-    const workspace *w = k->w;
+    const reader *w = k->w;
     if (peek(w, at) == '*' && peek(w, at + 1) == '*') at += 2;
     uint32_t first = at, number = 0;
     for (; is_digit(peek(w, at)) && at - first < LONGEST_LIST_NUMBER; at++)
@@ -85,7 +85,7 @@ static uint32_t list_number_end(walk *k, uint32_t at) {
 }
 
 static bool is_entry_label(const walk *k, uint32_t at) {
-    const workspace *w = k->w;
+    const reader *w = k->w;
     if (peek(w, at) == '*' && peek(w, at + 1) == '*') at += 2;
     if (peek(w, at++) != '[') return false;
     at += peek(w, at) == '^';
@@ -96,7 +96,7 @@ static bool is_entry_label(const walk *k, uint32_t at) {
 
 /* Open a bullet or an entry, if one starts at `at`. */
 static uint32_t take_marker(walk *k, uint32_t at) {
-    const workspace *w = k->w;
+    const reader *w = k->w;
     if (at >= k->line_end) return at;
     uint8_t c = w->text[at];
     uint32_t end = 0;
@@ -119,7 +119,7 @@ static uint32_t take_marker(walk *k, uint32_t at) {
 
 /* Take the section headers that start at `at`, and any marker after them. */
 static uint32_t take_headers(walk *k, uint32_t at, bool mid_line) {
-    workspace *w = k->w;
+    reader *w = k->w;
     uint32_t first = at;
     for (header h; at < k->line_end && header_at(w, at, k->line_end, mid_line, &h); mid_line = true) {
         close_passage(k);
@@ -134,7 +134,7 @@ static uint32_t take_headers(walk *k, uint32_t at, bool mid_line) {
 }
 
 static void take_text(walk *k, uint32_t at) {
-    workspace *w = k->w;
+    reader *w = k->w;
     while (at < k->line_end) {
         if (is_bullet_sign(w, at) && bit_at(w->map[MAP_STOP], at)) {
             at = take_marker(k, at);
@@ -184,7 +184,7 @@ static bool is_bold_title(const walk *k, uint32_t at) {
 }
 
 static uint32_t take_opening(walk *k, uint32_t at) {
-    workspace *w = k->w;
+    reader *w = k->w;
     uint32_t after = take_headers(k, at, false), level = 0;
     if (after != at || (after = take_marker(k, at)) != at) return after;
     while (peek(w, at + level) == '#') level++;
@@ -199,7 +199,7 @@ static uint32_t take_opening(walk *k, uint32_t at) {
 }
 
 static void take_line(walk *k, uint32_t at) {
-    workspace *w = k->w;
+    reader *w = k->w;
     uint32_t previous = w->unit[UNIT_LINE].count ? LAST(w->unit[UNIT_LINE]).start : NONE;
     add_span(w, &w->unit[UNIT_LINE], at, k->line_end, 0);
     if (k->paragraph == NONE) k->paragraph = at;
@@ -219,7 +219,7 @@ static void take_line(walk *k, uint32_t at) {
     k->reached = k->line_end;
 }
 
-void find_layout(workspace *w) {
+void find_layout(reader *w) {
     walk k = {.w = w, .paragraph = NONE, .passage = NONE, .sentence = NONE, .section = NONE};
     while (k.line_start < w->end) {
         uint32_t newline = next_set(w->map[MAP_NEWLINE], k.line_start, w->end);

@@ -1,5 +1,5 @@
 /* Find what is not prose: fences, inline code, URLs, tags and blocks. Whichever opens first wins. */
-#include "workspace.h"
+#include "passes.h"
 
 #define LONGEST_CODE_MARK 8
 
@@ -10,7 +10,7 @@ typedef struct {
     bool unpaired; /* nested tags failed to pair up once, and are not tried again */
 } search;
 
-static void hide(workspace *w, uint32_t start, uint32_t end) {
+static void hide(reader *w, uint32_t start, uint32_t end) {
     fill_bits(w->map[MAP_HIDDEN], start, end, true);
     fill_bits(w->map[MAP_STOP], start, end, false);
     fill_bits(w->map[MAP_BRACKET], start, end, false);
@@ -18,40 +18,40 @@ static void hide(workspace *w, uint32_t start, uint32_t end) {
 }
 
 /* Take a stretch out of the layout as well: it adds no word and no line. */
-static void lift_out(workspace *w, uint32_t start, uint32_t end, bool parts_words) {
+static void lift_out(reader *w, uint32_t start, uint32_t end, bool parts_words) {
     hide(w, start, end);
     fill_bits(w->map[MAP_WORDY], start, end, false);
     fill_bits(w->map[MAP_NEWLINE], start, end, false);
     if (parts_words) fill_bits(w->map[MAP_SPACE], start, end, true);
 }
 
-static void unsettle(workspace *w, uint32_t start) { w->unsettled = MIN(w->unsettled, start); }
+static void unsettle(reader *w, uint32_t start) { w->unsettled = MIN(w->unsettled, start); }
 
-static uint32_t run_end(const workspace *w, uint32_t at) {
+static uint32_t run_end(const reader *w, uint32_t at) {
     for (uint8_t mark = w->text[at]; peek(w, at) == mark;) at++;
     return at;
 }
 
-static uint32_t next_byte(const workspace *w, uint8_t wanted, uint32_t at, uint32_t end) {
+static uint32_t next_byte(const reader *w, uint8_t wanted, uint32_t at, uint32_t end) {
     const uint8_t *found = at < end ? memchr(w->text + at, wanted, end - at) : NULL;
     return found ? (uint32_t)(found - w->text) : end;
 }
 
-static bool ends_line(const workspace *w, uint32_t at) {
+static bool ends_line(const reader *w, uint32_t at) {
     at = skip_indent(w, at);
     return at == w->end || w->text[at] == '\n';
 }
 
-static bool opens_line(const workspace *w, uint32_t at) {
+static bool opens_line(const reader *w, uint32_t at) {
     while (is_indent(peek(w, at - 1)) || peek(w, at - 1) == '>') at--;
     return !at || w->text[at - 1] == '\n';
 }
 
-static void add_code(workspace *w, uint32_t start, uint32_t end) {
+static void add_code(reader *w, uint32_t start, uint32_t end) {
     if (next_set(w->map[MAP_LETTER], start, end) < end) add_span(w, &w->unit[UNIT_CODE], start, end, 0);
 }
 
-static uint32_t take_fence(workspace *w, uint32_t start, uint32_t marks, uint32_t body) {
+static uint32_t take_fence(reader *w, uint32_t start, uint32_t marks, uint32_t body) {
     uint32_t end = w->end;
     bool closed = false;
     for (uint32_t at = body; !closed && (at = next_byte(w, w->text[start], at, w->end)) < w->end;) {
@@ -66,7 +66,7 @@ static uint32_t take_fence(workspace *w, uint32_t start, uint32_t marks, uint32_
     return end;
 }
 
-static uint32_t take_code(workspace *w, search *s, uint32_t start) {
+static uint32_t take_code(reader *w, search *s, uint32_t start) {
     uint32_t body = run_end(w, start), marks = body - start;
     bool ticks = w->text[start] == '`';
     if (s->line_end <= start) s->line_end = next_set(w->map[MAP_NEWLINE], start, w->end);
@@ -91,13 +91,13 @@ static uint32_t take_code(workspace *w, search *s, uint32_t start) {
     return opens_line(w, start) || names_language ? take_fence(w, start, marks, s->line_end) : body;
 }
 
-static bool spells(const workspace *w, uint32_t at, const char *word, uint32_t length) {
+static bool spells(const reader *w, uint32_t at, const char *word, uint32_t length) {
     for (uint32_t i = 0; i < length; i++)
         if (lower(peek(w, at + i)) != (uint8_t)word[i]) return false;
     return true;
 }
 
-static uint32_t name_end(const workspace *w, uint32_t at) {
+static uint32_t name_end(const reader *w, uint32_t at) {
     if (!is_alpha(peek(w, at))) return at;
     while (is_alnum(peek(w, at)) || peek(w, at) == '-' || peek(w, at) == '_') at++;
     return at;
@@ -105,7 +105,7 @@ static uint32_t name_end(const workspace *w, uint32_t at) {
 
 /* Where a tag closes, or else where it stops being one. Attributes need values, so that
  * "a <b and c> d" stays prose. */
-static uint32_t tag_end(const workspace *w, uint32_t at, bool *closed) {
+static uint32_t tag_end(const reader *w, uint32_t at, bool *closed) {
     for (;;) {
         while (is_space(peek(w, at))) at++;
         if (peek(w, at) == '>') return *closed = true, at + 1;
@@ -124,7 +124,7 @@ static uint32_t tag_end(const workspace *w, uint32_t at, bool *closed) {
     }
 }
 
-static void add_block(workspace *w, span block, uint32_t body_start, uint32_t body_end) {
+static void add_block(reader *w, span block, uint32_t body_start, uint32_t body_end) {
     PUSH(w, w->unit[UNIT_BLOCK], block);
     add_span(w, &w->unit[UNIT_BLOCK_BODY], body_start, body_end, block.tag);
     PUSH(w, w->block_kinds, body_end == block.end && body_start < body_end ? JSON_INVALID : NONE);
@@ -133,16 +133,16 @@ static void add_block(workspace *w, span block, uint32_t body_start, uint32_t bo
 }
 
 /* The end of `<name>`, or with `closing` of `</name>`, at `at`; or 0. */
-static uint32_t bare_tag_end(const workspace *w, uint32_t at, uint32_t name, bool closing) {
+static uint32_t bare_tag_end(const reader *w, uint32_t at, uint32_t name, bool closing) {
     uint32_t length = w->program.string[name].length;
-    if ((peek(w, at + 1) == '/') != closing || !spells(w, at + 1 + closing, string_at(w, name), length)) return 0;
+    if ((peek(w, at + 1) == '/') != closing || !spells(w, at + 1 + closing, string_at(&w->program, name), length)) return 0;
     at = skip_indent(w, at + 1 + closing + length);
     return peek(w, at) == '>' ? at + 1 : 0;
 }
 
 /* Nested tags of one name make one block if they pair up. If not, the inner one may be a mere
  * mention, so the first closing tag ends the block. */
-static uint32_t take_block(workspace *w, search *s, uint32_t tag, uint32_t start, uint32_t body) {
+static uint32_t take_block(reader *w, search *s, uint32_t tag, uint32_t start, uint32_t body) {
     uint32_t name = w->program.tag[tag].string, depth = 1, end;
     span closer = {0};
     for (uint32_t at = body; depth && (at = next_byte(w, '<', at, w->end)) < w->end; at++) {
@@ -161,14 +161,14 @@ static uint32_t take_block(workspace *w, search *s, uint32_t tag, uint32_t start
 }
 
 /* Tags that style a word leave it whole; any other tag parts words. */
-static bool is_inline_tag(const workspace *w, uint32_t name, uint32_t length) {
+static bool is_inline_tag(const reader *w, uint32_t name, uint32_t length) {
     static const char *const names[] = {"a", "b", "i", "u", "s", "em", "strong", "span", "mark", "sub", "sup"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         if (strlen(names[i]) == length && spells(w, name, names[i], length)) return true;
     return false;
 }
 
-static uint32_t take_tag(workspace *w, search *s, uint32_t start) {
+static uint32_t take_tag(reader *w, search *s, uint32_t start) {
     bool closes = peek(w, start + 1) == '/';
     uint32_t name = start + 1 + closes, length = name_end(w, name) - name;
     bool closed = false;
@@ -178,7 +178,7 @@ static uint32_t take_tag(workspace *w, search *s, uint32_t start) {
     for (uint32_t tag = 0; !closes && tag < w->program.tag_count; tag++) {
         uint32_t string = w->program.tag[tag].string;
         if (w->program.string[string].length != length) continue;
-        if (!spells(w, name, string_at(w, string), length)) continue;
+        if (!spells(w, name, string_at(&w->program, string), length)) continue;
         if (w->text[end - 2] != '/') return take_block(w, s, tag, start, end);
         add_block(w, (span){start, end, tag}, end, end);
         return end;
@@ -188,7 +188,7 @@ static uint32_t take_tag(workspace *w, search *s, uint32_t start) {
     return end;
 }
 
-static uint32_t take_url(workspace *w, uint32_t start, uint32_t rest) {
+static uint32_t take_url(reader *w, uint32_t start, uint32_t rest) {
     uint32_t end = rest, depth = 0;
     bool in_query = false;
     for (uint8_t c; (c = peek(w, end)) > ' ' && c != '<' && c != '>' && c != '"' && c != '`'; end++) {
@@ -205,7 +205,7 @@ static uint32_t take_url(workspace *w, uint32_t start, uint32_t rest) {
 }
 
 /* The target of a Markdown link that is no full URL, such as `](/guide)`. */
-static uint32_t take_target(workspace *w, uint32_t start) {
+static uint32_t take_target(reader *w, uint32_t start) {
     uint32_t end = start;
     for (uint8_t c; (c = peek(w, end)) != ')'; end++)
         if (c <= ' ' || c == '(' || c == '<' || (c == ':' && peek(w, end + 1) == '/')) return start;
@@ -214,7 +214,7 @@ static uint32_t take_target(workspace *w, uint32_t start) {
     return end;
 }
 
-static uint32_t take(workspace *w, search *s, uint32_t at) {
+static uint32_t take(reader *w, search *s, uint32_t at) {
     uint32_t start = at;
     switch (w->text[at]) {
     case '`':
@@ -232,7 +232,7 @@ static uint32_t take(workspace *w, search *s, uint32_t at) {
     }
 }
 
-void find_markup(workspace *w) {
+void find_markup(reader *w) {
     search s = {0};
     while (s.floor < w->end) {
         uint32_t at = next_set(w->map[MAP_LEAD], s.floor, w->end);

@@ -1,59 +1,40 @@
-/* Decide whether a stop ends its sentence. The word lists are English. */
-#include "workspace.h"
+/* Decide whether a stop ends its sentence. The word lists are in rules/language. */
+#include "passes.h"
 
-#define LONGEST_ABBREVIATION 8
-
-enum { LEADS_ON = 1, LEADS_A_NUMBER = 2, MAY_LEAD_A_NAME = 4, MAY_END = 8, OPENS_A_SENTENCE = 16, LEADS_AN_INITIAL = 32 };
-
-/* In the order of the flags. */
-static const char *const WORD_LISTS[] = {
-    "dr drs mr mrs ms mx prof mt rev hon capt col sgt lt e.g i.e eg ie vs v cf viz approx incl excl esp",
-    "no nos n\xC2\xB0 p pp fig figs vol ref refs eq ch sec art ca c est ver tab suppl ext avg max min"
-    " jan feb mar apr jun jul aug sep sept oct nov dec",
-    "al st jr sr co inc ltd corp bros dept univ ave assn gen gov sen",
-    "etc resp spp sp yr yrs wk wks hr hrs mo oz lb lbs ft tbsp tsp pt pts",
-    "a an the this that these those it its i we you he she they my our your his her their there here"
-    " how what when where why who which did do does is are was were can could should would will if in"
-    " on at for but and so yet however then also as after before since while with most many some all"
-    " no not both each one take ask use please let",
-    "by and from with to of for as see per",
-};
+#define IN(list) (1u << LIST_##list)
 
 /* A short word in lower case, one byte to a letter; 0 for a longer one. */
 static uint64_t packed(const uint8_t *text, size_t length) {
     uint64_t key = 0;
-    for (size_t i = 0; i < length && length <= LONGEST_ABBREVIATION; i++) key = key << 8 | lower(text[i]);
+    for (size_t i = 0; i < length && length <= LONGEST_LISTED_WORD; i++) key = key << 8 | lower(text[i]);
     return key;
 }
 
-static uint32_t slot_of(const workspace *w, uint64_t key) {
+static uint32_t slot_of(const reader *w, uint64_t key) {
     uint32_t slot = (uint32_t)(key * 0x9E3779B97F4A7C15 >> 40) % WORD_SLOTS;
     while (w->listed_words[slot] && w->listed_words[slot] != key) slot = (slot + 1) % WORD_SLOTS;
     return slot;
 }
 
-void index_word_lists(workspace *w) {
-    for (size_t list = 0; list < sizeof WORD_LISTS / sizeof *WORD_LISTS; list++) {
-        for (const char *at = WORD_LISTS[list]; *at; at += *at == ' ') {
-            size_t length = strcspn(at, " ");
-            uint64_t key = packed((const uint8_t *)at, length);
-            uint32_t slot = slot_of(w, key);
-            w->listed_words[slot] = key;
-            w->word_flags[slot] |= 1 << list;
-            at += length;
-        }
+void index_word_lists(reader *w) {
+    const program *p = &w->program;
+    for (const listed_word_row *row = p->listed_word; row < p->listed_word + p->listed_word_count; row++) {
+        uint64_t key = packed((const uint8_t *)string_at(p, row->string), p->string[row->string].length);
+        uint32_t slot = slot_of(w, key);
+        w->listed_words[slot] = key;
+        w->word_flags[slot] |= key ? 1u << row->list : 0;
     }
 }
 
 /* The flags of the lists that hold a word. */
-static uint32_t lists_of(const workspace *w, uint32_t start, uint32_t end) {
+static uint32_t lists_of(const reader *w, uint32_t start, uint32_t end) {
     return w->word_flags[slot_of(w, packed(w->text + start, end - start))];
 }
 
 /* The start of the letters and inner stops that end at `end`. */
-static uint32_t word_start(const workspace *w, uint32_t floor, uint32_t end) {
+static uint32_t word_start(const reader *w, uint32_t floor, uint32_t end) {
     uint32_t at = end;
-    while (at > floor && end - at <= LONGEST_ABBREVIATION) {
+    while (at > floor && end - at <= LONGEST_LISTED_WORD) {
         uint8_t c = w->text[at - 1];
         bool joins = (c == '.' || c == '\'') && at < end && is_alpha(peek(w, at - 2));
         if (!is_alnum(c) && c < 0x80 && !joins) break;
@@ -62,33 +43,33 @@ static uint32_t word_start(const workspace *w, uint32_t floor, uint32_t end) {
     return at;
 }
 
-static bool opens_sentence(const workspace *w, uint32_t at) {
+static bool opens_sentence(const reader *w, uint32_t at) {
     uint32_t end = at;
-    while (is_alpha(peek(w, end)) && end - at <= LONGEST_ABBREVIATION) end++;
+    while (is_alpha(peek(w, end)) && end - at <= LONGEST_LISTED_WORD) end++;
     uint32_t next = lists_of(w, at, end);
     if (!is_upper(peek(w, at))) return false;
-    if (peek(w, end) == '.') return end - at > 1 && (next & LEADS_ON);
-    return next & OPENS_A_SENTENCE;
+    if (peek(w, end) == '.') return end - at > 1 && (next & IN(LEADS_ON));
+    return next & IN(OPENS_A_SENTENCE);
 }
 
-static uint32_t skip_back(const workspace *w, uint32_t floor, uint32_t at) {
+static uint32_t skip_back(const reader *w, uint32_t floor, uint32_t at) {
     while (at > floor && is_filler(w, at - 1)) at--;
     return at;
 }
 
 /* "Mary K. Olsen" and "by K. Olsen" have initials; "hepatitis A. Costs rise" has none. */
-static bool is_initial(const workspace *w, uint32_t sentence, uint32_t letter, uint32_t next) {
+static bool is_initial(const reader *w, uint32_t sentence, uint32_t letter, uint32_t next) {
     if (is_upper(peek(w, next)) && peek(w, next + 1) == '.') return true;
     uint32_t end = skip_back(w, sentence, letter);
     if (end == sentence || strchr(".,(", w->text[end - 1])) return true;
     uint32_t start = word_start(w, sentence, end);
     uint32_t before = lists_of(w, start, end);
     if (w->text[letter] == 'I' && !is_upper(w->text[start])) return false;
-    return is_upper(w->text[start]) || (before & LEADS_AN_INITIAL);
+    return is_upper(w->text[start]) || (before & IN(LEADS_AN_INITIAL));
 }
 
 /* In "Steps: 1. Wash. 2. Dry.", the numbers belong to the sentences after them. */
-static bool is_list_number(const workspace *w, uint32_t sentence, uint32_t start, uint32_t end) {
+static bool is_list_number(const reader *w, uint32_t sentence, uint32_t start, uint32_t end) {
     if (end - start > 2 || !is_digit(w->text[end - 1])) return false;
     uint32_t before = skip_back(w, sentence, start);
     if (before == sentence) return true;
@@ -96,7 +77,7 @@ static bool is_list_number(const workspace *w, uint32_t sentence, uint32_t start
 }
 
 /* Whether the lone full stop at `at` ends its sentence. The next word starts at `next`. */
-static bool full_stop_ends(const workspace *w, uint32_t sentence, uint32_t at, uint32_t next) {
+static bool full_stop_ends(const reader *w, uint32_t sentence, uint32_t at, uint32_t next) {
     uint32_t start = word_start(w, sentence, at), length = at - start;
     uint8_t following = peek(w, next);
     if (!length) return true;
@@ -108,22 +89,22 @@ static bool full_stop_ends(const workspace *w, uint32_t sentence, uint32_t at, u
     bool capitals = length > 1 && !dotted && is_upper(w->text[at - 1]); /* MS, the disease */
     bool after_number = is_digit(peek(w, start - 2)) && length == 2 && is_lower(w->text[start]);
     bool is_unit = after_number && w->text[start] == 'm'; /* 450 ms. */
-    if ((before & LEADS_ON) && !is_unit && !(length == 1 && is_upper(w->text[start])))
+    if ((before & IN(LEADS_ON)) && !is_unit && !(length == 1 && is_upper(w->text[start])))
         return capitals && is_upper(following) && w->text[start] != 'V';
-    if (is_digit(following) && (before & LEADS_A_NUMBER)) return false;
+    if (is_digit(following) && (before & IN(LEADS_A_NUMBER))) return false;
     if (length == 1 && is_upper(w->text[start])) {
         if (opens_sentence(w, next)) return start > sentence;
         return !is_lower(following) && !is_initial(w, sentence, start, next);
     }
-    if ((dotted && is_upper(w->text[start])) || (!capitals && (before & MAY_LEAD_A_NAME)))
+    if ((dotted && is_upper(w->text[start])) || (!capitals && (before & IN(MAY_LEAD_A_NAME))))
         return opens_sentence(w, next);
-    if (dotted || (!capitals && (before & MAY_END))) return is_upper(following);
-    return !is_lower(following) || !(before & LEADS_A_NUMBER);
+    if (dotted || (!capitals && (before & IN(MAY_END)))) return is_upper(following);
+    return !is_lower(following) || !(before & IN(LEADS_A_NUMBER));
 }
 
 static bool is_stop(uint8_t c) { return c == '.' || c == '!' || c == '?'; }
 
-static uint32_t skip_closers(const workspace *w, uint32_t at, uint32_t line_end, bool *encloses) {
+static uint32_t skip_closers(const reader *w, uint32_t at, uint32_t line_end, bool *encloses) {
     for (; at < line_end; at++) {
         uint8_t c = w->text[at];
         if (c == '"' || c == '\'' || c == ')' || c == ']') *encloses = true;
@@ -133,7 +114,7 @@ static uint32_t skip_closers(const workspace *w, uint32_t at, uint32_t line_end,
 }
 
 /* Take in the citations, and a closing quote set off by a space, that follow a stop. */
-static uint32_t skip_trailers(const workspace *w, uint32_t end, uint32_t line_end) {
+static uint32_t skip_trailers(const reader *w, uint32_t end, uint32_t line_end) {
     for (bool encloses;;) {
         uint32_t at = skip_indent(w, end), after = at < line_end ? citation_end(w, at) : 0;
         bool lone_quote = at > end && peek(w, at) == '"' && (at + 1 == line_end || on(w, MAP_SPACE, at + 1));
@@ -143,7 +124,7 @@ static uint32_t skip_trailers(const workspace *w, uint32_t end, uint32_t line_en
     }
 }
 
-stop read_stop(const workspace *w, uint32_t at, uint32_t sentence, uint32_t line_end) {
+stop read_stop(const reader *w, uint32_t at, uint32_t sentence, uint32_t line_end) {
     bool encloses = false, asks = false;
     if (w->text[at] >= 0x80) return (stop){skip_closers(w, at + 3, line_end, &encloses), true, false};
     if (w->text[at] == '.' && is_alnum(peek(w, at + 1))) return (stop){at + 1, false, false};

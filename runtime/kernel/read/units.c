@@ -1,9 +1,9 @@
-/* Words, characters, and the built-in units that are made only when a rule asks for them. */
-#include "workspace.h"
+/* Run the reader's passes, and make the other units only when a rule asks for them. */
+#include "passes.h"
 
 /* A word is marked at its first letter. Adding a run's first bit to the mask of its other bytes
  * carries over any leading punctuation and lands on that letter. */
-void count_words(workspace *w) {
+static void count_words(reader *w) {
     uint32_t words = w->size / 64 + 1, total = 0;
     uint64_t after_space = 1, carry = 0;
     RESERVE(w, w->word_ranks, words);
@@ -18,12 +18,12 @@ void count_words(workspace *w) {
     }
 }
 
-uint32_t words_between(const workspace *w, uint32_t start, uint32_t end) {
+uint32_t words_between(const reader *w, uint32_t start, uint32_t end) {
     const uint64_t *map = w->map[MAP_WORD];
     return start < end ? rank_of(map, w->word_ranks.at, end) - rank_of(map, w->word_ranks.at, start) : 0;
 }
 
-uint32_t characters_before(workspace *w, uint32_t at) {
+uint32_t characters_before(reader *w, uint32_t at) {
     const spans *blocks = &w->unit[UNIT_BLOCK];
     uint64_t *shown = w->map[MAP_SHOWN];
     if (!w->wide && !blocks->count) return at;
@@ -39,7 +39,7 @@ uint32_t characters_before(workspace *w, uint32_t at) {
     return rank_of(shown, w->shown_ranks.at, at);
 }
 
-static void find_words(workspace *w, spans *out) {
+static void find_words(reader *w, spans *out) {
     for (uint32_t at = 0; (at = next_clear(w->map[MAP_SPACE], at, w->end)) < w->end;) {
         uint32_t end = next_set(w->map[MAP_SPACE], at, w->end);
         uint32_t start = next_set(w->map[MAP_WORDY], at, end), last = end;
@@ -49,7 +49,7 @@ static void find_words(workspace *w, spans *out) {
     }
 }
 
-const spans *unit_spans(workspace *w, uint32_t unit) {
+const spans *unit_spans(reader *w, uint32_t unit) {
     const uint64_t bracket_units = 1ull << UNIT_LINK | 1ull << UNIT_BRACKET | 1ull << UNIT_CITATION |
                                    1ull << UNIT_NUMBERED_CITATION | 1ull << UNIT_FACT_ID;
     spans *out = &w->unit[unit];
@@ -76,4 +76,28 @@ const spans *unit_spans(workspace *w, uint32_t unit) {
         find_open_bracket(w);
     }
     return out;
+}
+
+void read_reply(reader *w, const char *input, uint32_t size) {
+    w->input = (const uint8_t *)input;
+    w->input_size = size;
+    w->attached.count = 0;
+    for (uint32_t i = 0; i < w->pending.count && w->pending.at[i].end <= size; i++)
+        PUSH(w, w->attached, w->pending.at[i]);
+    w->units_ready = w->pending.count = 0;
+    w->unsettled = w->open_quote = w->open_bracket = NONE;
+    w->unknown_count = w->input_ranks.count = w->shown_ranks.count = w->block_kinds.count = 0;
+    for (uint32_t i = 0; i < UNIT_LIMIT; i++) w->unit[i].count = 0;
+
+    make_view(w);
+    classify(w);
+    find_markup(w);
+    find_layout(w);
+    count_words(w);
+}
+
+void release_reader(reader *w) {
+    RELEASE(w->copy), RELEASE(w->shifts), RELEASE(w->attached), RELEASE(w->map_store), RELEASE(w->block_kinds);
+    RELEASE(w->input_ranks), RELEASE(w->word_ranks), RELEASE(w->shown_ranks);
+    for (uint32_t i = 0; i < UNIT_LIMIT; i++) RELEASE(w->unit[i]);
 }

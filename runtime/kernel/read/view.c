@@ -1,5 +1,5 @@
 /* The plain form of the input, and the way back from it. Plain input is never copied. */
-#include "workspace.h"
+#include "passes.h"
 
 #define EACH_BYTE 0x0101010101010101ull
 #define HIGH_BITS 0x8080808080808080ull
@@ -41,7 +41,7 @@ static uint32_t colour_code(const uint8_t *input, uint32_t at, uint32_t end) {
 }
 
 /* Rewrite input[at:end]. `copied` is how much of the input the copy has caught up with. */
-static void rewrite(workspace *w, uint32_t at, uint32_t end, uint32_t *copied) {
+static void rewrite(reader *w, uint32_t at, uint32_t end, uint32_t *copied) {
     while ((at = next_unusual(w->input, at, end)) < end) {
         character c = decode(w->input, at, end);
         uint32_t form = c.code >= 0x80 ? plain_form(c.code) : c.code == '\r' ? '\n' : c.code ? NONE : 0;
@@ -60,7 +60,7 @@ static void rewrite(workspace *w, uint32_t at, uint32_t end, uint32_t *copied) {
     }
 }
 
-void make_view(workspace *w) {
+void make_view(reader *w) {
     uint32_t copied = 0;
     w->copy.count = w->shifts.count = 0;
     w->wide = false;
@@ -79,7 +79,7 @@ void make_view(workspace *w) {
 }
 
 /* Skipped characters at a span's edge stay outside it. */
-uint32_t input_offset(const workspace *w, uint32_t at, bool is_end) {
+uint32_t input_offset(const reader *w, uint32_t at, bool is_end) {
     uint32_t low = 0, high = w->shifts.count;
     while (low < high) {
         uint32_t middle = (low + high) / 2;
@@ -90,7 +90,7 @@ uint32_t input_offset(const workspace *w, uint32_t at, bool is_end) {
     return low ? w->shifts.at[low - 1].input + (at - w->shifts.at[low - 1].view) : at;
 }
 
-uint32_t view_offset(const workspace *w, uint32_t at) {
+uint32_t view_offset(const reader *w, uint32_t at) {
     uint32_t low = 0, high = w->shifts.count;
     while (low < high) {
         uint32_t middle = (low + high) / 2;
@@ -111,7 +111,7 @@ static uint32_t continuations(const uint8_t *input, uint32_t at, uint32_t end) {
     return count;
 }
 
-static uint32_t code_points_before(workspace *w, uint32_t at) {
+static uint32_t code_points_before(reader *w, uint32_t at) {
     at = MIN(at, w->input_end);
     if (!w->wide) return at;
     if (!w->input_ranks.count) PUSH(w, w->input_ranks, 0);
@@ -123,7 +123,7 @@ static uint32_t code_points_before(workspace *w, uint32_t at) {
 }
 
 /* Rounds up inside a character whose plain form is longer than one byte. */
-span outside_span(workspace *w, span inside) {
+span outside_span(reader *w, span inside) {
     uint32_t start = code_points_before(w, input_offset(w, inside.start, false));
     uint32_t end = code_points_before(w, input_offset(w, inside.end, true));
     return (span){start, MAX(start, end), inside.tag};

@@ -1,48 +1,51 @@
-/* For a reply that is still arriving: how far each node's spans are final. */
-#include "workspace.h"
+/* For a reply that is still arriving: how far each node's spans are final.
+ * Each operation's horizon follows from those of its operands. */
+#include "stream.h"
 
-static bool is_last_open(const workspace *w, const spans *list) {
-    const spans *blanks = &w->unit[UNIT_BLANK_LINE];
+static horizon final_before(uint32_t at) { return (horizon){at, at}; }
+
+static bool is_last_open(const settling *w, const spans *list) {
+    const spans *blanks = &w->reply->unit[UNIT_BLANK_LINE];
     return list->count && !(blanks->count && LAST(*blanks).start >= LAST(*list).end);
 }
 
-static uint32_t last_line_start(const workspace *w) {
-    const spans *lines = &w->unit[UNIT_LINE];
-    if (!lines->count || next_set(w->map[MAP_NEWLINE], LAST(*lines).end, w->end) < w->end) return NONE;
+static uint32_t last_line_start(const settling *w) {
+    const spans *lines = &w->reply->unit[UNIT_LINE];
+    if (!lines->count || next_set(w->reply->map[MAP_NEWLINE], LAST(*lines).end, w->reply->end) < w->reply->end) return NONE;
     return LAST(*lines).start;
 }
 
 /* Before this, more text cannot change what is prose, or where a word ends. */
-static uint32_t settled_text(const workspace *w) {
-    uint32_t at = w->end;
-    while (at && !is_space(w->text[at - 1])) {
-        character c = decode_before(w->text, at);
-        if (at < w->end && is_unspaced(c.code)) break;
+static uint32_t settled_text(const settling *w) {
+    uint32_t at = w->reply->end;
+    while (at && !is_space(w->reply->text[at - 1])) {
+        character c = decode_before(w->reply->text, at);
+        if (at < w->reply->end && is_unspaced(c.code)) break;
         at -= c.size;
     }
-    const span *block = span_around(&w->unit[UNIT_BLOCK], at);
-    return MIN(block ? block->start : at, w->unsettled);
+    const span *block = span_around(&w->reply->unit[UNIT_BLOCK], at);
+    return MIN(block ? block->start : at, w->reply->unsettled);
 }
 
 /* Before this, sentences, headers and markers are final. */
-static uint32_t settled_layout(const workspace *w, uint32_t text) {
-    const spans *sentences = &w->unit[UNIT_SENTENCE], *blanks = &w->unit[UNIT_BLANK_LINE];
-    const spans *headings = &w->unit[UNIT_HEADING];
+static uint32_t settled_layout(const settling *w, uint32_t text) {
+    const spans *sentences = &w->reply->unit[UNIT_SENTENCE], *blanks = &w->reply->unit[UNIT_BLANK_LINE];
+    const spans *headings = &w->reply->unit[UNIT_HEADING];
     uint32_t line = last_line_start(w), blank = starting_before(blanks, text);
     uint32_t floor = blank ? MIN(blanks->at[blank - 1].end, text) : 0;
     if (headings->count && line != NONE && LAST(*headings).end > line) text = MIN(text, line);
     for (uint32_t i = starting_before(sentences, text); i-- && sentences->at[i].start >= floor;) {
         /* Until it has a word beyond any citation, it may yet join the sentence before. */
         uint32_t at = sentences->at[i].start;
-        if (w->text[at] == '[') at = next_set(w->map[MAP_BRACKET], at + 1, text);
-        at = next_set(w->map[MAP_WORDY], at, text);
-        if (next_set(w->map[MAP_SPACE], at, text) < text || (at < text && w->text[at] >= 0x80))
+        if (w->reply->text[at] == '[') at = next_set(w->reply->map[MAP_BRACKET], at + 1, text);
+        at = next_set(w->reply->map[MAP_WORDY], at, text);
+        if (next_set(w->reply->map[MAP_SPACE], at, text) < text || (at < text && w->reply->text[at] >= 0x80))
             return sentences->at[i].start;
     }
     return floor;
 }
 
-void begin_horizons(workspace *w) {
+void begin_horizons(settling *w) {
     w->settled_text = settled_text(w);
     w->settled_layout = settled_layout(w, w->settled_text);
     RESERVE(w, w->horizons, w->program.node_count);
@@ -55,75 +58,76 @@ static uint32_t first_start_from(const spans *list, uint32_t at) {
 }
 
 /* The start of the last span before `cover`, if text after `cover` could still lengthen it. */
-static uint32_t open_span(const workspace *w, const spans *list, uint32_t cover) {
+static uint32_t open_span(const settling *w, const spans *list, uint32_t cover) {
     uint32_t count = starting_before(list, cover);
     if (!count) return cover;
     span last = list->at[count - 1];
-    uint32_t blank = first_start_from(&w->unit[UNIT_BLANK_LINE], last.end);
-    bool parted = blank < cover || next_clear(w->map[MAP_SPACE], last.end, cover) < cover;
+    uint32_t blank = first_start_from(&w->reply->unit[UNIT_BLANK_LINE], last.end);
+    bool parted = blank < cover || next_clear(w->reply->map[MAP_SPACE], last.end, cover) < cover;
     if (!parted && last.end <= cover) {
-        const span *passage = span_around(&w->unit[UNIT_PASSAGE], cover);
-        parted = list != &w->unit[UNIT_PARAGRAPH] && passage && passage->start >= last.end;
+        const span *passage = span_around(&w->reply->unit[UNIT_PASSAGE], cover);
+        parted = list != &w->reply->unit[UNIT_PARAGRAPH] && passage && passage->start >= last.end;
     }
     return parted ? cover : last.start;
 }
 
-static horizon unit_horizon(workspace *w, uint32_t unit) {
-    const spans *list = unit_spans(w, unit);
+static horizon unit_horizon(settling *w, uint32_t unit) {
+    const spans *list = unit_spans(w->reply, unit);
     uint32_t text = w->settled_text, cover = w->settled_layout, line = last_line_start(w);
-    bool in_paragraph = is_last_open(w, &w->unit[UNIT_PARAGRAPH]);
+    bool in_paragraph = is_last_open(w, &w->reply->unit[UNIT_PARAGRAPH]);
     switch (unit) {
     case UNIT_REPLY: return (horizon){text, 0};
     case UNIT_SENTENCE:
     case UNIT_QUESTION:
     case UNIT_STATEMENT:
-    case UNIT_WORD: return (horizon){cover, cover};
+    case UNIT_WORD: return final_before(cover);
     case UNIT_URL:
     case UNIT_BLANK_LINE:
     case UNIT_BLOCK:
-    case UNIT_BLOCK_BODY: return (horizon){text, text};
+    case UNIT_BLOCK_BODY: return final_before(text);
     case UNIT_CODE: cover = text; break;
     case UNIT_LINE:
     case UNIT_BLOCKQUOTE: return (horizon){text, MIN(text, line)};
     case UNIT_SECTION: {
-        uint32_t count = starting_before(list, cover);
-        bool goes_on = count && open_span(w, list, cover) < cover;
-        return (horizon){cover, goes_on || count == list->count ? (count ? list->at[count - 1].start : cover) : cover};
+        uint32_t begun = starting_before(list, cover);
+        if (!begun) return final_before(cover);
+        bool may_grow = begun == list->count || open_span(w, list, cover) < cover;
+        return (horizon){cover, may_grow ? list->at[begun - 1].start : cover};
     }
-    case UNIT_UNCLOSED: return cover = MIN(text, first_start_from(list, 0)), (horizon){cover, cover};
-    case UNIT_QUOTE: return cover = MIN(text, in_paragraph ? w->open_quote : NONE), (horizon){cover, cover};
+    case UNIT_UNCLOSED: return final_before(MIN(text, first_start_from(list, 0)));
+    case UNIT_QUOTE: return final_before(in_paragraph ? MIN(text, w->reply->open_quote) : text);
     case UNIT_LINK:
     case UNIT_BRACKET:
     case UNIT_CITATION:
     case UNIT_NUMBERED_CITATION:
     case UNIT_FACT_ID:
     case UNIT_UNKNOWN_ID: {
-        const span *cut = text ? span_around(&w->unit[UNIT_BRACKET], text) : NULL;
-        cover = MIN(cut ? cut->start : text, in_paragraph ? w->open_bracket : NONE);
-        return (horizon){cover, cover};
+        const span *cut = text ? span_around(&w->reply->unit[UNIT_BRACKET], text) : NULL;
+        uint32_t closed = cut ? cut->start : text;
+        return final_before(in_paragraph ? MIN(closed, w->reply->open_bracket) : closed);
     }
     case UNIT_HEADING:
-        if (line != NONE && is_emphasis(w->text[line])) cover = MIN(cover, line);
+        if (line != NONE && is_emphasis(w->reply->text[line])) cover = MIN(cover, line);
         break;
     }
     return (horizon){cover, open_span(w, list, cover)};
 }
 
 /* Whether more text could still change if `s` is related to a span of the second operand. */
-static bool relation_is_open(workspace *w, const node_row *node, span s, horizon own, horizon other) {
+static bool relation_is_open(settling *w, const node_row *node, span s, horizon own, horizon other) {
     if (node->op == OP_IN || node->op == OP_AT_START) return s.start >= other.cover;
     if (node->op == OP_AFTER) return s.start > other.whole || (node->c && s.start >= w->settled_layout);
     if (s.start >= own.whole) return true;
     uint32_t next = s.end;
-    while (next < w->end && is_filler(w, next)) next++;
+    while (next < w->reply->end && is_filler(w->reply, next)) next++;
     if (node->op == OP_AT_END) return next >= other.cover && s.start >= other.whole;
     if (!node->c) return next >= other.cover;
-    const span *sentence = span_around(&w->unit[UNIT_SENTENCE], s.start);
+    const span *sentence = span_around(&w->reply->unit[UNIT_SENTENCE], s.start);
     return !sentence || sentence->end > MIN(other.cover, w->settled_layout);
 }
 
-static uint32_t derived_cover(workspace *w, const node_row *node, horizon own) {
-    const spans *from = select_node(w, node->a);
+static uint32_t derived_cover(settling *w, const node_row *node, horizon own) {
+    const spans *from = select_node(w->rules, node->a);
     uint32_t count = starting_before(from, own.cover);
     switch (node->op) {
     case OP_RANK:
@@ -147,15 +151,17 @@ static uint32_t derived_cover(workspace *w, const node_row *node, horizon own) {
         return MIN(own.cover, first_start_from(from, other.cover));
     }
     if (node->op == OP_LAST) {
-        uint32_t closed = MIN(other.whole, own.cover);
-        return count && (from->at[count - 1].start >= closed || own.cover < other.whole) ? from->at[count - 1].start : own.cover;
+        if (!count) return own.cover;
+        uint32_t last = from->at[count - 1].start;
+        bool may_be_followed = last >= MIN(other.whole, own.cover) || own.cover < other.whole;
+        return may_be_followed ? last : own.cover;
     }
     for (uint32_t i = 0; i < count; i++)
         if (relation_is_open(w, node, from->at[i], own, other)) return from->at[i].start;
     return own.cover;
 }
 
-static horizon compute(workspace *w, uint32_t index) {
+static horizon compute(settling *w, uint32_t index) {
     const node_row *node = &w->program.node[index];
     switch (node->op) {
     case OP_UNIT: return unit_horizon(w, node->a);
@@ -164,16 +170,16 @@ static horizon compute(workspace *w, uint32_t index) {
     case OP_SHARE: return (horizon){0, 0};
     case OP_MATCH:
     case OP_TRAILING: {
-        uint32_t cover = unfinished_match(w, node->a, w->settled_text);
+        uint32_t cover = unfinished_match(w->matches, node->a, w->settled_text);
         if (node->op == OP_TRAILING) { /* all that is unsettled may turn out to be a block */
             uint32_t end = w->settled_text;
             span found;
             spans last = {&found, 0, 1};
-            while (end && is_filler(w, end - 1)) end--;
-            select_trailing(w, node->a, end, &last);
+            while (end && is_filler(w->reply, end - 1)) end--;
+            select_trailing(w->matches, node->a, end, &last);
             cover = MIN(cover, first_start_from(&last, 0));
         }
-        return (horizon){cover, cover};
+        return final_before(cover);
     }
     case OP_UNION: {
         horizon a = horizon_of(w, node->a), b = horizon_of(w, node->b);
@@ -182,10 +188,10 @@ static horizon compute(workspace *w, uint32_t index) {
     }
     horizon own = horizon_of(w, node->a);
     uint32_t cover = derived_cover(w, node, own);
-    return (horizon){cover, MIN(cover, first_start_from(select_node(w, index), own.whole))};
+    return (horizon){cover, MIN(cover, first_start_from(select_node(w->rules, index), own.whole))};
 }
 
-horizon horizon_of(workspace *w, uint32_t node) {
+horizon horizon_of(settling *w, uint32_t node) {
     if (w->horizons.at[node].cover == NONE) w->horizons.at[node] = compute(w, node);
     return w->horizons.at[node];
 }

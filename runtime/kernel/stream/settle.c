@@ -1,7 +1,7 @@
 /* For a reply that is still arriving: what each error rule has decided, whatever comes next. */
 #include <math.h>
 
-#include "workspace.h"
+#include "stream.h"
 
 static const bounds UNDECIDED = {0, 1};
 
@@ -9,49 +9,50 @@ static bounds exactly(double value) { return (bounds){value, value}; }
 static bounds decided(bool always, bool never) { return always ? exactly(1) : never ? exactly(0) : UNDECIDED; }
 
 /* The least and the most that a node's value can come to. `own` is the horizon of the unit's list. */
-bounds bounds_of(workspace *w, uint32_t index, span unit, uint32_t position, horizon own) {
+bounds bounds_of(settling *w, uint32_t index, span unit, uint32_t position, horizon own) {
     const node_row *node = &w->program.node[index];
     bool closed = unit.start < own.whole;
     uint32_t known = closed ? unit.end : MIN(unit.end, own.cover);
-    bounds a, b;
-#define OPERANDS_BOUNDS (a = bounds_of(w, node->a, unit, position, own), b = bounds_of(w, node->b, unit, position, own))
-#define NOW exactly(evaluate(w, index, unit, position))
+    bounds a = UNDECIDED, b = UNDECIDED;
+    if (OPERANDS[node->op][0] == 'V') a = bounds_of(w, node->a, unit, position, own);
+    if (OPERANDS[node->op][0] == 'V' && OPERANDS[node->op][1]) b = bounds_of(w, node->b, unit, position, own);
+#define NOW exactly(evaluate(w->rules, index, unit, position))
     switch (node->op) {
     case OP_CONSTANT:
     case OP_INDEX: return NOW;
     case OP_FINISH: return UNDECIDED;
-    case OP_NOT: return a = bounds_of(w, node->a, unit, position, own), (bounds){1 - a.high, 1 - a.low};
-    case OP_AND: return OPERANDS_BOUNDS, (bounds){MIN(a.low, b.low), MIN(a.high, b.high)};
-    case OP_OR: return OPERANDS_BOUNDS, (bounds){MAX(a.low, b.low), MAX(a.high, b.high)};
-    case OP_ADD: return OPERANDS_BOUNDS, (bounds){a.low + b.low, a.high + b.high};
-    case OP_LESS: return OPERANDS_BOUNDS, decided(a.high < b.low, !(a.low < b.high));
-    case OP_AT_MOST: return OPERANDS_BOUNDS, decided(a.high <= b.low, !(a.low <= b.high));
-    case OP_EQUAL: return OPERANDS_BOUNDS, decided(a.low == b.high && a.high == b.low, !(a.low <= b.high && b.low <= a.high));
-    case OP_DIVIDE: return OPERANDS_BOUNDS, a.low == a.high && b.low == b.high ? NOW : (bounds){0, INFINITY};
+    case OP_NOT: return (bounds){1 - a.high, 1 - a.low};
+    case OP_AND: return (bounds){MIN(a.low, b.low), MIN(a.high, b.high)};
+    case OP_OR: return (bounds){MAX(a.low, b.low), MAX(a.high, b.high)};
+    case OP_ADD: return (bounds){a.low + b.low, a.high + b.high};
+    case OP_LESS: return decided(a.high < b.low, !(a.low < b.high));
+    case OP_AT_MOST: return decided(a.high <= b.low, !(a.low <= b.high));
+    case OP_EQUAL: return decided(a.low == b.high && a.high == b.low, !(a.low <= b.high && b.low <= a.high));
+    case OP_DIVIDE: return a.low == a.high && b.low == b.high ? NOW : (bounds){0, INFINITY};
     case OP_IS_IN: return unit.start < horizon_of(w, node->a).cover ? NOW : UNDECIDED;
     case OP_HAS:
     case OP_COUNT: {
         uint32_t cover = horizon_of(w, node->a).cover;
         if (closed && unit.end <= cover) return NOW;
-        double least = evaluate(w, index, (span){unit.start, MAX(unit.start, MIN(known, cover)), unit.tag}, position);
+        double least = evaluate(w->rules, index, (span){unit.start, MAX(unit.start, MIN(known, cover)), unit.tag}, position);
         return (bounds){least, node->op == OP_HAS ? 1 : INFINITY};
     }
     case OP_WORDS:
     case OP_CHARACTERS:
         if (closed && unit.end <= w->settled_layout) return NOW;
         unit.end = MAX(unit.start, MIN(known, w->settled_layout));
-        return (bounds){evaluate(w, index, unit, position), INFINITY};
+        return (bounds){evaluate(w->rules, index, unit, position), INFINITY};
     case OP_SUM: {
         bool final = closed && unit.end <= MIN(horizon_of(w, node->a).whole, w->settled_layout);
         return final ? NOW : (bounds){0, INFINITY};
     }
     case OP_STARTS:
     case OP_ENDS: return closed && unit.end <= MIN(horizon_of(w, node->a).whole, w->settled_layout) ? NOW : UNDECIDED;
-    case OP_HAS_ALL: return closed && unit.end <= unfinished_match(w, node->c, w->settled_text) ? NOW : UNDECIDED;
+    case OP_HAS_ALL: return closed && unit.end <= unfinished_match(w->matches, node->c, w->settled_text) ? NOW : UNDECIDED;
     case OP_LISTED: {
-        const spans *entries = select_node(w, node->a);
+        const spans *entries = select_node(w->rules, node->a);
         bool stay = entries->count && LAST(*entries).start < horizon_of(w, node->a).cover;
-        return decided(closed && stay && evaluate(w, index, unit, position), false);
+        return decided(closed && stay && evaluate(w->rules, index, unit, position), false);
     }
     case OP_VALUE: return closed ? NOW : (bounds){-INFINITY, INFINITY};
     default: return closed ? NOW : UNDECIDED;
@@ -59,13 +60,12 @@ bounds bounds_of(workspace *w, uint32_t index, span unit, uint32_t position, hor
 }
 
 /* A condition on the whole reply holds nothing back, except matches that are still arriving. */
-static uint32_t arriving_matches(workspace *w, uint32_t index) {
-    static const char *const operands[] = OPERANDS;
+static uint32_t arriving_matches(settling *w, uint32_t index) {
     const node_row *node = &w->program.node[index];
     if (node->op < FIRST_VALUE_OP) return horizon_of(w, index).cover;
     uint32_t hold = NONE;
-    for (uint32_t k = 0; k < 2 && operands[node->op][k]; k++) {
-        if (operands[node->op][k] != 'S' && operands[node->op][k] != 'V') continue;
+    for (uint32_t k = 0; k < 2 && OPERANDS[node->op][k]; k++) {
+        if (OPERANDS[node->op][k] != 'S' && OPERANDS[node->op][k] != 'V') continue;
         uint32_t inner = arriving_matches(w, k ? node->b : node->a);
         hold = MIN(hold, inner);
     }
@@ -73,9 +73,9 @@ static uint32_t arriving_matches(workspace *w, uint32_t index) {
 }
 
 /* Lower `hold` to the first place that the check may yet fault. Returns whether it surely has. */
-static bool settle_check(workspace *w, const check_row *check, uint32_t *hold) {
+static bool settle_check(settling *w, const check_row *check, uint32_t *hold) {
     const node_row *each = &w->program.node[check->units];
-    const spans *units = select_node(w, check->units);
+    const spans *units = select_node(w->rules, check->units);
     horizon own = horizon_of(w, check->units);
     bool on_spans = w->program.node[check->test].op < FIRST_VALUE_OP, certain = false;
     bool whole = each->op == OP_UNIT && each->a == UNIT_REPLY;
@@ -85,7 +85,7 @@ static bool settle_check(workspace *w, const check_row *check, uint32_t *hold) {
         bounds applies = check->filter == NONE ? exactly(1) : bounds_of(w, check->filter, unit, i + 1, own);
         if (!applies.high) continue;
         if (on_spans) {
-            const spans *forbidden = select_node(w, check->test);
+            const spans *forbidden = select_node(w->rules, check->test);
             uint32_t cover = horizon_of(w, check->test).cover, first = starting_before(forbidden, unit.start);
             uint32_t found = first < forbidden->count && forbidden->at[first].start < unit.end ? forbidden->at[first].start : NONE;
             certain |= applies.low && found < MIN(cover, own.cover);
@@ -108,21 +108,21 @@ static bool settle_check(workspace *w, const check_row *check, uint32_t *hold) {
 }
 
 /* A rule that an error quiets still means an error. One that a warning can quiet does not. */
-static bool surely_counts(const workspace *w, const rule_row *rule, const char *levels) {
+static bool surely_counts(const settling *w, const rule_row *rule, const char *levels) {
     for (uint32_t i = 0; i < rule->quieter_count; i++)
         if (levels[w->program.quieter[rule->quieters + i].rule] == LEVEL_WARNING) return false;
     return true;
 }
 
-bool settle(workspace *w, const char *levels, uint32_t *hold) {
+stipule_settled settle(settling *w, const char *levels) {
     const program *p = &w->program;
-    bool blocked = false;
     begin_horizons(w);
-    *hold = w->settled_text;
+    uint32_t hold = w->settled_text;
+    bool blocked = false;
     for (uint32_t i = 0; i < p->rule_count; i++) {
         const rule_row *rule = &p->rule[i];
         for (uint32_t k = 0; levels[i] == LEVEL_ERROR && k < rule->check_count; k++)
-            blocked |= settle_check(w, &p->check[rule->checks + k], hold) && surely_counts(w, rule, levels);
+            blocked |= settle_check(w, &p->check[rule->checks + k], &hold) && surely_counts(w, rule, levels);
     }
-    return blocked;
+    return (stipule_settled){(int32_t)outside_span(w->reply, (span){0, hold, 0}).end, blocked};
 }

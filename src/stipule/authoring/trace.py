@@ -14,12 +14,11 @@ from stipule.grammar.syntax import Node
 from stipule.runtime.context import NO_CONTEXT, Context
 from stipule.runtime.engine import Engine
 from stipule.runtime.mode import Mode
+from stipule.runtime.operations import CONDITION, SPANS
 from stipule.runtime.program import Level
 from stipule.runtime.result import Finding, Result
 from stipule.runtime.scan import Scan, Span
 
-# Their second operand speaks of each span of the first, not of the rule's unit.
-_OWN_UNITS = ("WHERE", "SUM")
 _MOST_SPANS = 20
 
 
@@ -87,8 +86,10 @@ def _parts(root: ir.Op | None, written: dict[ir.Op, Node]) -> Iterator[_Part]:
         seen.add(op)
         if node := written.get(op):
             yield _Part(op, node.place.one_line, depth, around)
-        for at, inner in reversed(list(enumerate(op.inner[: 1 if op.name in _OWN_UNITS else 2]))):
-            setting = op.name == "IS_IN" or (at > 0 and op.type == ir.SPANS and op.name != "UNION")
+        # A value after spans speaks of each of those, and not of the rule's unit.
+        shown = op.inner[: 1 if op.row.operands == "SV" else 2]
+        for at, inner in reversed(list(enumerate(shown))):
+            setting = op.name == "IS_IN" or (at > 0 and op.type == SPANS and op.name != "UNION")
             stack.append((inner, depth + bool(node), around or setting))
 
 
@@ -146,7 +147,7 @@ class Tracer:
 
         def steps(part: _Part) -> list[Step]:
             node = self._nodes[part.op]
-            if part.op.type == ir.SPANS:
+            if part.op.type == SPANS:
                 spans = scan.select(node)
                 return [_span_step(part, spans, unit) for unit in units]
             values = scan.measure(self._nodes[check.units], node)
@@ -169,7 +170,7 @@ class Tracer:
 
 
 def _value(op: ir.Op, measured: float) -> bool | float | None:
-    if op.type == ir.CONDITION:
+    if op.type == CONDITION:
         return bool(measured)
     return measured if abs(measured) < float("inf") else None
 

@@ -1,0 +1,62 @@
+/* Follow the characters of a term or a title through the view, in either direction. */
+#pragma once
+#include "read.h"
+
+/* A cursor moves forward or backward; `at` is always an edge between characters. */
+static inline bool exhausted(const reader *w, uint32_t at, bool forward) {
+    return forward ? at >= w->size || at == w->end : !at || at == w->end + 1;
+}
+
+static inline character look(const reader *w, uint32_t at, bool forward) {
+    if (forward) return decode(w->text, at, w->size);
+    return w->text[at - 1] < 0x80 ? (character){w->text[at - 1], 1} : decode_before(w->text, at);
+}
+
+static inline bool ends_heading(const reader *w, uint32_t line_break) {
+    const spans *headings = &w->unit[UNIT_HEADING];
+    uint32_t count = starting_before(headings, line_break);
+    if (!count || w->text[headings->at[count - 1].start] != '#') return false;
+    return skip_indent(w, headings->at[count - 1].end) == line_break;
+}
+
+/* Cross the gap between two words: spaces, emphasis marks, tags, and one line break at most. */
+static inline uint32_t cross_gap(const reader *w, uint32_t at, uint32_t next_code, bool forward) {
+    uint32_t start = at, breaks = 0;
+    bool in_markup = on(w, MAP_MARKUP, forward ? at - 1 : at);
+    for (; !exhausted(w, at, forward); at += forward ? 1 : -1) {
+        uint32_t here = forward ? at : at - 1;
+        uint8_t c = w->text[here];
+        if (!in_markup && bit_at(w->map[MAP_MARKUP], here)) continue;
+        if (c == next_code || !(is_space(c) || is_emphasis(c))) break;
+        if (c == '\n' && ++breaks > 1) return NONE;
+        if (c == '\n' && here < w->end) { /* a star that opens the next line is a bullet */
+            uint32_t first = skip_indent(w, here + 1);
+            if (ends_heading(w, here)) return NONE;
+            if (peek(w, first) == '*' && is_indent(peek(w, first + 1))) return NONE;
+        }
+    }
+    return at == start ? NONE : at;
+}
+
+/* Match `count` of a term's characters from `code` on, and return the new cursor or NONE. */
+static inline uint32_t follow(const reader *w, const code_row *code, uint32_t count, uint32_t at,
+                              bool after_letter, bool forward) {
+    for (int step = forward ? 1 : -1; count; count--, code += count ? step : 0) {
+        uint32_t wanted = code->value;
+        if (wanted == ' ') {
+            if ((at = cross_gap(w, at, count > 1 ? code[step].value : 0, forward)) == NONE) return NONE;
+            after_letter = false;
+            continue;
+        }
+        for (;;) {
+            if (exhausted(w, at, forward)) return NONE;
+            character c = look(w, at, forward);
+            at += forward ? c.size : -c.size;
+            if (fold(c.code) == wanted) break;
+            /* Emphasis may stand beside a term's punctuation, as in **off**-label. */
+            if (!is_emphasis(c.code) || (after_letter && is_letter(wanted))) return NONE;
+        }
+        after_letter = wanted >= 0x80 || is_alnum(wanted);
+    }
+    return at;
+}

@@ -1,0 +1,87 @@
+/* Stage 1: a reply goes in; its plain form, bitmaps and units come out. */
+#pragma once
+#include "base/bits.h"
+#include "base/characters.h"
+#include "base/program.h"
+
+/* Tags that say how to read a span as JSON. */
+enum { TAG_MEMBER = MAX_TAG, TAG_JSON_VALUE };
+
+/* From `view` on, view and input run in step again. */
+typedef struct { uint32_t view, input; bool dropped; } shift;
+
+/* The first eight are what the classifier fills. */
+enum {
+    MAP_SPACE,   /* parts words: white space, and also blocks and fences */
+    MAP_LETTER,  /* letters, digits and accents */
+    MAP_NEWLINE,
+    MAP_STOP,    /* may end a sentence or start a bullet */
+    MAP_LEAD,    /* may start something that is not prose */
+    MAP_BRACKET,
+    MAP_QUOTE,
+    MAP_WIDE,    /* not ASCII */
+    MAP_HIDDEN,  /* not prose */
+    MAP_MARKUP,  /* tags and blocks: the reader never sees them */
+    MAP_WORDY,   /* letters that make a word: those outside markers, headers, blocks and fences */
+    MAP_WORD,    /* the first such letter of each word */
+    MAP_SHOWN,   /* the first byte of each character outside blocks */
+    MAP_LIMIT
+};
+
+typedef struct {
+    jmp_buf *out_of_memory;
+    program program;
+    bool portable;
+    uint64_t listed_words[WORD_SLOTS]; /* a hash table of abbreviations and sentence openers */
+    uint8_t word_flags[WORD_SLOTS];
+
+    const uint8_t *input, *text; /* as given, and in plain form */
+    uint32_t input_size, input_end, size, end; /* each `end` is where attached blocks begin */
+    uint32_t visible_end;
+    bool wide;
+    bytes copy;
+    VECTOR(shift) shifts;
+    spans attached, pending;
+    numbers input_ranks, word_ranks, shown_ranks;
+
+    VECTOR(uint64_t) map_store;
+    uint64_t *map[MAP_LIMIT];
+    spans unit[UNIT_LIMIT];
+    uint64_t units_ready;
+    numbers block_kinds;
+
+    /* Where a tag or code mark, a quote and a bracket began that more text could close; or NONE. */
+    uint32_t unsettled, open_quote, open_bracket;
+    const char *unknown; /* for each fact id, whether the caller's references lack it */
+    size_t unknown_count;
+} reader;
+
+void index_word_lists(reader *w);
+void read_reply(reader *w, const char *input, uint32_t size);
+void release_reader(reader *w);
+const spans *unit_spans(reader *w, uint32_t unit);
+uint32_t words_between(const reader *w, uint32_t start, uint32_t end);
+uint32_t characters_before(reader *w, uint32_t at);
+uint32_t input_offset(const reader *w, uint32_t at, bool is_end);
+uint32_t view_offset(const reader *w, uint32_t at);
+span outside_span(reader *w, span inside);
+
+/* The byte at `at`, or zero outside the reply's own text. `at - 1` may wrap around. */
+static inline uint8_t peek(const reader *w, uint32_t at) { return at < w->end ? w->text[at] : 0; }
+static inline bool on(const reader *w, int map, uint32_t at) {
+    return at < w->size && bit_at(w->map[map], at);
+}
+
+/* Whether a byte is one of those that may lie between two spans that touch. */
+static inline bool is_filler(const reader *w, uint32_t at) {
+    return is_space(w->text[at]) || is_emphasis(w->text[at]) || bit_at(w->map[MAP_MARKUP], at);
+}
+
+static inline bool has_words(const reader *w, uint32_t start, uint32_t end) {
+    return next_set(w->map[MAP_WORDY], start, end) < end;
+}
+
+static inline uint32_t skip_indent(const reader *w, uint32_t at) {
+    while (is_indent(peek(w, at))) at++;
+    return at;
+}
