@@ -14,7 +14,7 @@ Blocks = Mapping[str, Any]
 References = Mapping[str, Mapping[str, Any]]
 
 
-class Context(msgspec.Struct, frozen=True):
+class Context(msgspec.Struct, frozen=True, gc=False):
     """What is known of a reply. Each gate reads the fields that it needs, and checks them.
 
     `studies` is what `scrub` calls `evidence`. The other fields are named as the arguments of

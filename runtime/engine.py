@@ -45,7 +45,8 @@ class Engine:
 
     def mode(self, name: str) -> Mode:
         """Find a mode by its name or an alias, in any letter case."""
-        if isinstance(name, str) and (mode := self.by_name.get(mode_key(name))):
+        known = self.by_name.get
+        if isinstance(name, str) and (mode := known(name) or known(mode_key(name))):
             return mode
         hint = did_you_mean(name, self.names) if isinstance(name, str) else ""
         listing = f"the modes are {', '.join(self.names)}"

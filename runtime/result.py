@@ -97,7 +97,7 @@ def located(text: str, faults: Sequence[_Fault]) -> list[Finding]:
 
 def records_in(report: bytes) -> Iterator[tuple[int, int, int, int]]:
     """Give the level, rule, start and end of each record in a report of the kernel."""
-    return _RECORD.iter_unpack(report.split(b"\1", 3)[-1])
+    return _RECORD.iter_unpack(report and report.split(b"\1", 3)[-1])
 
 
 def _lines(section: bytes) -> list[str]:

@@ -27,7 +27,7 @@ def generated_header() -> str:
     lines.append(_enum("LIST", program.WORD_LISTS))
     lines += [_enum(prefix, kind.__members__) for prefix, kind in program.ENUMS.items()]
     operands = ", ".join(f'"{operation.operands}"' for operation in OPERATIONS.values())
-    lines.append(f"static const char *const OPERANDS[] = {{ {operands} }};")
+    lines.append(f"static const char OPERANDS[][4] = {{ {operands} }};")
     lines.append(f"#define FIRST_VALUE_OP {sum(op.gives == SPANS for op in OPERATIONS.values())}")
     limits = ("NONE", "MAX_DEPTH", "MAX_COST", "LONGEST_LISTED_WORD")
     lines += [f"#define {name} {getattr(program, name)}u" for name in limits]

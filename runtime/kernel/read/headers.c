@@ -3,9 +3,14 @@
 #include "passes.h"
 
 /* Skip emphasis marks and inline tags, and count how much they embolden. */
-static uint32_t skip_styling(const reader *w, uint32_t at, uint32_t end, uint32_t *weight) {
+static inline uint32_t skip_styling(const reader *w, uint32_t at, uint32_t end, uint32_t *weight) {
     for (; at < end && is_filler(w, at) && !bit_at(w->map[MAP_SPACE], at); at++) ++*weight;
     return at;
+}
+
+/* Few sentences start as a title does, so this stays out of the usual path. */
+static __attribute__((noinline)) uint32_t title_end(const reader *w, const term_row *title, uint32_t at) {
+    return follow(w, w->program.code + title->start, title->length, at, true, true);
 }
 
 bool header_at(reader *w, uint32_t at, uint32_t line_end, bool mid_line, header *found) {
@@ -19,11 +24,13 @@ bool header_at(reader *w, uint32_t at, uint32_t line_end, bool mid_line, header 
     uint32_t first = decode(w->text, at, w->end).code;
     if (mid_line && !is_capital(first)) return false;
     first = fold(first);
+    uint32_t second = is_alpha(first) && is_alpha(peek(w, at + 1)) ? lower(w->text[at + 1]) : 0;
 
     for (uint32_t i = 0; i < p->title_count; i++) {
         const term_row *title = &p->term[p->title[i].term];
-        if (p->code[title->start].value != first) continue;
-        uint32_t end = follow(w, p->code + title->start, title->length, at, true, true), closed = 0;
+        const code_row *code = p->code + title->start;
+        if (code[0].value != first || (second && title->length > 1 && code[1].value != second)) continue;
+        uint32_t end = title_end(w, title, at), closed = 0;
         if (end == NONE || end > line_end) continue;
         end = skip_indent(w, skip_styling(w, end, line_end, &closed));
         *found = (header){line_end, title->owner, level, end < line_end && w->text[end] == ':'};

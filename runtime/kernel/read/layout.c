@@ -18,7 +18,7 @@ static uint32_t skip_space(const walk *k, uint32_t at) {
     return next_clear(k->w->map[MAP_SPACE], at, k->line_end);
 }
 
-static void close_sentence(walk *k, bool asks) {
+static inline void close_sentence(walk *k, bool asks) {
     reader *w = k->w;
     if (k->sentence != NONE && next_set(w->map[MAP_WORDY], k->sentence, k->reached) < k->reached)
         add_span(w, &w->unit[UNIT_SENTENCE], k->sentence, k->reached, asks);

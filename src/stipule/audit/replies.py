@@ -32,6 +32,11 @@ class Fields(NamedTuple):
     id: str = "id"
     time: str = "time"
 
+    @classmethod
+    def named(cls, options: dict[str, Any]) -> "Fields":
+        """Take `text_field` and the like out of a command's options."""
+        return cls(*(options.pop(f"{name}_field") for name in cls._fields))
+
 
 class LoggedReply(NamedTuple):
     """One reply. `text` is None where the model only called a tool, or refused."""

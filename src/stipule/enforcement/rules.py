@@ -77,6 +77,8 @@ class Rules:
             found = self._engine.by_name[mode]
         except (KeyError, TypeError):
             found = self._engine.mode(mode)
+        if blocks is None and references is None and phase is None and finish_reason is None:
+            return found.check(text)
         return found.check(text, Context(blocks, references, phase, finish_reason))
 
     def check_many(
