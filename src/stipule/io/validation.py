@@ -26,7 +26,6 @@ SCHEMA_PATH = "#/components/schemas/{name}"
 DESCRIBED: dict[str, Any] = {}
 
 _KINDS = {str: "a string", bool: "true or false", int: "a whole number", float: "a number"}
-# A lone surrogate in a key is not UTF-8.
 _REFUSALS = (msgspec.ValidationError, UnicodeEncodeError)
 
 
@@ -60,7 +59,20 @@ def read(kind: type[T], value: object, name: str = "") -> T:
     try:
         return msgspec.convert(value, kind)
     except _REFUSALS:
-        raise InputError(_fault(kind, value, name)) from None
+        plain = _plain(value)
+    if not _fits(kind, plain):
+        raise InputError(_fault(kind, plain, name))
+    return msgspec.convert(plain, kind)
+
+
+def _plain(value: object, depth: int = 4) -> object:
+    """Recast what msgspec alone refuses: a subclass of float, and a lone surrogate in a key."""
+    if isinstance(value, Mapping) and depth:
+        keys = [k.encode(errors="replace").decode() if isinstance(k, str) else k for k in value]
+        return dict(zip(keys, [_plain(each, depth - 1) for each in value.values()], strict=True))
+    if isinstance(value, list | tuple) and depth:
+        return [_plain(each, depth - 1) for each in value]
+    return float(value) if isinstance(value, float) else value
 
 
 def _fits(kind: Any, value: object) -> bool:
@@ -96,7 +108,10 @@ def _fault(kind: Any, value: object, name: str) -> str:
             for at, item in enumerate(value):
                 if not _fits(get_args(option)[0], item):
                     return _fault(get_args(option)[0], item, f"{name}[{at}]")
-    named = any(get_origin(option) is Literal or _fits(option, value) for option in options)
+    named = any(
+        get_origin(option) is Literal or _fits(get_origin(option) or option, value)
+        for option in options
+    )
     found = "" if named else f", not {type(value).__name__}"
     return f"`{name}` must be {' or '.join(dict.fromkeys(options.values()))}{found}"
 
