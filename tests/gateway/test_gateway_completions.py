@@ -253,6 +253,18 @@ def test_a_stream_may_be_cut_anywhere(gateway, early, upstream, line_end):
         assert final(each, stream=True).choices[0].message.content == GOOD
 
 
+@pytest.mark.parametrize(
+    ("tail", "kind"), [(b"data: [DONE]", None), (b'data: {"choices": [{"del', "upstream_dropped")]
+)
+def test_a_mark_may_open_a_stream_and_its_last_blank_line_may_be_missing(
+    gateway, upstream, tail, kind
+):
+    upstream.will(streams(b"\xef\xbb\xbf", delta(GOOD), tail))
+    answer = complete(gateway).json
+    assert answer.get("error", {}).get("type") == kind
+    assert kind or answer["choices"][0]["message"]["content"] == GOOD
+
+
 def test_a_stream_comes_even_if_the_upstream_sends_none(gateway, upstream):
     upstream.will(sends(completion(FIXABLE)))
     chunks = list(create(gateway, stream=True))

@@ -10,6 +10,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
+import jsonschema
 import pytest
 from click.testing import CliRunner
 from gateway_process import Gateway, eventually
@@ -64,6 +65,26 @@ SECTION = {"section_text": "Sales rose.", "section_summary_text": "Sales fell by
 )
 def test_the_other_routes_agree_too(alone, route, call, record):
     assert alone.post(f"/v1/{route}", record).json == call(**record).to_dict()
+
+
+@pytest.mark.parametrize(
+    ("route", "record"),
+    [
+        ("check", {"text": "The doctor nods.", "mode": "role-play"}),
+        ("fix", {"text": "I nod. <coach>{}</coach>", "mode": "role-play"}),
+        ("scrub", {"text": "Aspirin always works. Take aspirin.", "patient": {"age_years": 6}}),
+        ("ground", {"response": "It costs $5.", "evidence": ["It costs $6."], "goals": ["Price"]}),
+        ("summaries", {"section_summaries": [SECTION]}),
+    ],
+)
+def test_openapi_describes_every_field(alone, route, record):
+    document = alone.get("/openapi.json").json
+    for schema in document["components"]["schemas"].values():
+        schema["additionalProperties"] = False
+    operation = document["paths"][f"/v1/{route}"]["post"]
+    answer = alone.post(f"/v1/{route}", record).json
+    for data, part in ((record, operation["requestBody"]), (answer, operation["responses"]["200"])):
+        jsonschema.validate(data, document | part["content"]["application/json"]["schema"])
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, TypeVar
 
 import click
@@ -31,7 +31,7 @@ class Batch(Generic[T]):
     show: Callable[[Item, T], None]
     passed: int = 0
     failed: int = 0
-    unreadable: int = 0
+    unreadable: list[tuple[Item, str]] = field(default_factory=list)
 
     @property
     def status(self) -> int:
@@ -62,7 +62,7 @@ class Batch(Generic[T]):
                 raise InputError(item.error)
             outcome = self.operate(item)
         except InputError as error:
-            self.unreadable += 1
+            self.unreadable.append((item._replace(fields={}), str(error)))
             named = item.error and item.line is None
             click.echo(
                 printable(f"error: {error}" if named else f"error: {item.name}: {error}"), err=True

@@ -1,7 +1,8 @@
 """The options that several commands share."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from functools import reduce
+from typing import Any, TypeVar
 
 import click
 
@@ -19,101 +20,77 @@ from stipule.runtime.mode import Mode
 from stipule.runtime.spec import LAST_PHASE
 
 F = TypeVar("F", bound=Callable[..., Any])
+PHASE = click.IntRange(1, LAST_PHASE)
 
 
-def _together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
-    def decorate(function: F) -> F:
-        for decorator in reversed(decorators):
-            function = decorator(function)
-        return function
-
-    return decorate
+def _together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    return lambda function: reduce(lambda inner, add: add(inner), reversed(decorators), function)
 
 
-def input_options(function: F) -> F:
-    """Add `inputs` and `jsonl`."""
-    return _together(
-        click.argument("inputs", nargs=-1, required=True, type=click.Path(allow_dash=True)),
-        click.option("--jsonl", is_flag=True, help="Read standard input as JSON Lines."),
-    )(function)
-
-
-def format_option(*more: str) -> Callable[[F], F]:
+def format_option(*more: str, usual: tuple[str, ...] = ("json", "jsonl")) -> Callable[[F], F]:
     """Add `output`."""
-    choices = click.Choice(["text", "json", "jsonl", *more])
+    choices = click.Choice(["text", *usual, *more])
     return click.option("--format", "output", type=choices, default="text", help="How to print.")
 
 
-def path_option(function: F) -> F:
-    """Add `rules_path`. It is read first, since it decides whether the settings apply."""
-    return _together(
-        click.option(
-            "--rules",
-            "rules_path",
-            type=click.Path(),
-            is_eager=True,
-            callback=settings.note_rules,
-            help="A .stip file, a folder of them or a bundle. By default, the built-in rules.",
-        ),
-        settings.isolated_option,
-    )(function)
-
-
-def rules_options(function: F) -> F:
-    """Add `rules_path`, `phase` and `overrides`, which `load_rules` takes."""
-    return _together(
-        path_option,
-        click.option(
-            "--phase",
-            type=click.IntRange(1, LAST_PHASE),
-            callback=settings.or_setting("phase"),
-            help="The rollout phase.",
-        ),
-        click.option(
-            "--set",
-            "overrides",
-            multiple=True,
-            metavar="CODE=LEVEL",
-            callback=settings.after_overrides,
-            help="Make a code an error or a warning, or switch it off.",
-        ),
-    )(function)
-
-
-_mode_option = click.option(
-    "--mode",
-    "-m",
-    callback=settings.or_setting("mode"),
-    shell_complete=complete_modes,
-    help="The mode, for inputs that name none.",
+input_options = _together(
+    click.argument("inputs", nargs=-1, required=True, type=click.Path(allow_dash=True)),
+    click.option("--jsonl", is_flag=True, help="Read standard input as JSON Lines."),
 )
-_references_option = click.option(
-    "--references",
-    type=click.Path(),
-    callback=settings.or_setting("references"),
-    help="A JSON or CSV table of id, title and url.",
+# `--rules` is read first, since it decides whether the settings apply.
+path_option = _together(
+    click.option(
+        "--rules",
+        "rules_path",
+        type=click.Path(),
+        is_eager=True,
+        callback=settings.note_rules,
+        help="A .stip file, a folder of them or a bundle. By default, the built-in rules.",
+    ),
+    settings.isolated_option,
 )
-
-
-def log_options(function: F) -> F:
-    """Add `mode` and `references`, and the four `…_field` names of a log's `Fields`."""
-    return _together(
-        _mode_option,
-        _references_option,
-        *(
-            click.option(f"--{name}-field", default=name, help=f"Where a record has its {name}.")
-            for name in ("text", "mode", "id", "time")
-        ),
-    )(function)
-
-
-def reply_options(function: F) -> F:
-    """Add `mode`, `references` and `finish_reason`, which `reply_defaults` takes."""
-    return _together(
-        _mode_option,
-        _references_option,
-        click.option("--finish-reason", help="Why the model stopped, as its provider says."),
-    )(function)
+# The arguments of `load_rules`.
+rules_options = _together(
+    path_option,
+    click.option("--phase", type=PHASE, callback=settings.or_setting, help="The rollout phase."),
+    click.option(
+        "--set",
+        "overrides",
+        multiple=True,
+        metavar="CODE=LEVEL",
+        callback=settings.after_overrides,
+        help="Make a code an error or a warning, or switch it off.",
+    ),
+)
+_record_options = _together(
+    click.option(
+        "--mode",
+        "-m",
+        callback=settings.or_setting,
+        shell_complete=complete_modes,
+        help="The mode, for inputs that name none.",
+    ),
+    click.option(
+        "--references",
+        type=click.Path(),
+        callback=settings.or_setting,
+        help="A JSON or CSV table of id, title and url.",
+    ),
+)
+# `mode` and `references`, and the four `…_field` names that `Fields.named` takes.
+log_options = _together(
+    _record_options,
+    *(
+        click.option(f"--{name}-field", default=name, help=f"Where a record has its {name}.")
+        for name in ("text", "mode", "id", "time")
+    ),
+)
+# The arguments of `Defaults`.
+reply_options = _together(
+    _record_options,
+    click.option("--finish-reason", help="Why the model stopped, as its provider says."),
+    rules_options,
+)
 
 
 def load_rules(rules_path: str | None, phase: int | None, overrides: tuple[str, ...]) -> Engine:
@@ -128,12 +105,22 @@ def load_rules(rules_path: str | None, phase: int | None, overrides: tuple[str, 
     return rules.configure(phase=phase, overrides=levels) if phase or levels else rules
 
 
-class Defaults(NamedTuple):
-    """What a record takes where it is silent."""
+class Defaults:
+    """The rules, and what a record takes where it is silent. One mode alone needs no `--mode`."""
 
-    engine: Engine
-    mode: str | None
-    context: Context
+    def __init__(
+        self,
+        mode: str | None,
+        references: str | None,
+        finish_reason: str | None = None,
+        engine: Engine | None = None,
+        **rules: Any,
+    ) -> None:
+        self.engine = engine = engine or load_rules(**rules)
+        only = engine.names[0] if len(engine.names) == 1 else None
+        self.mode = only if mode is None else engine.mode(mode).name
+        table = read_references(references) if references else None
+        self.context = Context(references=table, finish_reason=finish_reason)
 
     def read(self, item: Item) -> tuple[Mode, str, Context]:
         """Give the mode, the text and the context of one item."""
@@ -141,17 +128,6 @@ class Defaults(NamedTuple):
             raise InputError(f"choose a mode with --mode: {', '.join(self.engine.names)}")
         request = ReplyRequest.read(item.fields)
         return request.mode_in(self.engine, self.mode), request.text, request.context(self.context)
-
-
-def reply_defaults(
-    engine: Engine, mode: str | None, references: str | None, finish_reason: str | None
-) -> Defaults:
-    """Read the options for silent records. Rules with one mode need no `--mode`."""
-    if mode is None and len(engine.names) == 1:
-        mode = engine.names[0]
-    table = read_references(references) if references else None
-    context = Context(references=table, finish_reason=finish_reason)
-    return Defaults(engine, mode if mode is None else engine.mode(mode).name, context)
 
 
 def _own_gates(_: click.Context, __: click.Parameter, names: tuple[str, ...]) -> tuple[Gate, ...]:

@@ -1,42 +1,32 @@
 """A project's defaults for the commands, from `[tool.stipule]` in its `pyproject.toml`."""
 
 import os
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, Literal
 
 import click
+import msgspec
 
+from stipule.enforcement.requests import Phase
 from stipule.io.files import read_text
-from stipule.runtime.errors import InputError, did_you_mean
-from stipule.runtime.spec import LAST_PHASE, SEVERITIES
+from stipule.io.validation import read
+from stipule.runtime.errors import InputError
 
 _ISOLATED, _GIVEN_RULES, _FOUND = "stipule.isolated", "stipule.rules", "stipule.settings"
-_EXPECTED = {
-    "rules": "a path",
-    "mode": "a mode's name",
-    "references": "a path",
-    "phase": f"a whole number from 1 to {LAST_PHASE}",
-    "set": 'a table such as { CODE = "off" }, with error, warning or off',
-}
+_Text = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]+$", description="a path or a name")]
 
 
-class Settings(NamedTuple):
+class Settings(msgspec.Struct, forbid_unknown_fields=True):
     """The table's values. Paths start from the current folder."""
 
-    rules: str | None = None
-    mode: str | None = None
-    references: str | None = None
-    phase: int | None = None
-    set: tuple[tuple[str, str], ...] = ()
-
-
-def _is_valid(key: str, value: Any) -> bool:
-    if key == "phase":
-        return type(value) is int and 1 <= value <= LAST_PHASE
-    if key == "set":
-        return isinstance(value, dict) and all(level in SEVERITIES for level in value.values())
-    return isinstance(value, str) and bool(value) and "\0" not in value
+    rules: _Text | None = None
+    mode: _Text | None = None
+    references: _Text | None = None
+    phase: Phase | None = None
+    set: Annotated[
+        dict[str, Literal["error", "warning", "off"]],
+        msgspec.Meta(description='a table such as { CODE = "off" }, with error, warning or off'),
+    ] = {}
 
 
 def _table_in(path: str) -> Any:
@@ -53,18 +43,13 @@ def _table_in(path: str) -> Any:
 
 
 def _checked(table: Any, path: str) -> Settings:
-    if not isinstance(table, dict):
-        raise InputError(f"{path}: `tool.stipule` must be a table")
-    for key, value in table.items():
-        if key not in _EXPECTED:
-            hint = did_you_mean(key, _EXPECTED) or f"the settings are {', '.join(_EXPECTED)}"
-            raise InputError(f"{path}: unknown setting {key!r:.60} in [tool.stipule]; {hint}")
-        if not _is_valid(key, value):
-            raise InputError(f"{path}: `{key}` in [tool.stipule] must be {_EXPECTED[key]}")
+    try:
+        found = read(Settings, table, "tool.stipule")
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
     for key in table.keys() & {"rules", "references"}:
-        table[key] = os.path.normpath(os.path.join(os.path.dirname(path), table[key]))
-    table["set"] = tuple(table.get("set", {}).items())
-    return Settings(**table)
+        setattr(found, key, os.path.normpath(os.path.join(os.path.dirname(path), table[key])))
+    return found
 
 
 def find_settings() -> Settings:
@@ -95,14 +80,14 @@ def note_rules(context: click.Context, _: click.Parameter, path: str | None) -> 
     return path
 
 
-def or_setting(key: str) -> Callable[[click.Context, click.Parameter, Any], Any]:
-    """Make a callback that fills in an option which was not given."""
-    return lambda _context, _option, value: getattr(current(), key) if value is None else value
+def or_setting(_: click.Context, option: click.Parameter, value: Any) -> Any:
+    """Fill in an option that was not given."""
+    return getattr(current(), str(option.name)) if value is None else value
 
 
 def after_overrides(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> Any:
     """Put the table's `set` before the command's own, so that those win."""
-    return (*(f"{code}={level}" for code, level in current().set), *given)
+    return (*(f"{code}={level}" for code, level in current().set.items()), *given)
 
 
 isolated_option = click.option(

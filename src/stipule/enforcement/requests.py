@@ -39,7 +39,7 @@ class ReplyRequest(Request, frozen=True):
         """Find the mode."""
         if (name := usual if self.mode is None else self.mode) is None:
             raise InputError(f"the record has no `mode`; the modes are {', '.join(engine.names)}")
-        return engine.by_name.get(name) or engine.mode(name)
+        return engine.mode(name)
 
     def context(self, usual: Context = NO_CONTEXT) -> Context:
         """Give the context, from `usual` where the record is silent."""

@@ -3,6 +3,7 @@
 import os
 import sys
 from functools import partial
+from typing import Any
 
 import click
 from msgspec.structs import replace
@@ -49,11 +50,6 @@ def _cores() -> int:
 def command(
     logs: tuple[str, ...],
     output: str,
-    mode: str | None,
-    references: str | None,
-    rules_path: str | None,
-    phase: int | None,
-    overrides: tuple[str, ...],
     scrub: bool,
     ground: bool,
     model: str | None,
@@ -62,10 +58,7 @@ def command(
     workers: int | None,
     engine: str,
     ray_address: str | None,
-    text_field: str,
-    mode_field: str,
-    id_field: str,
-    time_field: str,
+    **given: Any,
 ) -> None:
     """Check every reply in some logs, and write findings, a summary and a report.
 
@@ -74,16 +67,15 @@ def command(
     """
     if ray_address and engine != "ray":
         raise click.UsageError("--ray-address needs --engine ray")
-    rules = options.load_rules(rules_path, phase, overrides)
-    defaults = options.reply_defaults(rules, mode, references, None)
+    fields = Fields.named(given)
+    defaults = options.Defaults(**given)
     chosen = None if model is None else model or True
     grounds = {"evidence": (), "model": chosen} if ground or chosen else None
     builtin, tried = builtin_gates(Context(), scrub, grounds)
     for gate in builtin:
         gate.prepare(tried)
-    fields = Fields(text_field, mode_field, id_field, time_field)
-    usual = replace(defaults.context, phase=phase)
-    job = Job(rules, fields, defaults.mode, usual, (*builtin, *gates))
+    usual = replace(defaults.context, phase=given["phase"])
+    job = Job(defaults.engine, fields, defaults.mode, usual, (*builtin, *gates))
     run: Runner = partial(on_this_machine, workers=workers or _cores())
     run = partial(on_ray, address=ray_address) if engine == "ray" else run
     paths = find_logs(

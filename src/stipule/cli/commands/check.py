@@ -1,14 +1,15 @@
 """`stipule check`."""
 
 import sys
+from typing import Any
 
 import click
 
 from stipule.cli import options
 from stipule.cli.batch import Batch
-from stipule.cli.inputs import read_items
+from stipule.cli.inputs import Item, read_items
 from stipule.cli.output import ci_formats
-from stipule.cli.output.ci_findings import annotate
+from stipule.cli.output.ci_findings import annotations_of
 from stipule.cli.output.findings import show_findings
 from stipule.runtime.mode import Mode
 from stipule.runtime.result import Result
@@ -17,35 +18,31 @@ from stipule.runtime.result import Result
 @click.command("check")
 @options.input_options
 @options.reply_options
-@options.rules_options
 @options.format_option(*ci_formats.FORMATS)
-def command(
-    inputs: tuple[str, ...],
-    jsonl: bool,
-    mode: str | None,
-    references: str | None,
-    finish_reason: str | None,
-    rules_path: str | None,
-    phase: int | None,
-    overrides: tuple[str, ...],
-    output: str,
-) -> None:
+def command(inputs: tuple[str, ...], jsonl: bool, output: str, **given: Any) -> None:
     """Check replies against a mode's contract.
 
     INPUTS are text files, .jsonl files of records, folders of those, or - for standard input.
     """
-    rules = options.load_rules(rules_path, phase, overrides)
-    defaults = options.reply_defaults(rules, mode, references, finish_reason)
-    batch = Batch[Result](
-        operate=lambda item: Mode.check(*defaults.read(item)),
-        passes=lambda result: result.valid,
-        show=lambda item, result: show_findings(item.name, item.fields["text"], result),
-    )
-    items = read_items(inputs, stdin_records=jsonl)
+    defaults = options.Defaults(**given)
+    found: list[ci_formats.Annotation] = []
+
+    def show(item: Item, result: Result) -> None:
+        if output == "text":
+            show_findings(item.name, item.fields["text"], result)
+        else:
+            found.extend(annotations_of(item, result))
+
+    batch = Batch[Result](lambda item: Mode.check(*defaults.read(item)), bool, show)
+    status = batch.run(read_items(inputs, stdin_records=jsonl), output)
     if output in ci_formats.FORMATS:
-        sys.exit(annotate(rules, items, batch.operate, output))
-    status = batch.run(items, output)
+        docs = {rule.code: rule.doc for mode in defaults.engine.modes for rule in mode.spec.rules}
+        troubles = [
+            ci_formats.Annotation("input", "error", error, item.path, item.line or 1)
+            for item, error in batch.unreadable
+        ]
+        ci_formats.print_annotations(output, found, docs, troubles)
     if output == "text" and batch.passed + batch.failed:
-        unreadable = f", {batch.unreadable} unreadable" if batch.unreadable else ""
+        unreadable = f", {len(batch.unreadable)} unreadable" if batch.unreadable else ""
         click.echo(f"{batch.passed} valid, {batch.failed} invalid{unreadable}")
     sys.exit(status)

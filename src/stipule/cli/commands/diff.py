@@ -11,21 +11,20 @@ from stipule.audit.replies import Fields, LoggedReply, read_replies
 from stipule.authoring.changes import Changes
 from stipule.authoring.display import counted, quoted
 from stipule.cli import options, settings
+from stipule.cli.options import PHASE
 from stipule.enforcement.loading import load_engine
 from stipule.runtime.engine import Engine
 from stipule.runtime.errors import InputError
 from stipule.runtime.excerpts import printable
 from stipule.runtime.result import Result
-from stipule.runtime.spec import LAST_PHASE
 
 _MOST_ERRORS_SHOWN = 20
-_PHASE = click.IntRange(1, LAST_PHASE)
 
 
 def _load(path: str) -> Engine:
     rules = load_engine(None if path == "builtin" and not os.path.exists(path) else path)
     project = settings.current()
-    overrides = {code: level for code, level in project.set if code in rules.codes}
+    overrides = {code: level for code, level in project.set.items() if code in rules.codes}
     return rules.configure(phase=project.phase, overrides=overrides)
 
 
@@ -64,38 +63,31 @@ def _show(report: dict[str, Any]) -> None:
 @click.argument("new", type=click.Path())
 @click.argument("logs", nargs=-1, required=True, type=click.Path())
 @options.log_options
-@click.option("--old-phase", type=_PHASE, help="Judge by OLD at this phase, whatever was logged.")
-@click.option("--new-phase", type=_PHASE, help="Judge by NEW at this phase, whatever was logged.")
+@click.option("--old-phase", type=PHASE, help="Judge by OLD at this phase, whatever was logged.")
+@click.option("--new-phase", type=PHASE, help="Judge by NEW at this phase, whatever was logged.")
 @click.option("--examples", type=click.IntRange(0), default=3, help="How many for each code.")
-@click.option(
-    "--format", "output", type=click.Choice(["text", "json"]), default="text", help="How to print."
-)
+@options.format_option(usual=("json",))
 @settings.isolated_option
 def command(
     old: str,
     new: str,
     logs: tuple[str, ...],
-    mode: str | None,
-    references: str | None,
     old_phase: int | None,
     new_phase: int | None,
     examples: int,
     output: str,
-    text_field: str,
-    mode_field: str,
-    id_field: str,
-    time_field: str,
+    **given: Any,
 ) -> None:
     """Show which logged replies a change of rules would newly block or let through.
 
     OLD and NEW are rule files, folders, bundles, or the word `builtin`. LOGS are as for `audit`.
     The exit status is 1 if any verdict changes.
     """
+    changes, fields = Changes(examples), Fields.named(given)
     sides = [
-        (side, options.reply_defaults(_load(path), mode, references, None), phase)
+        (side, options.Defaults(**given, engine=_load(path)), phase)
         for side, path, phase in (("old", old, old_phase), ("new", new, new_phase))
     ]
-    changes, fields = Changes(examples), Fields(text_field, mode_field, id_field, time_field)
     for path, line, reply in read_replies(logs, fields):
         try:
             if isinstance(reply, InputError):

@@ -45,13 +45,7 @@ def _subject(rules: Engine, name: str | None) -> tuple[list[Mode], list[catalog.
 @click.command("explain")
 @click.argument("name", required=False, shell_complete=complete_codes)
 @options.path_option
-@click.option(
-    "--format",
-    "output",
-    type=click.Choice(["text", "json", "markdown"]),
-    default="text",
-    help="How to print.",
-)
+@options.format_option(usual=("json", "markdown"))
 def command(name: str | None, rules_path: str | None, output: str) -> None:
     """Explain a code, or list the modes and their codes.
 

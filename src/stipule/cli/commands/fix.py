@@ -3,6 +3,7 @@
 import difflib
 import io
 import sys
+from typing import Any
 
 import click
 
@@ -37,22 +38,11 @@ def show_diff(name: str, before: str, after: str) -> None:
 @click.command("fix")
 @options.input_options
 @options.reply_options
-@options.rules_options
 @options.format_option()
 @click.option("--diff", is_flag=True, help="Print the changes, not the text.")
 @click.option("--write", is_flag=True, help="Rewrite each text file in place, in one step.")
 def command(
-    inputs: tuple[str, ...],
-    jsonl: bool,
-    mode: str | None,
-    references: str | None,
-    finish_reason: str | None,
-    rules_path: str | None,
-    phase: int | None,
-    overrides: tuple[str, ...],
-    output: str,
-    diff: bool,
-    write: bool,
+    inputs: tuple[str, ...], jsonl: bool, output: str, diff: bool, write: bool, **given: Any
 ) -> None:
     """Make the safe edits to replies, and print the text that comes out.
 
@@ -60,8 +50,7 @@ def command(
     """
     if diff and output != "text":
         raise click.UsageError("--diff prints text; JSON output has the edits already")
-    rules = options.load_rules(rules_path, phase, overrides)
-    defaults = options.reply_defaults(rules, mode, references, finish_reason)
+    defaults = options.Defaults(**given)
 
     def operate(item: Item) -> Fixed:
         if write and (item.line is not None or item.path == STDIN):

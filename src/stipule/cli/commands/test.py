@@ -44,13 +44,7 @@ def _remarks(
 @click.argument("paths", nargs=-1, type=click.Path())
 @options.path_option
 @click.option("--strict", is_flag=True, help="Fail on a warning, or a rule without examples.")
-@click.option(
-    "--format",
-    "output",
-    type=click.Choice(["text", *ci_formats.FORMATS]),
-    default="text",
-    help="How to print.",
-)
+@options.format_option(usual=ci_formats.FORMATS)
 def command(paths: tuple[str, ...], rules_path: str | None, strict: bool, output: str) -> None:
     """Run the examples of each rule, and show the compiler's warnings.
 

@@ -2,6 +2,7 @@
 
 import sys
 from functools import cache, partial
+from typing import Any
 
 import click
 
@@ -52,29 +53,17 @@ def _show(item: Item, trace: Trace) -> None:
 @click.argument("code", shell_complete=complete_codes)
 @options.input_options
 @options.reply_options
-@options.rules_options
 @options.format_option()
-def command(
-    code: str,
-    inputs: tuple[str, ...],
-    jsonl: bool,
-    mode: str | None,
-    references: str | None,
-    finish_reason: str | None,
-    rules_path: str | None,
-    phase: int | None,
-    overrides: tuple[str, ...],
-    output: str,
-) -> None:
+def command(code: str, inputs: tuple[str, ...], jsonl: bool, output: str, **given: Any) -> None:
     """Show why one rule fires on a reply, or does not.
 
     INPUTS are as for `check`. The exit status is 1 if the rule fires.
     """
-    rules = options.load_rules(rules_path, phase, overrides)
-    owners = [name for entry in entries_for(rules, code) for name in entry.modes]
-    mode = owners[0] if mode is None and len(owners) == 1 else mode
-    defaults = options.reply_defaults(rules, mode, references, finish_reason)
-    tracer = cache(partial(Tracer, rules, code=code))
+    defaults = options.Defaults(**given)
+    owners = [name for entry in entries_for(defaults.engine, code) for name in entry.modes]
+    if defaults.mode is None and len(owners) == 1:
+        defaults.mode = owners[0]
+    tracer = cache(partial(Tracer, defaults.engine, code=code))
 
     def operate(item: Item) -> Trace:
         found, text, context = defaults.read(item)
