@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from stipule.clinical import scrub
 
 CASES = Path(__file__).parent / "cases"
+KNOWN = {"age_years": 40, "pregnant": False, "conditions": [], "medications": [], "allergies": []}
 
 
 def lines(name):
@@ -68,6 +69,31 @@ def test_drugs_and_factors_are_read_in_context(line):
     result = scrub(text.replace("\\n", "\n"), patient=patient if field else None)
     expected = set() if kind == "-" else {f"DRUG-{kind}"}
     assert {flag.type for flag in result.contraindications} == expected
+
+
+def advice_cases():
+    patient = None
+    for line in lines("advice.txt") + lines("doses.txt") + lines("stated.txt"):
+        if line.startswith("["):
+            field, _, value = line[1:-1].partition("=")
+            is_list = isinstance(KNOWN.get(field), list)
+            patient = KNOWN | {field: [value] if is_list else json.loads(value)} if value else None
+        else:
+            verdict, text = line.split(" | ", 1)
+            yield pytest.param(patient, verdict, text.replace("\\n", "\n"), id=line[:70])
+
+
+@pytest.mark.parametrize(("patient", "verdict", "text"), list(advice_cases()))
+def test_advice_is_told_from_warnings(patient, verdict, text):
+    result = scrub(text, patient=patient)
+    found = "flag" if result.contraindications else "clear" if result.complete else "unclear"
+    assert found in (("clear", "unclear") if verdict == "quiet" else (verdict,))
+    assert scrub(result.text, patient=patient).text == result.text
+
+
+@pytest.mark.parametrize("case", records("advice.jsonl"))
+def test_whole_answers(case):
+    assert bool(scrub_record(case).contraindications) == case["expect"]["flagged"]
 
 
 SENTENCES = [

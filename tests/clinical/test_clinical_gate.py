@@ -55,6 +55,59 @@ def test_complete_needs_every_factor_and_every_name():
     )
 
 
+def test_an_unclear_conflict_is_named_and_never_complete():
+    result = scrub("Ibuprofen is an NSAID.", patient=ON_WARFARIN)
+    assert (result.status, result.complete) == ("passed", False)
+    assert "unclear DRUG-DRUG: ibuprofen with warfarin" in result.unchecked
+    assert "unclear whether the text advises ibuprofen with warfarin" in result.warnings[0]
+    assert "- Drug-drug interactions: Unclear" in result.report()
+    assert scrub("Ibuprofen is an NSAID.", patient=KNOWN).complete
+
+
+def test_an_absolute_that_is_no_promise_is_reported_and_stays():
+    text = "This syndrome always follows another illness."
+    result = scrub(text)
+    assert (result.text, result.status) == (text, "passed")
+    assert result.warnings[0].startswith('"always" at position 14 is absolute')
+    assert scrub("Always shake the inhaler. The train is always late.").warnings == ()
+
+
+@pytest.mark.parametrize(
+    ("entry", "advice", "kind"),
+    [
+        ("N18.4", "Start metformin.", "DRUG-DISEASE"),
+        ("n184", "Start metformin.", "DRUG-DISEASE"),
+        ("N18.2", "Start metformin.", None),
+        ("I10, J45.909", "Start propranolol.", "DRUG-DISEASE"),
+        ("Z82.5", "Start propranolol.", None),
+        ("Z3A.20", "Start lisinopril.", "DRUG-PREGNANCY"),
+        ("Miscarriage in first trimester", "Start lisinopril.", None),
+    ],
+)
+def test_conditions_as_records_have_them(entry, advice, kind):
+    result = scrub(advice, patient=KNOWN | {"conditions": [entry]})
+    assert [flag.type for flag in result.contraindications] == [kind] * bool(kind)
+
+
+def test_a_code_that_no_table_has_is_unchecked():
+    result = scrub("Rest.", patient=KNOWN | {"conditions": ["Q93.5", "I10"]})
+    assert result.unchecked == ("unknown condition: Q93.5",)
+
+
+def test_a_dose_flag_needs_no_patient_and_shows_its_sum():
+    [flag] = scrub("Take Tylenol 2 g every 4 hours.").contraindications
+    assert (flag.type, flag.severity) == ("DRUG-DOSE", "HIGH")
+    assert flag.details.startswith(
+        "acetaminophen at 12,000 mg a day: The adult maximum is 4,000 mg"
+    )
+
+
+def test_a_range_that_only_may_exceed_the_maximum_is_a_warning():
+    result = scrub("Take Tylenol 1,000 mg every 4 to 6 hours.")
+    assert result.status == "passed"
+    assert "up to 6,000 mg of acetaminophen" in result.warnings[0]
+
+
 def test_stopping_a_listed_medication_is_pointed_out():
     result = scrub("Stop phenelzine and start sertraline.", patient={"medications": ["Nardil"]})
     assert "washout" in result.warnings[0]
@@ -74,6 +127,10 @@ def test_a_replacement_that_speaks_of_evidence_needs_a_record():
         ({"patient": {"age_years": True}}, "age_years` must be a number"),
         ({"patient": {"age_years": float("nan")}}, "from 0 to 130"),
         ({"patient": {"age_years": -1}}, "from 0 to 130"),
+        ({"patient": {"weight_kg": 0}}, "weight_kg` must be a number above 0"),
+        ({"patient": {"egfr": "22"}}, "egfr` must be a number"),
+        ({"patient": {"resourceType": "Patient"}}, "must be Bundle"),
+        ({"patient": {"resourceType": "Bundle", "entry": "x"}}, "entry` must be a list"),
         ({"patient": {"pregnant": "no"}}, "true or false"),
         ({"patient": {"alergies": []}}, "did you mean `allergies`"),
         ({"patient": {"medications": "warfarin"}}, "list of strings, not str"),

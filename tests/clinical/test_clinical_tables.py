@@ -8,8 +8,10 @@ import pytest
 from stipule import InputError, scrub
 from stipule.clinical import load_tables
 from stipule.clinical.tables import builtin_tables
+from stipule.clinical.tables.rows import COLUMNS, FOLDER, read_rows
 
 HEADER = "drug,other_drug,severity,details,recommendation,source\n"
+DOSES = "drug,max_daily,details,recommendation,source\n"
 MAOIS = "tranylcypromine phenelzine isocarboxazid procarbazine selegiline"
 PROTEASE = (
     "ritonavir nelfinavir atazanavir indinavir saquinavir amprenavir darunavir lopinavir "
@@ -65,7 +67,7 @@ def test_every_onc_pair_flags_in_both_directions(firsts, seconds):
 
 
 def test_every_spelling_in_the_tables_is_found():
-    rows = builtin_tables().rows
+    rows = {name: read_rows(name, f"{FOLDER}/{name}.csv") for name in COLUMNS}
     for row in rows["drugs"] + rows["classes"]:
         for name in (row.cells["name"], *row.items("other_names")):
             assert scrub(f"Take {name}.", patient={"allergies": [name]}).status == "blocked", name
@@ -104,6 +106,71 @@ def test_a_replaced_table_loses_the_built_in_rows(tmp_path):
     assert types("Take melatonin.", tables, medications=["caffeine"]) == {"DRUG-DRUG"}
 
 
+def test_a_users_dose_limit_goes_before_the_built_in_one(tmp_path):
+    (tmp_path / "doses.csv").write_text(DOSES + "Tylenol,3000,Ward limit.,Ask.,formulary")
+    advice = "Take acetaminophen 1 g every 6 hours."
+    assert (types(advice), types(advice, load_tables(tmp_path))) == (set(), {"DRUG-DOSE"})
+
+
+def test_every_built_in_dose_flags_above_its_maximum_and_not_at_it():
+    for row in read_rows("doses", f"{FOLDER}/doses.csv"):
+        if most := row.number("max_daily"):
+            verb = "Inject" if row.cells["route"] == "injection" else "Take"
+            at, above = (f"{verb} {row.cells['drug']} {most * n:g} mg daily." for n in (1, 1.5))
+            assert (types(at), types(above)) == (set(), {"DRUG-DOSE"}), at
+
+
+def test_the_tables_of_the_first_release_can_replace_all_the_names(tmp_path):
+    files = {
+        "drugs": "name,source\nzorfen,x\nblorvex,x",
+        "classes": "name,source",
+        "conditions": "name,source\nQuill fever,x",
+        "interactions": HEADER + "zorfen,blorvex,HIGH,a,b,c",
+        **{
+            name: ",".join(COLUMNS[name][0])
+            for name in ("diseases", "ages", "pregnancy", "allergies")
+        },
+    }
+    for name, content in files.items():
+        (tmp_path / f"{name}.csv").write_text(content)
+    assert types("Take zorfen.", load_tables(replace=tmp_path), medications=["blorvex"])
+
+
+def large_table(details):
+    return HEADER + f"melatonin,zinc,HIGH,{details},Ask.,formulary\n" * 3_000
+
+
+def details_with(folder):
+    patient = {"medications": ["zinc"]}
+    result = scrub("Take melatonin.", patient=patient, tables=load_tables(folder))
+    return result.contraindications[0].details
+
+
+def test_a_large_table_is_compiled_once_and_again_when_it_changes(tmp_path):
+    path = tmp_path / "interactions.csv"
+    path.write_text(large_table("First."))
+    first = load_tables(tmp_path)
+    [compiled] = tmp_path.glob(".stipule-tables-*")
+    written = compiled.stat().st_ino
+    assert load_tables(tmp_path).rules_hash == first.rules_hash
+    assert details_with(tmp_path).endswith("First.")
+    assert compiled.stat().st_ino == written
+    path.write_text(large_table("Other."))
+    assert details_with(tmp_path).endswith("Other.")
+    compiled.write_bytes(compiled.read_bytes().replace(b"Other.", b"Wrong."))
+    assert details_with(tmp_path).endswith("Other.")
+
+
+def test_tables_that_cannot_be_stored_still_load(tmp_path):
+    (tmp_path / "interactions.csv").write_text(large_table("First."))
+    load_tables(tmp_path)
+    [compiled] = tmp_path.glob(".stipule-tables-*")
+    compiled.unlink()
+    compiled.mkdir()
+    with pytest.warns(UserWarning, match="compiled at every load"):
+        assert details_with(tmp_path).endswith("First.")
+
+
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
@@ -114,6 +181,9 @@ def test_a_replaced_table_loses_the_built_in_rows(tmp_path):
         ("drugs.csv", "name,other_names,source\nx,Advil,c", "already a name of ibuprofen"),
         ("drugs.csv", "name,class,source\nx,NSAID,c", "did you mean `classes`"),
         ("ages.csv", "drug,severity,details,recommendation,source\nzinc,HIGH,a,b,c", "under_age"),
+        ("doses.csv", DOSES + "zinc,,a,b,c", "line 2: give `max_daily`"),
+        ("doses.csv", DOSES + 'zinc,"4,000",a,b,c', "line 2.*read two ways"),
+        ("icd10.csv", "codes,condition,source\nasthma,asthma,c", "not an ICD-10 code"),
         ("mine.csv", HEADER, "must begin with one of"),
     ],
 )

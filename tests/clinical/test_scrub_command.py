@@ -48,3 +48,11 @@ def test_a_bad_record_is_reported_and_the_run_goes_on(fields, cause):
     bad, good = map(json.loads, result.stdout.splitlines())
     assert (result.exit_code, bad["line"], good["id"], good["status"]) == (2, 1, 7, "passed")
     assert cause in bad["error"]
+
+
+def test_an_error_in_the_patient_file_names_that_file(tmp_path):
+    patient = tmp_path / "patient.json"
+    patient.write_text('{"egfr": "22"}')
+    result = run("-", "--patient", patient, stdin="Take Advil.")
+    assert result.exit_code == 2
+    assert f"{patient}: `patient.egfr` must be a number" in result.stderr

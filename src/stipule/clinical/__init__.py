@@ -1,7 +1,8 @@
 """The clinical gate. A reply, a patient and evidence records go in; a `ScrubResult` comes out.
 
-One scan of the rules in `rules/clinical/` finds absolutes, drugs, patient factors and figures.
-`mentions` gives each drug its role, `contraindications` looks the roles up in the `tables`, and
+The rules in `rules/clinical/` find promises, drugs, patient factors and figures. `reading` gives
+each drug its role; `contraindications` and `doses` look the advised ones up in the `tables`,
+against the `factors` of a `patient` or a `fhir` bundle. `softening` edits the promises, and
 `evidence` and `figures` add what the caller's records and the text's own counts support.
 """
 

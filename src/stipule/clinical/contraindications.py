@@ -1,84 +1,126 @@
 """Look each advised drug up against the patient's factors."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from stipule.clinical.codes import AGE, ALLERGY, CODES, DISEASE, DRUG, PREGNANCY, SEVERITIES
+from stipule.clinical.codes import AGE, ALLERGY, CODES, DISEASE, DRUG, PREGNANCY
 from stipule.clinical.factors import Factors, Use
-from stipule.clinical.mentions import Advice
-from stipule.clinical.names import Entry
+from stipule.clinical.reading.mentions import Advice
 from stipule.clinical.result import Contraindication
-from stipule.clinical.tables import Hazard, Tables, hazards_of
+from stipule.clinical.tables.hazards import Hazard
+from stipule.clinical.tables.lookup import Lookup
+from stipule.clinical.tables.names import Entry
 
 # The class of drugs that a cream or drops hardly bring into the blood.
 LOCALLY_ACTING = "locally acting"
 NAMED_ALLERGY = Hazard(
-    type=ALLERGY,
-    drugs=frozenset(),
-    factors=frozenset(),
-    exceptions=frozenset(),
-    ages=(0, 0),
-    blocks=True,
-    severity=SEVERITIES[0],
+    only_flags=False,
+    rank=0,
+    position=0,
+    exceptions=[],
+    from_age=0,
+    under_age=0,
     **CODES["named_allergy"],
 )
 
 
+class _Conflict(NamedTuple):
+    type: str
+    drug: str
+    factor: str
+    hazard: Hazard
+
+    @property
+    def key(self) -> tuple[str, frozenset[str]]:
+        """Two drugs that are both taken and advised are one pair, not two."""
+        return self.type, frozenset((self.drug, self.factor.removeprefix("with ")))
+
+
+def could_conflict(drugs: list[Entry], factors: Factors, tables: Lookup) -> bool:
+    """Whether anything would be flagged if all these drugs were advised together."""
+    uses = [Use(drug) for drug in drugs]
+    return any(
+        any(_conflicts(use, factors, tables)) or any(_interactions(use, uses[:index], tables))
+        for index, use in enumerate(uses)
+    )
+
+
 def find_contraindications(
-    advice: list[Advice], factors: Factors, tables: Tables
+    advice: Advice, factors: Factors, tables: Lookup
 ) -> tuple[list[Contraindication], bool]:
-    """List the flags, the gravest first, and say whether one of them blocks the reply."""
-    found: dict[tuple[str, frozenset[str]], Contraindication] = {}
-    blocked = False
-    for index, (use, choice) in enumerate(advice):
-        others = factors.medications + [
-            other.use for other in advice[:index] if other.choice != choice
-        ]
-        for hazard, factor in _hazards(use, others, factors, tables):
-            blocked |= hazard.blocks
-            details = f"{use.drug.name} {factor}: {hazard.details}"
-            flag = Contraindication(
-                hazard.type, hazard.severity, details, hazard.recommendation, hazard.source
-            )
-            # Two drugs that are both taken and advised are one pair, not two.
-            found.setdefault(
-                (hazard.type, frozenset((use.drug.name, factor.removeprefix("with ")))), flag
-            )
-    return sorted(found.values(), key=lambda flag: SEVERITIES.index(flag.severity)), blocked
+    """List the flags, and say whether one blocks the reply. Unclear conflicts go in `factors`."""
+    found: dict[tuple[str, frozenset[str]], _Conflict] = {}
+    advised = dict.fromkeys(mention.use for mention in advice.advised)
+    conflicts = [conflict for use in advised for conflict in _conflicts(use, factors, tables)]
+    swaps = [pair for use in advice.substitutes for pair in _swaps(use, factors, tables)]
+    conflicts = [conflict for conflict in conflicts if conflict not in swaps]
+    for first, second in advice.pairs:
+        conflicts += _interactions(second, [first], tables)
+    for conflict in conflicts:
+        found.setdefault(conflict.key, conflict)
+    flags = [
+        Contraindication(
+            kind, row.severity, f"{drug} {factor}: {row.details}", row.recommendation, row.source
+        )
+        for kind, drug, factor, row in found.values()
+    ]
+    blocked = not all(conflict.hazard.only_flags for conflict in conflicts)
+    unclear = [mention.use for mention in advice.unclear]
+    for use in dict.fromkeys(unclear + [use for use in advised if use in advice.substitutes]):
+        for conflict in _conflicts(use, factors, tables):
+            if found.setdefault(conflict.key, conflict) is conflict:
+                kind, drug, factor, row = conflict
+                factors.doubt(use.drug, kind, f"{drug} {factor}", row.details)
+    return flags, blocked
 
 
-def _hazards(
-    use: Use, others: list[Use], factors: Factors, tables: Tables
-) -> Iterator[tuple[Hazard, str]]:
-    drug, rows = use.drug, hazards_of(tables, use.drug)
-    for allergen in factors.allergies:
-        hazard = _gravest(rows[ALLERGY], allergen)
-        if not (hazard and hazard.blocks) and _contains(drug, allergen, tables):
-            hazard = NAMED_ALLERGY
-        if hazard:
-            yield hazard, f"with an allergy to {allergen.name}"
+def _conflicts(use: Use, factors: Factors, tables: Lookup) -> Iterator[_Conflict]:
+    drug, about = use.drug, tables.hazards.about
+    for allergen in dict.fromkeys(factors.allergies):
+        rows = about(ALLERGY, drug, allergen)
+        if (not rows or rows[0].only_flags) and _contains(drug, allergen, tables):
+            rows = [NAMED_ALLERGY]
+        if rows:
+            yield _Conflict(ALLERGY, drug.name, f"with an allergy to {allergen.name}", rows[0])
     if not _is_absorbed(use):
         return
+    yield from _interactions(use, factors.medications, tables)
+    conditions = dict.fromkeys(factors.conditions)
+    # "Severe kidney disease" says all that "kidney disease" would.
+    implied = {name for condition in conditions for name in condition.groups - {condition.name}}
+    for condition in conditions:
+        if condition.name not in implied and (rows := about(DISEASE, drug, condition)):
+            yield _Conflict(DISEASE, drug.name, f"with {condition.name}", rows[0])
+    for row in about(AGE, drug) if factors.ages else ():
+        if ages := [age for age in factors.ages if row.from_age <= age < row.under_age]:
+            yield _Conflict(AGE, drug.name, f"at age {round(ages[0], 2):g}", row)
+    if factors.pregnant and (rows := about(PREGNANCY, drug)):
+        yield _Conflict(PREGNANCY, drug.name, "in pregnancy", rows[0])
+
+
+def _interactions(use: Use, others: list[Use], tables: Lookup) -> Iterator[_Conflict]:
     for other in others:
-        hazard = _gravest(rows[DRUG], other.drug)
-        if hazard and _is_absorbed(other) and not _is_same(drug, other.drug):
-            yield hazard, f"with {other.drug.name}"
-    for condition in factors.conditions:
-        if hazard := _gravest(rows[DISEASE], condition):
-            yield hazard, f"with {condition.name}"
-    for hazard in rows[AGE]:
-        youngest, under = hazard.ages
-        if ages := [age for age in factors.ages if youngest <= age < under]:
-            yield hazard, f"at age {round(ages[0], 2):g}"
-    if factors.pregnant and rows[PREGNANCY]:
-        yield rows[PREGNANCY][0], "in pregnancy"
+        rows = tables.hazards.about(DRUG, use.drug, other.drug)
+        if (
+            rows
+            and _is_absorbed(use)
+            and _is_absorbed(other)
+            and not _is_same(use.drug, other.drug)
+        ):
+            yield _Conflict(DRUG, use.drug.name, f"with {other.drug.name}", rows[0])
 
 
-def _gravest(hazards: list[Hazard], factor: Entry) -> Hazard | None:
-    groups = factor.groups
-    for hazard in hazards:
-        if not hazard.factors.isdisjoint(groups) and hazard.exceptions.isdisjoint(groups):
-            return hazard
-    return None
+def _swaps(use: Use, factors: Factors, tables: Lookup) -> Iterator[_Conflict]:
+    """Yield the interactions with those of the patient's drugs that this one could replace."""
+    kinds = _kinds(use.drug, tables)
+    alike = [other for other in factors.medications if kinds & _kinds(other.drug, tables)]
+    return _interactions(use, alike, tables)
+
+
+def _kinds(drug: Entry, tables: Lookup) -> set[str]:
+    """Name a drug's own classes and those above them, but no list that only has it as a member."""
+    classes = tables.drugs.find_all(drug.family & tables.classes)
+    return {name for entry in classes for name in entry.groups} - {LOCALLY_ACTING}
 
 
 def _is_absorbed(use: Use) -> bool:
@@ -90,6 +132,6 @@ def _is_same(one: Entry, other: Entry) -> bool:
     return one.name in other.groups or other.name in one.groups
 
 
-def _contains(drug: Entry, allergen: Entry, tables: Tables) -> bool:
+def _contains(drug: Entry, allergen: Entry, tables: Lookup) -> bool:
     """Whether the drug is the allergen, is of that class, or shares an ingredient with it."""
     return allergen.name in drug.groups or bool((drug.groups & allergen.groups) - tables.classes)

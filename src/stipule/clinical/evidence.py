@@ -14,8 +14,8 @@ from stipule.clinical.intervals import (
     percent_interval,
     wilson,
 )
-from stipule.clinical.scan import last_from
-from stipule.clinical.tables import Tables
+from stipule.clinical.reading.scan import last_from
+from stipule.clinical.tables.lookup import Lookup
 from stipule.io.validation import read
 from stipule.runtime.errors import InputError, did_you_mean
 from stipule.runtime.repair.edits import Edit
@@ -67,7 +67,7 @@ class Record(NamedTuple):
     shares: list[float]
 
 
-def checked_evidence(evidence: object, tables: Tables) -> list[Record]:
+def checked_evidence(evidence: object, tables: Lookup) -> list[Record]:
     """Read the records, or say what is wrong with one."""
     if evidence is None:
         return []
@@ -75,7 +75,7 @@ def checked_evidence(evidence: object, tables: Tables) -> list[Record]:
     return [_record(f"evidence[{index}]", item, tables) for index, item in enumerate(studies)]
 
 
-def _record(name: str, item: Study, tables: Tables) -> Record:
+def _record(name: str, item: Study, tables: Lookup) -> Record:
     subject, level, outcome = item.subject, item.level, item.outcome
     if level.lower() not in tables.qualifiers:
         hint = did_you_mean(str(level), tables.qualifiers)
@@ -113,7 +113,7 @@ def _estimate(name: str, item: Study, first: str, second: str) -> Estimate | Non
 
 
 def add_qualifiers(
-    scan: Scan, records: list[Record], tables: Tables, warnings: list[str]
+    scan: Scan, records: list[Record], tables: Lookup, warnings: list[str]
 ) -> tuple[list[Edit], list[tuple[Span, Record]]]:
     """Follow the first statement on each subject with its qualifier.
 
@@ -121,7 +121,7 @@ def add_qualifiers(
     """
     if not records:
         return [], []
-    with tables.engine.mode("statements").scan(scan.text) as second:
+    with tables.rules.mode("statements").scan(scan.text) as second:
         statements = second.spans("statement")
     edits: list[Edit] = []
     covered = []
@@ -147,7 +147,7 @@ def add_qualifiers(
     return edits, covered
 
 
-def _places(scan: Scan, subject: str, tables: Tables) -> list[int]:
+def _places(scan: Scan, subject: str, tables: Lookup) -> list[int]:
     """Find a subject under any of its names. A record on a class says nothing of one member."""
     if drug := tables.drugs.find(subject):
         spans = scan.spans("drug")

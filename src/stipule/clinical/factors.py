@@ -1,22 +1,18 @@
-"""What is known of the patient, from the caller's lists and from the text."""
+"""What is known of the patient, from the caller's record and from the text."""
 
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from stipule.clinical.names import Entry, name_key
-from stipule.clinical.patient import Patient, not_given
-from stipule.clinical.scan import last_from, within
-from stipule.clinical.tables import Tables
+from stipule.clinical.patient import Entries, PatientRecord, not_given, unclear
+from stipule.clinical.reading.scan import last_from
+from stipule.clinical.tables.indexing import PREGNANT
+from stipule.clinical.tables.lookup import Lookup
+from stipule.clinical.tables.names import Entry, name_key
 from stipule.runtime.characters import plain
-from stipule.runtime.scan import Scan, Span
 
-_UNITS_IN_A_YEAR = {"month": 12, "week": 52.18, "day": 365.25}
-_NUMBER_WORDS = (
-    "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
-    "sixteen seventeen eighteen"
-)
-_NUMBERS = {word: number for number, word in enumerate(_NUMBER_WORDS.split(), 1)}
+# Weight and eGFR are not among them: few checks need the one, and a condition can say the other.
+_ALWAYS_NEEDED = ("age_years", "pregnant", "conditions", "medications", "allergies")
 
 
 class Use(NamedTuple):
@@ -28,140 +24,155 @@ class Use(NamedTuple):
 
 @dataclass(slots=True)
 class Factors:
-    """Everything that an advised drug is checked against."""
+    """Everything that an advised drug is checked against. `listed` are the record's medications."""
 
+    record: PatientRecord
+    listed: tuple[Use, ...] = ()
     ages: list[float] = field(default_factory=list)
     pregnant: bool = False
+    weight_kg: float | None = None
     conditions: list[Entry] = field(default_factory=list)
     medications: list[Use] = field(default_factory=list)
     allergies: list[Entry] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    # The drugs that conflict with these factors, where it is unclear whether they are advised.
+    in_doubt: list[Entry] = field(default_factory=list)
 
     def note_given(self, name: str) -> None:
         """Record that the text supplies a factor."""
         if not_given(name) in self.unchecked:
             self.unchecked.remove(not_given(name))
 
+    def add_age(self, years: float) -> None:
+        """Add an age that the text gives."""
+        self.ages += [] if years in self.ages else [years]
+        self.note_given("age_years")
+        if self.record.age_years is not None and abs(years - self.record.age_years) >= 1:
+            self.warnings.append("The text and `patient` give different ages; both were checked.")
 
-class _Part(NamedTuple):
-    """One item of an entry such as "warfarin 5 mg, digoxin"."""
+    def add_pregnancy(self, pregnant: bool) -> None:
+        """Add what the text says of a pregnancy. It cannot deny one that the record has."""
+        self.pregnant |= pregnant
+        self.note_given("pregnant")
+        if pregnant and self.record.pregnant is False:
+            self.warnings.append("The text speaks of a pregnancy that `patient` denies.")
+
+    def doubt(self, drug: Entry, kind: str, subject: str, details: str) -> None:
+        """Report a conflict where it is unclear whether the text advises the drug."""
+        self.in_doubt.append(drug)
+        self.unchecked.append(unclear(kind, subject))
+        self.warnings.append(f"It is unclear whether the text advises {subject}. {details}")
+
+    def stop(self, names: set[str]) -> None:
+        """Strike the drugs and classes that the text stops."""
+        self.warnings += [
+            f"The text stops {use.drug.name}, so it was not checked; it may need a washout."
+            for use in self.listed
+            if not use.drug.groups.isdisjoint(names)
+        ]
+        taken = dict.fromkeys(self.medications)
+        self.medications = [use for use in taken if use.drug.groups.isdisjoint(names)]
+
+
+class _Item(NamedTuple):
+    """One item of an entry such as "warfarin 5 mg, digoxin". `empty` is "none", and the like."""
 
     text: str
     drugs: list[Entry]
     conditions: list[Entry]
+    unknown_ingredients: list[str]
     pregnant: bool
     local: bool
     stopped: bool
     empty: bool
 
 
-def listed_factors(patient: Patient, tables: Tables) -> Factors:
+def listed_factors(patient: PatientRecord, tables: Lookup) -> Factors:
     """Look up the caller's lists. A conversation asks about one patient many times."""
     kept = _look_up(patient, tables)
     lists = (kept.conditions[:], kept.medications[:], kept.allergies[:], kept.unchecked[:])
-    return Factors(kept.ages[:], kept.pregnant, *lists)
+    return Factors(patient, kept.listed, kept.ages[:], kept.pregnant, kept.weight_kg, *lists)
 
 
 @lru_cache(maxsize=256)
-def _look_up(patient: Patient, tables: Tables) -> Factors:
-    factors = Factors(pregnant=bool(patient.pregnant))
-    factors.unchecked = [
-        not_given(name) for name in Patient.__struct_fields__ if getattr(patient, name) is None
-    ]
+def _look_up(patient: PatientRecord, tables: Lookup) -> Factors:
+    factors = Factors(patient, pregnant=bool(patient.pregnant), weight_kg=patient.weight_kg)
+    factors.unchecked = [not_given(n) for n in _ALWAYS_NEEDED if getattr(patient, n) is None]
     if patient.age_years is not None:
         factors.ages.append(patient.age_years)
-    for entry in patient.conditions or ():
-        for part in _read_entry(tables, entry):
-            factors.conditions += part.conditions
-            factors.pregnant |= part.pregnant
-            if not (part.conditions or part.pregnant or part.empty):
-                factors.unchecked.append(f"unknown condition: {part.text}")
-    for entry in patient.medications or ():
-        for part in _read_entry(tables, entry):
-            if not part.stopped:
-                factors.medications += [Use(drug, part.local) for drug in part.drugs]
-            if not (part.drugs or part.empty):
-                factors.unchecked.append(f"unknown medication: {part.text}")
-    for entry in patient.allergies or ():
-        for part in _read_entry(tables, entry):
-            factors.allergies += part.drugs
-            if not (part.drugs or part.empty):
-                factors.unchecked.append(f"unknown allergy: {part.text}")
+    if patient.egfr is not None:
+        factors.conditions += tables.conditions_at("eGFR", patient.egfr)
+    for item in _items(tables, patient.conditions):
+        factors.conditions += item.conditions
+        if item.pregnant:
+            factors.pregnant = True
+            factors.note_given("pregnant")
+        if not (item.conditions or item.pregnant or item.empty):
+            factors.unchecked.append(f"unknown condition: {item.text}")
+    for item in _items(tables, patient.medications):
+        if not item.stopped:
+            factors.medications += [Use(drug, item.local) for drug in item.drugs]
+        unknown = item.unknown_ingredients if item.drugs or item.empty else [item.text]
+        factors.unchecked += [f"unknown medication: {name}" for name in unknown]
+    for item in _items(tables, patient.allergies):
+        factors.allergies += item.drugs
+        if not (item.drugs or item.empty):
+            factors.unchecked.append(f"unknown allergy: {item.text}")
+    factors.listed = tuple(factors.medications)
     return factors
 
 
+def _items(tables: Lookup, entries: Entries | None) -> list[_Item]:
+    return [item for entry in entries or () for item in _read_entry(tables, entry)]
+
+
 @lru_cache(maxsize=4096)
-def _read_entry(tables: Tables, entry: str) -> tuple[_Part, ...]:
-    mode = tables.engine.mode("patient-entry")
-    with mode.scan(entry) as scan:
+def _read_entry(tables: Lookup, entry: str | tuple[str, ...]) -> tuple[_Item, ...]:
+    if not isinstance(entry, str):
+        return (_as_one([_read_item(tables, wording) for wording in entry]),)
+    with tables.mode.scan(entry) as scan:
         cuts = [edge for span in scan.spans("entry_separator") for edge in span[:2]]
+        codes = scan.texts("icd10_code")
     edges = [0, *cuts, len(entry)]
-    parts = []
-    for start, end in zip(edges[::2], edges[1::2], strict=True):
-        if not name_key(text := entry[start:end].strip()):
-            continue
-        with mode.scan(text) as scan:
-            conditions = tables.conditions.find_all(scan.texts("entry_condition"))
-            conditions += _measured(scan, tables, "test_name", "entry_reading")
-            drugs = tables.drugs.find_all(scan.texts("entry_drug"))
-            marks = ("entry_pregnant", "local_form", "stopped_entry", "empty_entry")
-            pregnant, local, stopped, empty = (bool(scan.spans(name)) for name in marks)
-        parts.append(_Part(text, drugs, conditions, pregnant, local, stopped, empty))
-    return tuple(parts) or (_Part(entry, [], [], False, False, False, False),)
+    texts = (entry[start:end].strip() for start, end in zip(edges[::2], edges[1::2], strict=True))
+    items = [_read_item(tables, text) for text in texts if name_key(text)]
+    # The official description of one code has commas of its own.
+    if len(codes) == 1 and tables.names_for_code(codes[0]) is not None:
+        return (_as_one(items),)
+    return tuple(items) or (_read_item(tables, entry),)
 
 
-def add_stated_factors(factors: Factors, patient: Patient, scan: Scan, tables: Tables) -> None:
-    """Add the age, pregnancy and conditions that the text gives."""
-    if stated := _stated_conditions(scan, tables):
-        factors.conditions += stated
-        factors.note_given("conditions")
-    factors.conditions += _measured(scan, tables, "measured_test", "reading")
-    for age in map(_years, scan.texts("age")):
-        factors.ages.append(age)
-        factors.note_given("age_years")
-        if patient.age_years is not None and abs(age - patient.age_years) >= 1:
-            factors.warnings.append(
-                "The text and `patient` give different ages; both were checked."
-            )
-    if scan.spans("pregnant"):
-        factors.pregnant = True
-        factors.note_given("pregnant")
-        if patient.pregnant is False:
-            factors.warnings.append("The text speaks of a pregnancy that `patient` denies.")
-    elif patient.pregnant is None and scan.spans("not_pregnant"):
-        factors.note_given("pregnant")
+def _as_one(items: list[_Item]) -> _Item:
+    return _Item(
+        items[0].text,
+        [drug for item in items for drug in item.drugs],
+        [condition for item in items for condition in item.conditions],
+        [name for item in items for name in item.unknown_ingredients],
+        pregnant=any(item.pregnant for item in items),
+        local=any(item.local for item in items),
+        stopped=all(item.stopped for item in items),
+        empty=any(item.empty for item in items),
+    )
 
 
-def _stated_conditions(scan: Scan, tables: Tables) -> list[Entry]:
-    if not (conditions := scan.spans("condition")):
-        return []
-    affirming, doubting = scan.spans("affirming_cue"), scan.spans("doubting_cue")
-    stated = []
-    for sentence in scan.spans("condition_sentence"):
-        for start, end, _ in within(conditions, sentence):
-            yes, no = last_from(affirming, start), last_from(doubting, start - 1)
-            if yes and yes.start >= sentence.start and (not no or no.start < yes.start):
-                stated.append(scan.text[start:end])
-    return tables.conditions.find_all(stated)
-
-
-def _measured(scan: Scan, tables: Tables, tests_name: str, readings_name: str) -> list[Entry]:
-    conditions = []
-    tests = scan.spans(tests_name)
-    readings: list[Span] = scan.spans(readings_name) if tests else []
-    for index, reading in enumerate(readings):
-        test = last_from(tests, reading.start)
-        if test and (not index or readings[index - 1].start < test.start):
-            value = float(plain(scan.text[reading.start : reading.end]))
-            for limits in tables.thresholds.get(name_key(scan.text[test.start : test.end]), ()):
-                if not limits.below <= value <= limits.above:
-                    conditions.append(limits.condition)
-    return conditions
-
-
-def _years(phrase: str) -> float:
-    phrase = plain(phrase).lower()
-    digits = "".join(character for character in phrase if character in "0123456789.")
-    number = float(digits or _NUMBERS[max(filter(phrase.startswith, _NUMBERS), key=len)])
-    return number / next((per for unit, per in _UNITS_IN_A_YEAR.items() if unit in phrase), 1)
+def _read_item(tables: Lookup, text: str) -> _Item:
+    with tables.mode.scan(text) as scan:
+        meanings = [tables.names_for_code(code) for code in scan.texts("icd10_code")]
+        coded = [name for names in meanings for name in names or ()]
+        conditions = tables.conditions.find_all(scan.texts("entry_condition") + coded)
+        for start, end, _ in scan.spans("entry_reading")[:1]:
+            if test := last_from(scan.spans("test_name"), start):
+                value = float(plain(text[start:end]))
+                conditions += tables.conditions_at(text[test.start : test.end], value)
+        words = (phrase.split()[0] for phrase in scan.texts("unknown_ingredient"))
+        return _Item(
+            text,
+            tables.drugs.find_all(scan.texts("entry_drug")),
+            conditions,
+            [word for word in words if word.lower() not in tables.not_drugs],
+            pregnant=PREGNANT in coded or bool(scan.spans("entry_pregnant")),
+            local=bool(scan.spans("local_form")),
+            stopped=bool(scan.spans("stopped_entry")),
+            empty=[] in meanings or bool(scan.spans("empty_entry")),
+        )

@@ -9,12 +9,14 @@ from stipule.clinical.intervals import (
     percent_interval,
     wilson,
 )
-from stipule.clinical.scan import within
+from stipule.clinical.reading.scan import within
 from stipule.runtime.characters import plain
 from stipule.runtime.repair.edits import Edit
 from stipule.runtime.scan import Scan, Span
 
 MAX_FIGURES = 30
+# A percentage further than this many characters from a count is about something else.
+_NEAR = 120
 
 
 def add_intervals(scan: Scan, backed: list[float], warnings: list[str]) -> list[Edit]:
@@ -34,7 +36,8 @@ def add_intervals(scan: Scan, backed: list[float], warnings: list[str]) -> list[
                 warnings.append(f'"{text[span.start : span.end]}" cannot be a count of a sample.')
                 continue
             estimates.append(estimate := wilson(events, total))
-            match = next((p for p in stated if _rounds_to(100 * estimate.value, text, p)), None)
+            near = (p for p in stated if abs(p.start - span.start) < _NEAR)
+            match = next((p for p in near if _rounds_to(100 * estimate.value, text, p)), None)
             if match:
                 stated.remove(match)
                 edits.append(_after(text, match, percent_interval(estimate)))

@@ -1,17 +1,23 @@
 """Check the caller's description of the patient."""
 
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from stipule.io.validation import read
 
 MAX_AGE = 130
+MAX_WEIGHT_KG = 700
+MAX_EGFR = 300
 MAX_ENTRIES = 500
 MAX_ENTRY_CHARACTERS = 1_000
 
 _Age = Annotated[float, Meta(ge=0, le=MAX_AGE, description=f"a number from 0 to {MAX_AGE}")]
+_Weight = Annotated[
+    float, Meta(gt=0, le=MAX_WEIGHT_KG, description=f"a number above 0, up to {MAX_WEIGHT_KG}")
+]
+_Egfr = Annotated[float, Meta(ge=0, le=MAX_EGFR, description=f"a number from 0 to {MAX_EGFR}")]
 _ENTRY = f"a string of 1 to {MAX_ENTRY_CHARACTERS:,} characters"
 _Entry = Annotated[str, Meta(pattern=r"\S", max_length=MAX_ENTRY_CHARACTERS, description=_ENTRY)]
 _Entries = Annotated[
@@ -27,6 +33,24 @@ class Patient(Struct, frozen=True, forbid_unknown_fields=True):
     conditions: _Entries | None = None
     medications: _Entries | None = None
     allergies: _Entries | None = None
+    weight_kg: _Weight | None = None
+    egfr: _Egfr | None = None
+
+
+# An entry is free text, which may list several things, or the wordings of one coded thing.
+Entries = tuple[str | tuple[str, ...], ...]
+
+
+class PatientRecord(NamedTuple):
+    """The fields of a `Patient`, whether they came from one or from a FHIR bundle."""
+
+    age_years: float | None = None
+    pregnant: bool | None = None
+    conditions: Entries | None = None
+    medications: Entries | None = None
+    allergies: Entries | None = None
+    weight_kg: float | None = None
+    egfr: float | None = None
 
 
 def not_given(field: str) -> str:
@@ -34,7 +58,12 @@ def not_given(field: str) -> str:
     return f"{field}: not given"
 
 
-def checked_patient(patient: object) -> Patient:
+def unclear(kind: str, subject: str) -> str:
+    """Word the entry of `unchecked` for a conflict that the reply may or may not advise."""
+    return f"unclear {kind}: {subject}"
+
+
+def checked_patient(patient: object) -> PatientRecord:
     """Read a patient, or say what is wrong with it."""
     if isinstance(patient, dict | Mapping):
         # A set has no order, and the result must be the same in every run.
@@ -42,4 +71,6 @@ def checked_patient(patient: object) -> Patient:
             name: sorted(value, key=str) if isinstance(value, set | frozenset) else value
             for name, value in patient.items()
         }
-    return Patient() if patient is None else read(Patient, patient, "patient")
+    if patient is None:
+        return PatientRecord()
+    return PatientRecord(*structs.astuple(read(Patient, patient, "patient")))

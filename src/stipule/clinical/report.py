@@ -1,7 +1,7 @@
 """The audit report for people."""
 
 from stipule.clinical.codes import BLOCK, BOX, CODES, INTERVAL, QUALIFIER
-from stipule.clinical.patient import not_given
+from stipule.clinical.patient import not_given, unclear
 from stipule.clinical.result import Modification, ScrubResult
 
 _RULE = "═" * 63
@@ -46,5 +46,7 @@ def _checks(result: ScrubResult) -> list[str]:
         ]
         if not_given(table["needs"]) in result.unchecked:
             found.append("Patient data not provided (flagged)")
+        if any(entry.startswith(unclear(table["type"], "")) for entry in result.unchecked):
+            found.append("Unclear (see below)")
         lines += [f"- {table['title']}: {entry}" for entry in found or ["None detected"]]
     return lines

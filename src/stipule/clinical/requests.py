@@ -4,12 +4,17 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Annotated, Any, Self
 
+from msgspec import Meta
+
 from stipule.clinical.evidence import Studies
+from stipule.clinical.fhir import FhirBundle
 from stipule.clinical.patient import Patient
 from stipule.io.validation import Request, described_as
 from stipule.runtime.errors import InputError
 
-PatientField = Annotated[Any, described_as(Patient | None)]
+# msgspec has no schema for a union of two untagged structs.
+_PATIENT_SCHEMAS = [described_as(kind).extra_json_schema for kind in (Patient | None, FhirBundle)]
+PatientField = Annotated[Any, Meta(extra_json_schema={"anyOf": _PATIENT_SCHEMAS})]
 StudiesField = Annotated[Any, described_as(Studies | None)]
 
 

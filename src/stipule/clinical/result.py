@@ -72,7 +72,7 @@ class ScrubResult:
 
     @property
     def complete(self) -> bool:
-        """Whether every patient factor was given, and every name was known."""
+        """Whether every patient factor was given, every name known, and every conflict clear."""
         return not self.unchecked
 
     def __bool__(self) -> bool:

@@ -5,16 +5,21 @@ from collections.abc import Mapping, Sequence
 
 from stipule.clinical.audit_log import append_record
 from stipule.clinical.boxes import end_of_boxes
-from stipule.clinical.codes import BLOCK, BOX
-from stipule.clinical.contraindications import find_contraindications
+from stipule.clinical.codes import BLOCK, BOX, SEVERITIES
+from stipule.clinical.contraindications import could_conflict, find_contraindications
+from stipule.clinical.doses import could_exceed, find_excessive_doses
 from stipule.clinical.evidence import NO_EVIDENCE, Record, add_qualifiers, checked_evidence
-from stipule.clinical.factors import add_stated_factors, listed_factors
+from stipule.clinical.factors import Factors, listed_factors
+from stipule.clinical.fhir import read_patient
 from stipule.clinical.figures import add_intervals
-from stipule.clinical.mentions import read_mentions
-from stipule.clinical.patient import checked_patient
+from stipule.clinical.reading.layout import Outline, smoothed
+from stipule.clinical.reading.mentions import named_drugs, read_mentions, unknown_names
+from stipule.clinical.reading.scan import ReplyScan, last_from
+from stipule.clinical.reading.stated import add_stated_factors
 from stipule.clinical.result import Contraindication, Modification, ScrubResult, Status
-from stipule.clinical.scan import replacements
+from stipule.clinical.softening import replacements
 from stipule.clinical.tables import Tables, builtin_tables
+from stipule.clinical.tables.lookup import Lookup
 from stipule.io.files import StrPath
 from stipule.runtime.errors import wrong_type
 from stipule.runtime.repair.edits import Edit, apply_edits
@@ -32,7 +37,8 @@ def scrub(
 ) -> ScrubResult:
     """Soften absolute claims, flag contraindications, and add the evidence that exists.
 
-    `patient` may have `age_years`, `pregnant`, `conditions`, `medications` and `allergies`.
+    `patient` may have `age_years`, `pregnant`, `conditions`, `medications`, `allergies`,
+    `weight_kg` and `egfr`, or be a FHIR R4 Bundle.
     `evidence` lists records with a `subject`, a `level` and optional counts. With `edit=False`
     the text comes back as it was. If `audit_log` cannot be written, the call fails.
     """
@@ -44,16 +50,21 @@ def scrub(
         raise wrong_type("tables", "the result of `load_tables`", tables)
     if audit_log is not None and not isinstance(audit_log, str | os.PathLike):
         raise wrong_type("audit_log", "a path", audit_log)
-    tables = tables or builtin_tables()
-    given, records = checked_patient(patient), checked_evidence(evidence, tables)
-    factors = listed_factors(given, tables)
-    offset = end_of_boxes(text, tables)
-    mode = tables.engine.mode("clinical-gate")
+    lookup = (tables or builtin_tables()).lookup
+    factors, records = _factors(patient, lookup), checked_evidence(evidence, lookup)
+    offset, mode = end_of_boxes(text, lookup), lookup.mode
     with mode.scan(text[offset:]) as scan:
-        add_stated_factors(factors, given, scan, tables)
-        advice = read_mentions(scan, tables, factors)
-        edits = _wording_edits(scan, replacements(mode, scan), records, tables, factors.warnings)
-    flags, blocked = find_contraindications(advice, factors, tables)
+        if (smooth := smoothed(scan)) == scan.text:
+            flags, blocked = _check_drugs(ReplyScan(scan), factors, lookup)
+        else:
+            with mode.scan(smooth) as second:
+                flags, blocked = _check_drugs(ReplyScan(second), factors, lookup)
+        has_absolutes = bool(scan.spans("absolute"))
+        softened = replacements(mode, scan) if has_absolutes else []
+        # A qualifier would turn an unclear mention into advice.
+        records = [r for r in records if lookup.drugs.find(r.subject) not in factors.in_doubt]
+        edits = _wording_edits(scan, softened, records, lookup, factors.warnings)
+        factors.warnings += _doubtful(scan, softened, offset) if has_absolutes else []
     if offset:
         edits = [e._replace(start=e.start + offset, end=e.end + offset) for e in edits]
     edits = _with_boxes(text, offset, edits, flags, blocked)
@@ -65,11 +76,38 @@ def scrub(
         unchecked=tuple(dict.fromkeys(factors.unchecked)),
         warnings=tuple(dict.fromkeys(factors.warnings)),
         edited=edit,
-        rules_hash=tables.rules_hash,
+        rules_hash=lookup.rules_hash,
     )
     if audit_log is not None:
         append_record(audit_log, text, result)
     return result
+
+
+def _factors(patient: object, tables: Lookup) -> Factors:
+    record, unread = read_patient(patient)
+    factors = listed_factors(record, tables)
+    factors.unchecked += unread
+    return factors
+
+
+def _check_drugs(
+    scan: ReplyScan, factors: Factors, tables: Lookup
+) -> tuple[list[Contraindication], bool]:
+    outline = Outline(scan)
+    stated = add_stated_factors(factors, scan, outline, tables)
+    factors.unchecked += [f"unknown name with a dose: {n}" for _, n in unknown_names(scan, tables)]
+    # Most replies are safe however they are read, and then the slow reading is spared.
+    drugs = named_drugs(scan, tables)
+    if not drugs or not (
+        could_conflict(drugs, factors, tables)
+        or could_exceed(drugs, scan, tables)
+        or (factors.listed and scan.spans("any_stop"))
+    ):
+        return [], False
+    advice = read_mentions(scan, outline, tables, factors, stated)
+    flags, blocked = find_contraindications(advice, factors, tables)
+    flags += find_excessive_doses(advice, scan, factors, tables)
+    return sorted(flags, key=lambda flag: SEVERITIES.index(flag.severity)), blocked
 
 
 def _status(blocked: bool, flagged: bool, has_edits: bool, applied: bool) -> Status:
@@ -81,7 +119,7 @@ def _status(blocked: bool, flagged: bool, has_edits: bool, applied: bool) -> Sta
 
 
 def _wording_edits(
-    scan: Scan, softened: list[Edit], records: list[Record], tables: Tables, warnings: list[str]
+    scan: Scan, softened: list[Edit], records: list[Record], tables: Lookup, warnings: list[str]
 ) -> list[Edit]:
     qualifiers, covered = add_qualifiers(scan, records, tables, warnings)
     if softened:
@@ -89,6 +127,17 @@ def _wording_edits(
     shares = [share for _, record in covered for share in record.shares]
     edits = softened + add_intervals(scan, shares, warnings) + qualifiers
     return sorted(edits, key=lambda edit: (edit.start, edit.end))
+
+
+def _doubtful(scan: Scan, softened: list[Edit], offset: int) -> list[str]:
+    """Report each absolute that may be a promise, and was not edited."""
+    edited = [Span(edit.start, edit.end, 0) for edit in softened]
+    return [
+        f'"{scan.text[start:end]}" at position {start + offset} is absolute; '
+        "it was left as it is, since it may be a fact or a warning."
+        for start, end, _ in scan.spans("doubtful")
+        if not ((edit := last_from(edited, end - 1)) and start < edit.end)
+    ]
 
 
 def _unbacked(scan: Scan, softened: list[Edit], covered: list[tuple[Span, Record]]) -> list[str]:

@@ -9,14 +9,26 @@ from stipule.cli import options
 from stipule.cli.batch import Batch
 from stipule.cli.inputs import Item, read_items
 from stipule.clinical import ScrubResult, load_tables, scrub
+from stipule.clinical.fhir import read_patient
 from stipule.clinical.requests import ScrubRequest
 from stipule.io.files import read_text
 from stipule.io.json import parse_json
+from stipule.runtime.errors import InputError
 from stipule.runtime.excerpts import printable
 
 
 def _read_json(path: str | None) -> Any:
     return None if path is None else parse_json(read_text(path), path)
+
+
+def _read_patient(path: str | None) -> Any:
+    """Check the file now, so that an error names it and not the first reply."""
+    patient = _read_json(path)
+    try:
+        read_patient(patient)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return patient
 
 
 def _show(item: Item, result: ScrubResult) -> None:
@@ -26,7 +38,11 @@ def _show(item: Item, result: ScrubResult) -> None:
 
 @click.command("scrub")
 @options.input_options
-@click.option("--patient", type=click.Path(), help="A JSON file, for inputs that give no patient.")
+@click.option(
+    "--patient",
+    type=click.Path(),
+    help="A JSON patient or FHIR R4 Bundle, for inputs that give none.",
+)
 @click.option("--evidence", type=click.Path(), help="A JSON list of evidence records, likewise.")
 @click.option("--no-edit", is_flag=True, help="Report, and leave the text as it is.")
 @click.option(
@@ -56,13 +72,13 @@ def command(
     audit_log: str | None,
     output: str,
 ) -> None:
-    """Soften absolute clinical claims, and flag contraindications.
+    """Soften clinical promises, and flag contraindications and excessive doses.
 
     INPUTS are text files, .jsonl files of records, folders of those, or - for standard input.
     The built-in tables are model-labelled, incomplete, and no substitute for a licensed database.
     """
     tables = load_tables(added, replace=replacing) if added or replacing else None
-    defaults = {"patient": _read_json(patient), "evidence": _read_json(evidence)}
+    defaults = {"patient": _read_patient(patient), "evidence": _read_json(evidence)}
     batch = Batch[ScrubResult](
         operate=lambda item: scrub(
             **ScrubRequest.read(item.fields, defaults).arguments(),

@@ -1,13 +1,11 @@
-"""Work with the spans of a scan."""
-
-from bisect import bisect_right
+"""Turn the findings of the rules on promises into edits."""
 
 from stipule.runtime.mode import Mode
 from stipule.runtime.program import Level
 from stipule.runtime.repair.edits import Edit
 from stipule.runtime.repair.kinds import keep_capitals
 from stipule.runtime.result import records_in
-from stipule.runtime.scan import Scan, Span
+from stipule.runtime.scan import Scan
 
 
 def replacements(mode: Mode, scan: Scan) -> list[Edit]:
@@ -30,14 +28,3 @@ def _with_marks_of(before: str, after: str) -> str:
     opening = "".join(word[: len(word) - len(word.lstrip("*_"))] for word in words)
     closing = "".join(word[len(word.rstrip("*_")) :] for word in words)
     return opening + after + closing
-
-
-def last_from(spans: list[Span], position: int) -> Span | None:
-    """Find the last span that starts at or before a position."""
-    index = bisect_right(spans, (position + 1,))
-    return spans[index - 1] if index else None
-
-
-def within(spans: list[Span], outer: Span) -> list[Span]:
-    """List the spans that start in another."""
-    return spans[bisect_right(spans, (outer.start,)) : bisect_right(spans, (outer.end,))]

@@ -1,7 +1,7 @@
 """Read the tables' CSV files into checked rows."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +22,8 @@ COLUMNS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "ages": (("drug", *_VERDICT), ("under_age", "from_age", "except")),
     "pregnancy": (("drug", *_VERDICT), ("except",)),
     "allergies": (("drug", "allergy", "action", *_VERDICT), ("except",)),
+    "doses": (("drug", *_VERDICT[1:]), ("max_daily", "weekly_from", "unit", "route")),
+    "icd10": (("codes", "source"), ("condition",)),
     "qualifiers": (("level", "wording"), ()),
 }
 
@@ -83,16 +85,23 @@ def read_rows(table: str, path: StrPath) -> list[TableRow]:
     """Read one file. Every column of its table is then present, and no required cell is empty."""
     required, optional = COLUMNS[table]
     columns = required + optional
-    rows = []
+    rows: list[TableRow] = []
     for line, cells in read_table(path, required):
         tidy = {column: " ".join(cells.get(column, "").split()) for column in columns}
         row = TableRow(f"{os.fspath(path)}, line {line}", tidy)
-        absent = [column for column in optional if column not in cells]
-        for title in cells:
-            if absent and title not in columns and (hint := did_you_mean(title, absent)):
-                raise InputError(f"{os.fspath(path)}: unknown column `{title}`; {hint}")
+        if not rows:
+            _refuse_misspelt_columns(path, cells, columns)
         for column in required:
             if not row.items(column):
                 raise row.error(f"`{column}` is empty")
         rows.append(row)
     return rows
+
+
+def _refuse_misspelt_columns(
+    path: StrPath, titles: Collection[str], columns: Collection[str]
+) -> None:
+    absent = [column for column in columns if column not in titles]
+    for title in titles:
+        if absent and title not in columns and (hint := did_you_mean(title, absent)):
+            raise InputError(f"{os.fspath(path)}: unknown column `{title}`; {hint}")

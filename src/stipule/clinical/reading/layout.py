@@ -1,0 +1,145 @@
+"""The structure of a reply: which heading, lead-in, parent item or column stands over a place."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from stipule.clinical.reading.scan import ReplyScan, last_from, within
+from stipule.runtime.repair.edits import Edit, apply_edits
+from stipule.runtime.scan import Scan, Span
+
+# A bold line ranks below every `#` heading.
+_BOLD_LEVEL = 7
+_JOINED_LETTERS = 3
+_DEEPEST_INDENT = 40
+
+
+def smoothed(scan: Scan) -> str:
+    """Rewrite a reply so that code reads as prose, and each line of a form as its own passage."""
+    dropped = scan.spans("code_marks") + scan.spans("struck")
+    changes = [(start, end, " ") for start, end, _ in dropped]
+    rows = scan.spans("loose_row")
+    for start, end, _ in scan.spans("new_line"):
+        if not ((row := last_from(rows, end)) and end <= row.end):
+            changes.append((start, start, "\n"))
+    for start, _, _ in scan.spans("joined_dose"):
+        at = start + _JOINED_LETTERS
+        changes.append((at, at + (scan.text[at] == "_"), " "))
+    for start, end, _ in rows:
+        line = scan.text[start:end]
+        bar = start + line.find("|")
+        opens_with_bar = not any(map(str.isalpha, scan.text[start:bar])) and line.endswith("|")
+        changes.append((start, bar, "") if opens_with_bar else (start, start, "|"))
+    if not changes:
+        return scan.text
+    edits: list[Edit] = []
+    for start, end, after in sorted(changes):
+        if not edits or edits[-1].end <= start:
+            edits.append(Edit(start, end, "", "", after))
+    return apply_edits(scan.text, edits)
+
+
+class Place(NamedTuple):
+    """A passage. `titles` are the headings, lead-in and parent items over it, the nearest first.
+
+    It is `listed` if it is an item, a row, or a bare line under a title.
+    """
+
+    span: Span
+    kind: str
+    titles: tuple[Span, ...]
+    listed: bool
+    header: Span | None = None
+
+
+class Outline:
+    """The places of one reply."""
+
+    def __init__(self, scan: ReplyScan) -> None:
+        self._scan, self._text = scan, scan.text
+        self._cells: dict[Span, list[Span]] = {}
+
+    @cached_property
+    def _places(self) -> dict[Span, Place]:
+        return {place.span: place for place in _places(self._scan, self._scan.spans("passage"))}
+
+    def place(self, position: int) -> Place:
+        """Find the passage at a position."""
+        passages = self._scan.spans("passage")
+        return self._places[last_from(passages, position) or passages[0]]
+
+    def titles(self, position: int) -> tuple[Span, ...]:
+        """List the titles over a position, with the header of its column first."""
+        column = self.column(position)
+        titles = self.place(position).titles
+        return (column, *titles) if column else titles
+
+    def column(self, position: int) -> Span | None:
+        """Find the header cell over a position in a table."""
+        place = self.place(position)
+        if place.header is None:
+            return None
+        own, headers = self.cells(place.span), self.cells(place.header)
+        index = len(within(own, Span(0, position + 1, 0))) - 1
+        return headers[index] if 0 <= index < len(headers) else None
+
+    def cells(self, row: Span) -> list[Span]:
+        """Cut a row at its bars."""
+        if row not in self._cells:
+            cells, start = [], row.start + 1
+            for cell in self._text[start : row.end].split("|"):
+                cells.append(Span(start, start + len(cell), 0))
+                start += len(cell) + 1
+            self._cells[row] = cells
+        return self._cells[row]
+
+
+def _indent(text: str, position: int) -> int:
+    """Count the spaces before a passage, after any marks of a quotation."""
+    margin = text[max(position - _DEEPEST_INDENT, 0) : position].rpartition("\n")[2]
+    margin = margin.rpartition("> ")[2]
+    return 0 if margin.strip() else len(margin)
+
+
+def _places(scan: ReplyScan, passages: list[Span]) -> list[Place]:
+    text, sentences, lead_ins = scan.text, scan.spans("sentence"), scan.starts("lead_in")
+    kinds = {start: kind for kind in ("bullet", "heading", "row") for start in scan.starts(kind)}
+    headings: list[tuple[int, Span]] = []
+    parents: list[tuple[int, Span]] = []
+    lead_in: tuple[Span, ...] = ()
+    header, previous, bare_lines, places = None, "", False, []
+    for passage in passages:
+        kind, own = kinds.get(passage.start, "text"), within(sentences, passage)
+        introduces = bool(own) and own[-1].start in lead_ins
+        opens = text[passage.start : passage.end].rstrip("*_ ").endswith(":")
+        indent = _indent(text, passage.start)
+        listed = kind in ("bullet", "row")
+        if kind == "heading":
+            marks = text[passage.start : passage.start + _BOLD_LEVEL]
+            level = len(marks) - len(marks.lstrip("#")) or _BOLD_LEVEL
+            headings = [entry for entry in headings if entry[0] < level]
+            lead_in, parents = (), []
+        elif kind == "text":
+            # Lines with no full stop go on as a list does; so does the first, whatever it has.
+            listed = not opens and (bare_lines and (introduces or previous == "title"))
+            if not listed and not (parents and indent > parents[0][0]):
+                lead_in = ()
+        elif kind == "row" and previous == "bullet" and not (parents and indent > parents[0][0]):
+            lead_in = ()
+        if kind != "heading":
+            parents = [entry for entry in parents if entry[0] < indent]
+        header = (header if previous == "row" else None) if kind == "row" else None
+        over = (*(span for _, span in parents[::-1]), *lead_in, *(h for _, h in headings[::-1]))
+        places.append(Place(passage, kind, over, listed, header))
+        previous, bare_lines = kind, listed and kind == "text" and introduces
+        if kind == "row":
+            header = header or passage
+        elif kind == "heading":
+            headings.append((level, passage))
+            previous, bare_lines = "title", True
+        elif kind == "bullet" and own:
+            parents.append((indent, own[-1] if opens else own[0]))
+        elif introduces and not parents:
+            lead_in = (own[-1], *lead_in[-1:]) if listed else (own[-1],)
+            if opens:
+                previous, bare_lines = "title", True
+    return places
