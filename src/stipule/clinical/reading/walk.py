@@ -281,10 +281,15 @@ class ClauseWalk:
             # "If you take ibuprofen, take it with food."
             named = [m for m in self._stances if m.span.start >= self._span.start][:1]
         if named:
-            topics.note(named)
-        elif self._open and self._open[1] in (ORDER, REFUSE) and not self._dosing:
-            # "Try a heat pack" gives "it" something else to stand for.
+            # What follows "A instead of B" is said of A.
+            topics.note([m for m in named if self._stances.get(m) is not STOP] or named)
+        elif self._offers_something_else():
             topics.understood = topics.referable = False
+
+    def _offers_something_else(self) -> bool:
+        """After "try a heat pack" or "a heat pack helps", "it" is no longer the drug."""
+        stance = self._open and self._open[1]
+        return stance in (ORDER, REFUSE) or (stance is PRAISE and self._has_other_subject)
 
     def _give_doses(self) -> None:
         topics = self._topics
@@ -293,7 +298,7 @@ class ClauseWalk:
             if owner is None and not (topics.current and self._doses_the_topic(cue)):
                 continue
             mention = owner or topics.current[-1]
-            stance = self._stances.get(mention) or (ASIDE if self._supposed else self.said)
+            stance = self._stances.get(mention) or self.said
             if stance in (None, ORDER, PRAISE, HARM, PARTNER) and not self.asking:
                 mention.dosing.append(Dosing(cue, self._sentence, self._limited))
                 if owner is None and self.said is ORDER and cue[2] == "amount":
