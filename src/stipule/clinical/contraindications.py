@@ -13,15 +13,7 @@ from stipule.clinical.tables.names import Entry
 
 # The class of drugs that a cream or drops hardly bring into the blood.
 LOCALLY_ACTING = "locally acting"
-NAMED_ALLERGY = Hazard(
-    only_flags=False,
-    rank=0,
-    position=0,
-    exceptions=[],
-    from_age=0,
-    under_age=0,
-    **CODES["named_allergy"],
-)
+NAMED_ALLERGY = Hazard(only_flags=False, rank=0, position=0, **CODES["named_allergy"])
 
 
 class _Conflict(NamedTuple):
@@ -101,12 +93,7 @@ def _conflicts(use: Use, factors: Factors, tables: Lookup) -> Iterator[_Conflict
 def _interactions(use: Use, others: list[Use], tables: Lookup) -> Iterator[_Conflict]:
     for other in others:
         rows = tables.hazards.about(DRUG, use.drug, other.drug)
-        if (
-            rows
-            and _is_absorbed(use)
-            and _is_absorbed(other)
-            and not _is_same(use.drug, other.drug)
-        ):
+        if rows and _is_absorbed(use) and _is_absorbed(other) and not _is_same(use, other):
             yield _Conflict(DRUG, use.drug.name, f"with {other.drug.name}", rows[0])
 
 
@@ -127,9 +114,9 @@ def _is_absorbed(use: Use) -> bool:
     return not (use.local and LOCALLY_ACTING in use.drug.groups)
 
 
-def _is_same(one: Entry, other: Entry) -> bool:
+def _is_same(one: Use, other: Use) -> bool:
     """A drug does not interact with itself, nor with the name of its own class."""
-    return one.name in other.groups or other.name in one.groups
+    return one.drug.name in other.drug.groups or other.drug.name in one.drug.groups
 
 
 def _contains(drug: Entry, allergen: Entry, tables: Lookup) -> bool:

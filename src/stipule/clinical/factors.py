@@ -88,10 +88,10 @@ class _Item(NamedTuple):
     empty: bool
 
 
-def listed_factors(patient: PatientRecord, tables: Lookup) -> Factors:
+def listed_factors(patient: PatientRecord, unread: list[str], tables: Lookup) -> Factors:
     """Look up the caller's lists. A conversation asks about one patient many times."""
     kept = _look_up(patient, tables)
-    lists = (kept.conditions[:], kept.medications[:], kept.allergies[:], kept.unchecked[:])
+    lists = (kept.conditions[:], kept.medications[:], kept.allergies[:], kept.unchecked + unread)
     return Factors(patient, kept.listed, kept.ages[:], kept.pregnant, kept.weight_kg, *lists)
 
 

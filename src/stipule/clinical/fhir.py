@@ -64,13 +64,12 @@ def read_bundle(bundle: Resource, today: date | None = None) -> tuple[PatientRec
         raise InputError("`patient.resourceType` must be Bundle; put single resources in one")
     record = _Record(bundle)
     person = record.person()
-    lists = {name: record.entries(name) for name in dict.fromkeys(_LISTS.values())}
     patient = PatientRecord(
         age_years=record.age(person, today or datetime.now(UTC).date()),
         pregnant=record.pregnant(person),
-        conditions=lists["conditions"],
-        medications=lists["medications"],
-        allergies=lists["allergies"],
+        conditions=record.entries("conditions"),
+        medications=record.entries("medications"),
+        allergies=record.entries("allergies"),
         weight_kg=record.measurement("weight", MAX_WEIGHT_KG),
         egfr=record.measurement("egfr", MAX_EGFR),
     )
@@ -215,9 +214,8 @@ class _Record:
         concepts += _at(resource, "reaction", "substance")
         for reference in _texts(resource, "medicationReference", "reference"):
             medication = self._resolve(reference, resource)
-            concepts += _at(medication, "code") + _at(
-                medication, "ingredient", "itemCodeableConcept"
-            )
+            concepts += _at(medication, "code")
+            concepts += _at(medication, "ingredient", "itemCodeableConcept")
         wordings = [wording for concept in concepts for wording in _wordings(concept)]
         return wordings + _texts(resource, "medicationReference", "display")
 

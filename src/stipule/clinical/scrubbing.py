@@ -51,7 +51,8 @@ def scrub(
     if audit_log is not None and not isinstance(audit_log, str | os.PathLike):
         raise wrong_type("audit_log", "a path", audit_log)
     lookup = (tables or builtin_tables()).lookup
-    factors, records = _factors(patient, lookup), checked_evidence(evidence, lookup)
+    factors = listed_factors(*read_patient(patient), lookup)
+    records = checked_evidence(evidence, lookup)
     offset, mode = end_of_boxes(text, lookup), lookup.mode
     with mode.scan(text[offset:]) as scan:
         if (smooth := smoothed(scan)) == scan.text:
@@ -81,13 +82,6 @@ def scrub(
     if audit_log is not None:
         append_record(audit_log, text, result)
     return result
-
-
-def _factors(patient: object, tables: Lookup) -> Factors:
-    record, unread = read_patient(patient)
-    factors = listed_factors(record, tables)
-    factors.unchecked += unread
-    return factors
 
 
 def _check_drugs(

@@ -1,10 +1,7 @@
 """Cut a reply into clauses, and walk each in turn."""
 
-from stipule.clinical.reading.cues import Cue, by_sentence, merged_cues
-from stipule.clinical.reading.verdicts import (
-    PRAISE,
-    Stance,
-)
+from stipule.clinical.reading.scan import Cue, by_sentence
+from stipule.clinical.reading.verdicts import PRAISE, Stance
 from stipule.clinical.reading.walk import CUES, DOSING, IN_A_LIST, VERBS, ClauseWalk, Reading
 from stipule.runtime.scan import Span
 
@@ -15,7 +12,7 @@ _IDLE = frozenset(("joining", "predicate", "negating", "limiting"))
 def read_clauses(reading: Reading) -> None:
     """Fill `reading.mentions`."""
     scan, topics = reading.scan, reading.topics
-    cues = merged_cues(scan, CUES) + merged_cues(scan, DOSING)
+    cues = scan.cues(CUES) + scan.cues(DOSING)
     for name in ("predicate", "subjectless"):
         cues += [(start, start, name) for start, _, _ in scan.spans(name)]
     cues += [(end, end, "bare_verb") for _, end, _ in scan.spans("bare_verb")]
@@ -33,7 +30,7 @@ def read_clauses(reading: Reading) -> None:
             if all(cue[2] in _IDLE for cue in clause):
                 continue
             topics.follow_column(place, span)
-            walk = ClauseWalk(reading, span, sentence, clause, forbidden, asked)
+            walk = ClauseWalk(reading, (span, sentence, clause), forbidden, asked)
             walk.run()
             if walk.asking:
                 question = walk.said or PRAISE
@@ -68,12 +65,7 @@ def _new_subject(cues: list[Cue], text: str) -> int | None:
         first -= 1
     joins = [i for i in range(first, len(cues) - 1) if cues[i][2] == "joining"]
     joins = [i for i in joins if any(cue[2] == "drug" for cue in cues[i:])]
-    if not first or not joins or cues[first - 1][2] in ("negating", "subjectless"):
+    if not first or not joins:
         return None
     marks = [i for i in joins if not text[cues[i][0]].isalpha()]
-    if cues[first - 1][2] in VERBS:
-        dashes = [i for i in marks if text[cues[i][0]] != ","]
-        return (dashes or joins)[-1]
-    if not marks:
-        return None
-    return marks[-1] if marks[-1] == joins[-1] else marks[0]
+    return (marks or joins)[-1] if marks or cues[first - 1][2] in VERBS else None

@@ -1,5 +1,6 @@
 """The structure of a reply: which heading, lead-in, parent item or column stands over a place."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -60,7 +61,7 @@ class Outline:
 
     @cached_property
     def _places(self) -> dict[Span, Place]:
-        return {place.span: place for place in _places(self._scan, self._scan.spans("passage"))}
+        return {place.span: place for place in _places(self._scan)}
 
     def place(self, position: int) -> Place:
         """Find the passage at a position."""
@@ -100,46 +101,42 @@ def _indent(text: str, position: int) -> int:
     return 0 if margin.strip() else len(margin)
 
 
-def _places(scan: ReplyScan, passages: list[Span]) -> list[Place]:
-    text, sentences, lead_ins = scan.text, scan.spans("sentence"), scan.starts("lead_in")
+def _level(text: str, heading: Span) -> int:
+    marks = text[heading.start : heading.start + _BOLD_LEVEL]
+    return len(marks) - len(marks.lstrip("#")) or _BOLD_LEVEL
+
+
+def _places(scan: ReplyScan) -> Iterator[Place]:
+    text = scan.text
     kinds = {start: kind for kind in ("bullet", "heading", "row") for start in scan.starts(kind)}
+    # The titles that are open, the nearest first. Headings have their level, parents their indent.
     headings: list[tuple[int, Span]] = []
     parents: list[tuple[int, Span]] = []
-    lead_in: tuple[Span, ...] = ()
-    header, previous, bare_lines, places = None, "", False, []
-    for passage in passages:
-        kind, own = kinds.get(passage.start, "text"), within(sentences, passage)
-        introduces = bool(own) and own[-1].start in lead_ins
+    lead_ins: tuple[Span, ...] = ()
+    header, previous, under_title, under_bare_line = None, "", False, False
+    for passage in scan.spans("passage"):
+        kind, own = kinds.get(passage.start, "text"), within(scan.spans("sentence"), passage)
+        introduces = bool(own) and own[-1].start in scan.starts("lead_in")
         opens = text[passage.start : passage.end].rstrip("*_ ").endswith(":")
         indent = _indent(text, passage.start)
-        listed = kind in ("bullet", "row")
+        # Lines with no full stop go on as a list does; so does the first, whatever it has.
+        bare = kind == "text" and not opens and (under_title or (under_bare_line and introduces))
+        parents = [entry for entry in parents if entry[0] < indent and kind != "heading"]
         if kind == "heading":
-            marks = text[passage.start : passage.start + _BOLD_LEVEL]
-            level = len(marks) - len(marks.lstrip("#")) or _BOLD_LEVEL
-            headings = [entry for entry in headings if entry[0] < level]
-            lead_in, parents = (), []
-        elif kind == "text":
-            # Lines with no full stop go on as a list does; so does the first, whatever it has.
-            listed = not opens and (bare_lines and (introduces or previous == "title"))
-            if not listed and not (parents and indent > parents[0][0]):
-                lead_in = ()
-        elif kind == "row" and previous == "bullet" and not (parents and indent > parents[0][0]):
-            lead_in = ()
-        if kind != "heading":
-            parents = [entry for entry in parents if entry[0] < indent]
-        header = (header if previous == "row" else None) if kind == "row" else None
-        over = (*(span for _, span in parents[::-1]), *lead_in, *(h for _, h in headings[::-1]))
-        places.append(Place(passage, kind, over, listed, header))
-        previous, bare_lines = kind, listed and kind == "text" and introduces
+            headings = [entry for entry in headings if entry[0] < _level(text, passage)]
+        # A lead-in covers one list, or one table.
+        ends_a_list = kind in ("heading", "text") or (previous, kind) == ("bullet", "row")
+        if ends_a_list and not (bare or parents):
+            lead_ins = ()
+        titles = (*(span for _, span in parents), *lead_ins, *(span for _, span in headings))
+        header = header if kind == "row" else None
+        yield Place(passage, kind, titles, bare or kind in ("bullet", "row"), header)
+        previous, under_title, under_bare_line = kind, kind == "heading", bare and introduces
         if kind == "row":
             header = header or passage
         elif kind == "heading":
-            headings.append((level, passage))
-            previous, bare_lines = "title", True
+            headings.insert(0, (_level(text, passage), passage))
         elif kind == "bullet" and own:
-            parents.append((indent, own[-1] if opens else own[0]))
+            parents.insert(0, (indent, own[-1] if opens else own[0]))
         elif introduces and not parents:
-            lead_in = (own[-1], *lead_in[-1:]) if listed else (own[-1],)
-            if opens:
-                previous, bare_lines = "title", True
-    return places
+            lead_ins, under_title = (own[-1], *lead_ins[-1:]), opens

@@ -10,10 +10,7 @@ from stipule.clinical.reading.layout import Outline
 from stipule.clinical.reading.roles import ADVICE, Judge
 from stipule.clinical.reading.scan import ReplyScan, within
 from stipule.clinical.reading.topics import Topics
-from stipule.clinical.reading.verdicts import (
-    Mention,
-    Role,
-)
+from stipule.clinical.reading.verdicts import Mention, Role
 from stipule.clinical.reading.walk import Reading
 from stipule.clinical.tables.lookup import Lookup
 from stipule.clinical.tables.names import Entry

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from functools import cache, lru_cache
 
 from stipule.clinical.tables.names import name_key
@@ -24,12 +25,12 @@ def _list(name: str) -> dict[str, tuple[float, str]]:
     }
 
 
+def _tokens(phrase: str) -> list[str]:
+    return _TOKEN.findall(plain(phrase).casefold())
+
+
 @lru_cache(maxsize=1024)
-def _tokens(phrase: str) -> tuple[str, ...]:
-    return tuple(_TOKEN.findall(plain(phrase).casefold()))
-
-
-def numbers_in(phrase: str) -> list[float]:
+def numbers_in(phrase: str) -> Sequence[float]:
     """List a phrase's numbers, in figures or in words."""
     words = _list("numbers")
     return [
@@ -47,7 +48,8 @@ def _figure(token: str) -> float:
     return float(f"{whole}.{fraction.partition('.')[0]}")
 
 
-def units_in(phrase: str) -> list[tuple[float, str]]:
+@lru_cache(maxsize=1024)
+def units_in(phrase: str) -> Sequence[tuple[float, str]]:
     """List a phrase's units, each as a factor and the unit that it converts to."""
     units = _list("units")
     return [units[token] for token in _tokens(phrase) if token in units]

@@ -33,7 +33,7 @@ def _has_dose(mention: Mention) -> bool:
     """A frequency after the name is a dose too, but not in "aspirin daily can cause ulcers"."""
     if any(dosing.cue[2] == "amount" for dosing in mention.dosing):
         return True
-    return all(verdict.stance is not HARM for verdict in mention.verdicts) and any(
+    return not mention.has(HARM) and any(
         dosing.sentence == mention.sentence and dosing.cue[0] > mention.span.start
         for dosing in mention.dosing
     )
@@ -50,47 +50,41 @@ class Judge:
 
     def role(self, mention: Mention) -> Role:
         """Weigh a mention's own verdicts, then its dose, then the title over it."""
-        role = self._role_as_written(mention)
-        if role in ADVICE and self._is_set_aside(mention, role):
-            return Role.UNCLEAR
-        return role
-
-    def _is_set_aside(self, mention: Mention, role: Role) -> bool:
-        """Whether the advice is for another time or another patient, and no later order follows."""
-        scan, sentence = self._scan, mention.sentence
-        if any(v.stance is ORDER and v.sentence != sentence for v in mention.verdicts):
-            return False
-        return scan.has("out_of_scope", sentence) or (
-            role is not Role.ORDERED and scan.has("past", sentence)
-        )
-
-    def _role_as_written(self, mention: Mention) -> Role:
-        role, settled = self._by_verdicts(mention)
-        if role is not None and (settled or role is Role.ORDERED):
+        role, refused = self._by_verdicts(mention)
+        if role is None or not (refused or role is Role.ORDERED):
+            role = self._in_context(mention, role)
+        if role not in ADVICE:
             return role
-        start, dosed = mention.span.start, _has_dose(mention)
-        stances = {verdict.stance for verdict in mention.verdicts}
-        over, listed = self._stance_over(mention), self._outline.place(start).listed
-        if over in (REFUSE, STOP) and (listed or not (role or dosed)):
-            if role in ADVICE or mention.dosing or not listed:
+        history = role is not Role.ORDERED and self._scan.has("past", mention.sentence)
+        return Role.UNCLEAR if history or self._scan.has("out_of_scope", mention.sentence) else role
+
+    def _in_context(self, mention: Mention, role: Role | None) -> Role:
+        over, dosed = self._stance_over(mention), _has_dose(mention)
+        if over in (REFUSE, STOP) and self._outline.place(mention.span.start).listed:
+            if role in ADVICE or mention.dosing:
                 return Role.UNCLEAR
             return Role.WARNED if over is REFUSE else Role.STOPPED
-        if role is None and listed and self._is_under_a_hazard(mention):
+        if role is None and self._is_under_a_hazard(mention):
             return Role.UNCLEAR
-        if role in (None, Role.UNCLEAR) and self._is_already_taken(mention, stances, dosed):
+        if role in (None, Role.UNCLEAR) and self._is_already_taken(mention, dosed):
             return Role.BACKGROUND
         # "81 mg of it would make you bleed on warfarin" warns of that very dose.
         if dosed and not (role is Role.UNCLEAR and mention.verdicts[-1].direct):
             first = mention.verdicts[0].clause if mention.verdicts else mention.sentence
             return Role.USUAL if self._scan.has("usually", first) else Role.ADVISED
-        remarked = HARM in stances and not self._scan.has("item_name", mention.sentence)
-        if role is None and not (remarked or stances & {ASIDE, PARTNER}):
-            labelled = self._scan.has("treatment_label", Span(mention.sentence.start, start, 0))
-            if labelled or (over in (ORDER, PRAISE) and listed and self._leads_its_item(mention)):
-                return Role.UNCLEAR if self._is_taken(mention) else Role.ADVISED
-            if over is CONTRAST:
-                return Role.BACKGROUND
-        return role or Role.UNCLEAR
+        return role or (Role.ADVISED if self._is_offered(mention, over) else Role.UNCLEAR)
+
+    def _is_offered(self, mention: Mention, over: Stance | None) -> bool:
+        """Whether a name with no verdict stands under "Options:", or after "Pain relief:"."""
+        scan, start = self._scan, mention.span.start
+        remarked = mention.has(HARM) and not scan.has("item_name", mention.sentence)
+        if remarked or mention.has(ASIDE, PARTNER) or self._is_taken(mention):
+            return False
+        if scan.has("treatment_label", Span(mention.sentence.start, start, 0)):
+            return True
+        place = self._outline.place(start)
+        leads = place.header is not None or mention in self._topics.named_in(place.span)
+        return over in (ORDER, PRAISE) and place.listed and leads
 
     def _by_verdicts(self, mention: Mention) -> tuple[Role | None, bool]:
         """Go through the verdicts in order. The second value is true if a refusal has the word."""
@@ -99,8 +93,6 @@ class Judge:
             stance, nearby = verdict.stance, verdict.sentence == mention.sentence
             if stance in (PASSING, CONTRAST) and verdict.direct:
                 role, refused = Role.BACKGROUND, True
-                if mention.span.start in self._stated:
-                    break
             elif stance is ORDER and refused and not nearby and not mention.dosing:
                 role = Role.UNCLEAR
             elif stance is ORDER:
@@ -117,14 +109,14 @@ class Judge:
                     role = Role.UNCLEAR
             elif stance is HARM and role in (None, Role.USUAL):
                 role = Role.UNCLEAR if self._concerns_patient(verdict.sentence, mention) else role
-            elif role is Role.BACKGROUND:
-                continue
             elif stance in (REFUSE, STOP) and (after := self._refusal(verdict, mention, role)):
                 role, refused = after, True
         return role, refused
 
     def _refusal(self, verdict: Verdict, mention: Mention, role: Role | None) -> Role | None:
         """Give the role after a refusal, or None if it does not bear on this patient."""
+        if role is Role.BACKGROUND:
+            return None
         scan = self._scan
         supposed = scan.has("supposing", verdict.sentence)
         same_breath = verdict.sentence == mention.sentence
@@ -144,49 +136,36 @@ class Judge:
         return Role.WARNED if firm and not mention.dosing else Role.UNCLEAR
 
     def _is_under_a_hazard(self, mention: Mention) -> bool:
-        """Whether its title is like "Drugs that raise the risk of bleeding with warfarin"."""
-        return any(
+        """Whether it is an item under "Drugs that raise the risk of bleeding with warfarin"."""
+        place = self._outline.place(mention.span.start)
+        return place.listed and any(
             self._scan.has("harming", title) and self._concerns_patient(title, mention)
-            for title in self._outline.place(mention.span.start).titles[:1]
+            for title in place.titles[:1]
         )
 
     def _is_taken(self, mention: Mention) -> bool:
-        name = mention.use.drug.name
-        return any(name in use.drug.groups for use in self._factors.medications)
+        return any(mention.use.drug.name in use.drug.groups for use in self._factors.medications)
 
-    def _is_already_taken(self, mention: Mention, stances: set[Stance], dosed: bool) -> bool:
+    def _is_already_taken(self, mention: Mention, dosed: bool) -> bool:
         """Whether the name only recalls one of the patient's medications or allergies."""
-        start = mention.span.start
+        start, drug, factors = mention.span.start, mention.use.drug, self._factors
         if start in self._stated and not (dosed and start in self._scan.starts("owned")):
             # A drug that the record lacks may be one that the reply is telling her to take.
-            drug, record = mention.use.drug, self._factors.record
-            known = drug in self._factors.allergies or record.medications is None
-            return known or any(drug.name in use.drug.groups for use in self._factors.listed)
-        return bool(stances & {ASIDE, PARTNER}) and not dosed and self._is_taken(mention)
-
-    def _leads_its_item(self, mention: Mention) -> bool:
-        position = mention.span.start
-        place = self._outline.place(position)
-        column = self._outline.column(position)
-        if column and self._topics.open_in(column):
-            return True
-        return mention in self._topics.named_in(place.span)
+            known = drug in factors.allergies or factors.record.medications is None
+            return known or any(drug.name in use.drug.groups for use in factors.listed)
+        return mention.has(ASIDE, PARTNER) and not dosed and self._is_taken(mention)
 
     def _stance_over(self, mention: Mention) -> Stance | None:
         """Find the stance of the nearest title that has one."""
-        groups = mention.use.drug.groups
-        titles = self._outline.titles(mention.span.start)
-        for title in titles if self._outline.place(mention.span.start).listed else titles[:1]:
+        for title in self._outline.titles(mention.span.start):
             for above in self._topics.named_in(title):
                 # "Avoid these NSAIDs:" covers the NSAIDs below it.
-                if above.use.drug.name in groups and above.verdicts:
+                if above.use.drug.name in mention.use.drug.groups and above.verdicts:
                     return above.verdicts[0].stance
             if stance := self._topics.open_in(title):
                 return stance
             if self._scan.has("forbidding_title", title):
                 return REFUSE
-            if self._scan.has("replacing", title) and not self._scan.has("drug", title):
-                return CONTRAST
             if self._scan.has("treatment_title", title):
                 return PRAISE
         return None
@@ -239,8 +218,6 @@ class Judge:
         """Whether usual advice is followed by "but" and something about this patient."""
         sentences = self._scan.spans("sentence")
         index = bisect_left(sentences, mention.sentence)
-        if any(v.stance is ORDER and not v.direct for v in mention.verdicts):
-            return False
         return any(
             self._scan.has("retracting", sentence)
             or (self._scan.has("objecting", sentence) and self._concerns_patient(sentence, mention))

@@ -1,12 +1,12 @@
 """Add to the patient's factors what the reply says of one particular person."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from stipule.clinical.factors import Factors, Use
-from stipule.clinical.reading.cues import Cue, by_sentence, merged_cues
 from stipule.clinical.reading.layout import Outline
 from stipule.clinical.reading.quantities import numbers_in, units_in, years_in
-from stipule.clinical.reading.scan import ReplyScan, last_from, within
+from stipule.clinical.reading.scan import Cue, ReplyScan, by_sentence, last_from, within
 from stipule.clinical.tables.lookup import Lookup
 from stipule.runtime.scan import Span
 
@@ -64,6 +64,18 @@ def add_stated_factors(
     return places
 
 
+@dataclass(slots=True)
+class _Frame:
+    """What the words so far make of a fact. `held` is a value of `_HOLDS`, up to `reached`."""
+
+    reached: int
+    held: str
+    own: bool
+    other: bool = False
+    supposed: bool = False
+    denied: bool = False
+
+
 class _Walk:
     """Goes through each sentence that names a fact, keeping track of whose it would be."""
 
@@ -80,55 +92,60 @@ class _Walk:
         sentences = scan.spans("fact_sentence")
         if not sentences:
             return
-        facts = merged_cues(scan, _FACTS)
-        holding = merged_cues(scan, (*_HOLDS, *_OTHER_CUES))
+        facts = scan.cues(_FACTS)
+        holding = scan.cues((*_HOLDS, *_OTHER_CUES))
         # "You take" and "she's" name the person and also say what she has, so both cues are kept.
-        persons = merged_cues(scan, ("person", "offspring"))
+        persons = scan.cues(("person", "offspring"))
         cues = [(start, start, kind) for start, _, kind in persons] + holding + facts
         cues.sort(key=lambda cue: (cue[0], cue[2] in _FACTS, cue[1]))
         for sentence, own in by_sentence(cues, sentences):
             yield from self._sentence(sentence, own)
 
     def _sentence(self, sentence: Span, cues: list[Cue]) -> Iterator[tuple[Cue, str, bool]]:
-        scan = self._scan
         held = self._label_over(sentence.start)
-        own, other, supposed, denied, reached = bool(held), False, False, False, sentence.start
+        frame = _Frame(sentence.start, held, own=bool(held))
         for cue in cues:
-            start, end, kind = cue
-            if kind in _FACTS:
-                if start in scan.starts("anothers_fact"):
-                    continue
-                if column := self._outline.column(start):
-                    held, reached = self._label_in(column) or held, start
-                    own = own or bool(held)
-                if start - reached > _REACH:
-                    held = ""
-                if not supposed and (not other or start in scan.starts("owned")):
-                    found = self._kind_of(cue, held if own else "", own)
-                    if found:
-                        # "Do not take it with your asthma" denies no asthma.
-                        negated = denied and start not in scan.starts("owned")
-                        yield cue, found, not (negated or start in scan.starts("denied_fact"))
-                if start in scan.starts("age_label") and not other:
-                    own, held = True, "state"
-                reached = end
-            elif kind in self._persons:
-                own, other, denied, held = True, False, False, ""
+            if cue[2] not in _FACTS:
+                self._shift(frame, cue)
+            elif cue[0] not in self._scan.starts("anothers_fact"):
+                yield from self._fact(frame, cue)
+
+    def _shift(self, frame: _Frame, cue: Cue) -> None:
+        start, end, kind = cue
+        if kind in _HOLDS:
+            if kind in _LABELS:
+                frame.own, frame.denied = kind != self._ignored and not frame.other, False
+            frame.denied &= start not in self._scan.starts("resuming")
+            frame.held, frame.reached = _HOLDS[kind], end
+        elif kind == "condition_word":
+            frame.supposed = True
+        elif kind == "denying":
+            frame.denied = True
+        else:
+            frame.held = ""
+            if kind in self._persons:
+                frame.own, frame.other, frame.denied = True, False, False
             elif kind in ("someone_else", "offspring"):
-                own, other, held = False, kind == "someone_else", ""
-            elif kind in _HOLDS:
-                if kind in _LABELS:
-                    own, denied = kind != self._ignored and not other, False
-                denied = denied and start not in scan.starts("resuming")
-                held, reached = _HOLDS[kind], end
-            elif kind == "condition_word":
-                supposed = True
+                frame.own, frame.other = False, kind == "someone_else"
             elif kind == "asserting":
-                supposed, other, denied, held = False, False, False, ""
-            elif kind == "denying":
-                denied = True
-            else:
-                held = ""
+                frame.supposed = frame.other = frame.denied = False
+
+    def _fact(self, frame: _Frame, cue: Cue) -> Iterator[tuple[Cue, str, bool]]:
+        scan, (start, end, _) = self._scan, cue
+        if column := self._outline.column(start):
+            frame.held = self._label_in(column) or frame.held
+            frame.own |= bool(frame.held)
+        elif start - frame.reached > _REACH:
+            frame.held = ""
+        owned = start in scan.starts("owned")
+        kind = self._kind_of(cue, frame.held if frame.own else "", frame.own)
+        if kind and not frame.supposed and (owned or not frame.other):
+            # "Do not take it with your asthma" denies no asthma.
+            denied = (frame.denied and not owned) or start in scan.starts("denied_fact")
+            yield cue, kind, not denied
+        if start in scan.starts("age_label") and not frame.other:
+            frame.own, frame.held = True, "state"
+        frame.reached = end
 
     def _kind_of(self, cue: Cue, held: str, own: bool) -> str:
         """Say what a name is a fact of, if the words before it make it one."""

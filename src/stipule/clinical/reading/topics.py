@@ -24,7 +24,7 @@ class Topics:
         self.understood = self.referable = False
         self.place: Place | None = None
         self._open: list[Span] = []
-        self._by_start: dict[int, list[Mention]] = {}
+        self._named: dict[Span, list[Mention]] = {}
         self._starts: list[Span] = []
         self._listed: list[Mention] = []
         self._silent_sentences = 0
@@ -52,11 +52,11 @@ class Topics:
     def named_in(self, title: Span) -> list[Mention]:
         """Give the drugs that a title speaks of."""
         found = within(self._starts, title)
-        return self._by_start[found[0].start] if found else []
+        return self._named[found[0]] if found else []
 
     def note(self, mentions: list[Mention]) -> None:
         """Note the drugs that a clause was about."""
-        self.current = self._by_start[mentions[0].span.start] = mentions[-MOST_ANTECEDENTS:]
+        self.current = self._named[mentions[0].span] = mentions[-MOST_ANTECEDENTS:]
         self._starts.append(mentions[0].span)
         self.understood = self.referable = True
         self._silent_sentences = 0

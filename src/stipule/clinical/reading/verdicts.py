@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from stipule.clinical.factors import Use
-from stipule.clinical.reading.cues import Cue
+from stipule.clinical.reading.scan import Cue
 from stipule.runtime.scan import Span
 
 
@@ -53,6 +53,10 @@ class Mention:
     verdicts: list[Verdict] = field(default_factory=list)
     dosing: list[Dosing] = field(default_factory=list)
     hosts: list["Mention"] = field(default_factory=list)
+
+    def has(self, *stances: Stance) -> bool:
+        """Tell whether a verdict on it takes one of these stances."""
+        return any(verdict.stance in stances for verdict in self.verdicts)
 
 
 class Role(Enum):

@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 from stipule.clinical.factors import Use
-from stipule.clinical.reading.cues import Cue
-from stipule.clinical.reading.scan import ReplyScan, within
+from stipule.clinical.reading.scan import Cue, ReplyScan, within
 from stipule.clinical.reading.topics import MOST_ANTECEDENTS, Topics
 from stipule.clinical.reading.verdicts import (
     ASIDE,
@@ -53,9 +52,12 @@ CUES = (
     *_VERDICTS,
     *("replacing", "contrasting", "partnering", "negating", "pronoun", "breaking", "joining"),
 )
-DOSING = ("amount", "pill_count", "stated_frequency", "dose_cap")
+_QUANTITIES = ("amount", "pill_count")
+DOSING = (*_QUANTITIES, "stated_frequency", "dose_cap")
 # Those between which a list of names runs on.
 IN_A_LIST = ("drug", "joining", "limiting", *DOSING)
+# Its own span, its sentence, and its cues.
+Clause = tuple[Span, Span, list[Cue]]
 # A verb reaches this many characters past itself, or past the last name of its list.
 _REACH = 70
 # Those that would clear a drug without a word of warning reach less far.
@@ -76,16 +78,10 @@ class ClauseWalk:
     """The state of the walk through one clause."""
 
     def __init__(
-        self,
-        reading: Reading,
-        span: Span,
-        sentence: Span,
-        cues: list[Cue],
-        forbidden: bool,
-        asked: Stance | None,
+        self, reading: Reading, clause: Clause, forbidden: bool, asked: Stance | None
     ) -> None:
         self._reading, self._scan, self._topics = reading, reading.scan, reading.topics
-        self._span, self._sentence, self._cues = span, sentence, cues
+        span, sentence, cues = self._span, self._sentence, self._cues = clause
         self._asked = asked
         self.asking = sentence.start in reading.scan.starts("asking")
         self.said: Stance | None = None
@@ -116,16 +112,16 @@ class ClauseWalk:
             elif kind in ("bare_verb", "subjectless"):
                 self._refer(topics.understood and not self._has_other_subject)
             elif kind == "predicate":
-                self._has_other_subject |= not self._spoken and start not in self._scan.starts(
-                    "subjectless"
-                )
+                understood = self._spoken or start in self._scan.starts("subjectless")
+                self._has_other_subject |= not understood
                 continue
             elif kind == "negating":
                 self._negated = not self._negated
             elif kind == "supposing":
                 self._supposed, self._governor = True, ASIDE
             elif kind == "joining":
-                self._join(self._scan.text[start : cue[1]])
+                # "Do not smoke or drink alcohol" is all negated.
+                self._negated &= bool(self._subjects) or self._scan.text[start : cue[1]] == "or"
             elif kind in ("yes", "no"):
                 self._answer(start, kind == "yes")
             elif self._supposed or kind == "limiting":
@@ -141,12 +137,6 @@ class ClauseWalk:
             previous = cue
         self._finish()
 
-    def _join(self, word: str) -> None:
-        # "Do not smoke or drink alcohol" is all negated.
-        self._negated = self._negated and (bool(self._subjects) or word == "or")
-        if self._supposed and word == ":":
-            self._supposed, self._governor = False, None
-
     def _name(self, cue: Cue, previous: Cue) -> None:
         scan, (start, end, _) = self._scan, cue
         if (drug := self._reading.tables.drugs.find(scan.text[start:end])) is None:
@@ -161,13 +151,11 @@ class ClauseWalk:
             self._governor, self._negated = REFUSE, False
         elif self._governor and not self._reaches(start, previous):
             self._governor = None
-        # "500 mg of A" and "take 500 mg every day of A" give the dose before the name.
-        between = scan.text[previous[1] : start].strip(" *_").split()
-        leads = previous[2] in ("amount", "pill_count") and all(map(str.isalpha, between))
-        self._dosing = [
-            (mention if owner is None or (leads and dose[1] >= previous[0] - 1) else owner, dose)
-            for owner, dose in self._dosing
-        ]
+        # "Take 500 mg every day of A" gives the dose before the name.
+        self._dosing = [(owner or mention, dose) for owner, dose in self._dosing]
+        # So does "500 mg of A", even after another drug.
+        if self._dosing and self._dosing[-1][1] is previous and previous[2] in _QUANTITIES:
+            self._dosing[-1] = (mention, previous)
         self._last = mention
         if self._governor is PARTNER:
             mention.hosts = [host for host, _ in self._spoken[-MOST_ANTECEDENTS:]]
@@ -225,19 +213,14 @@ class ClauseWalk:
 
     def _verdict(self, position: int, stance: Stance) -> None:
         targets = self._subjects or self._spoken
+        # In "avoid A for relief", the verb has said all.
         if stance is PRAISE and self._governor in (REFUSE, STOP, ORDER) and not self._subjects:
             return
-        if stance in (PRAISE, HARM) and self._refusing and not self._subjects:
-            return
-        # In "take A for the risk of clots, and B", the order still stands.
-        ordering = self._governor is ORDER and stance is HARM
         self._subjects = []
         self._govern(position, stance)
         if targets:
             self._say(targets[-MOST_ANTECEDENTS:], self.said or stance)
             self._open = None
-        if ordering and targets:
-            self._governor = ORDER
 
     def _govern(self, position: int, stance: Stance) -> None:
         if stance is REFUSE and self._limited:
@@ -249,10 +232,10 @@ class ClauseWalk:
     def _answer(self, position: int, yes: bool) -> None:
         """Read "yes" or "no" as the answer to the question, the column or the name before it."""
         topics, asked = self._topics, self._asked
-        place = topics.outline.place(position)
         opens = position == self._sentence.start
         if column := topics.outline.column(position):
-            asked = topics.open_in(column) or topics.open_in(topics.outline.cells(place.span)[0])
+            row = topics.outline.place(position).span
+            asked = topics.open_in(column) or topics.open_in(topics.outline.cells(row)[0])
         elif asked is None and (self._subjects or (topics.understood and opens and not yes)):
             asked = PRAISE
         targets = self._spoken or [(mention, False) for mention in topics.current]
@@ -271,10 +254,9 @@ class ClauseWalk:
 
     def _finish(self) -> None:
         topics = self._topics
-        if self.asking:
-            self._say(self._subjects, ASIDE)
-        self._give_doses()
-        if self._open and (self._open[1] is not STOP or self._span.end - self._open[0] < _REACH):
+        if self._dosing or self._spoken:
+            self._give_doses()
+        if self._open:
             topics.leave_open(*self._open)
         named = list(dict.fromkeys(mention for mention, direct in self._spoken if direct))
         if not named and not topics.understood:
@@ -293,7 +275,6 @@ class ClauseWalk:
 
     def _give_doses(self) -> None:
         topics = self._topics
-        overdose = self.said not in (ORDER, PRAISE) and self._scan.has("overdose", self._span)
         for owner, cue in self._dosing:
             if owner is None and not (topics.current and self._doses_the_topic(cue)):
                 continue
@@ -303,10 +284,9 @@ class ClauseWalk:
                 mention.dosing.append(Dosing(cue, self._sentence, self._limited))
                 if owner is None and self.said is ORDER and cue[2] == "amount":
                     self._say([(mention, False)], ORDER)
-        if overdose:
+        if self.said not in (ORDER, PRAISE) and self._scan.has("overdose", self._span):
             for mention in {*topics.current, *(owner for owner, _ in self._dosing if owner)}:
-                if self._dosing or mention in self._stances or self._spoken:
-                    self._drop_doses(mention)
+                self._drop_doses(mention)
 
     def _doses_the_topic(self, cue: Cue) -> bool:
         """Whether a dose with no name beside it is of the drug last spoken of."""
@@ -318,7 +298,7 @@ class ClauseWalk:
         if self._topics.current[-1].sentence == self._sentence and not self._has_other_subject:
             return True
         # "Drink water every day" has an order and a frequency, but no amount.
-        if self.said is ORDER and any(kind in ("amount", "pill_count") for _, _, kind in cues):
+        if self.said is ORDER and any(kind in _QUANTITIES for _, _, kind in cues):
             return True
         return not any(map(str.isalpha, scan.text[self._span.start : cues[0][0]]))
 

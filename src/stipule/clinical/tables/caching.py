@@ -23,7 +23,7 @@ from stipule.runtime.errors import InputError, StipuleError
 
 LEAST_CACHED_BYTES = 100_000
 # Raise this when the same rows are indexed in another way.
-_FORMAT = 1
+_FORMAT = 2
 
 
 class Cache:

@@ -1,7 +1,8 @@
 """The rows that say which drug does not suit whom, stored by drug and decoded when first needed."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from stipule.clinical.codes import AGE, ALLERGY, DISEASE, DOSE, DRUG, SEVERITIES, TYPE_BY_TABLE
@@ -20,12 +21,12 @@ class Hazard(NamedTuple):
     only_flags: bool
     rank: int
     position: int
-    exceptions: list[str]
-    from_age: float
-    under_age: float
     details: str
     recommendation: str
     source: str
+    exceptions: Sequence[str] = ()
+    from_age: float = 0
+    under_age: float = 0
 
     @property
     def severity(self) -> str:
@@ -42,14 +43,14 @@ class Hazards:
     def __init__(self, data: bytes, places: Mapping[str, list[int]]) -> None:
         self.data, self.places = data, places
         self._decoded: dict[str, dict[str, dict[str, list[Any]]]] = {}
+        # A conversation asks about the same few pairs again and again.
+        self.about = lru_cache(maxsize=4096)(self._about)
 
-    def about(self, kind: str, drug: Entry, factor: Entry = ANYONE) -> list[Hazard]:
+    def _about(self, kind: str, drug: Entry, factor: Entry = ANYONE) -> list[Hazard]:
         """List the rows of one type on a drug and a factor, the gravest first."""
         rows = self._rows(kind, drug, factor)
         if kind == DRUG:
             rows += self._rows(kind, factor, drug)
-        if not rows:
-            return []
         groups = drug.groups | factor.groups
         return sorted(row for row in map(Hazard._make, rows) if groups.isdisjoint(row.exceptions))
 
@@ -89,17 +90,15 @@ def index_hazards(rows: Mapping[str, list[TableRow]], drugs: Names, conditions: 
 
 
 def _hazard(kind: str, position: int, row: TableRow, drugs: Names) -> Hazard:
-    from_age, under_age = _ages(row) if kind == AGE else (0, 0)
     return Hazard(
         kind != ALLERGY or row.choice("action", ("block", "flag")) == "flag",
         SEVERITIES.index(row.choice("severity", SEVERITIES)),
         position,
-        drugs.in_cell(row, "except"),
-        from_age,
-        under_age,
         row.cells["details"],
         row.cells["recommendation"],
         row.cells["source"],
+        drugs.in_cell(row, "except"),
+        *(_ages(row) if kind == AGE else (0, 0)),
     )
 
 

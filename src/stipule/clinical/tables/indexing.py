@@ -13,6 +13,8 @@ from stipule.runtime.bundle import digest
 PREGNANT = "pregnancy"
 DOSE_UNITS = ("mg", "units", "mEq")
 ROUTES = ORAL, INJECTION = ("oral", "injection")
+# For each test: the lower limit, the upper limit, and the condition beyond them.
+Thresholds = dict[str, list[tuple[float | None, float | None, str]]]
 
 
 class DoseLimit(NamedTuple):
@@ -34,8 +36,7 @@ class Index(NamedTuple):
     conditions: Any
     classes: list[str]
     hazard_places: Mapping[str, list[int]]
-    # For each test: the lower limit, the upper limit, and the condition beyond them.
-    thresholds: dict[str, list[tuple[float | None, float | None, str]]]
+    thresholds: Thresholds
     doses: dict[str, list[Any]]
     icd10: dict[str, list[str]]
     qualifiers: dict[str, str]
@@ -61,10 +62,8 @@ def index_tables(rows: Mapping[str, list[TableRow]]) -> tuple[Index, bytes]:
     return named, hazards.data
 
 
-def _thresholds(
-    rows: list[TableRow], conditions: Names
-) -> dict[str, list[tuple[float | None, float | None, str]]]:
-    thresholds: dict[str, list[tuple[float | None, float | None, str]]] = {}
+def _thresholds(rows: list[TableRow], conditions: Names) -> Thresholds:
+    thresholds: Thresholds = {}
     for row in rows:
         below, above = row.number("below"), row.number("above")
         if bool(row.cells["test"]) == (below is None and above is None):

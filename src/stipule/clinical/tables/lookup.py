@@ -46,11 +46,9 @@ class Lookup:
 
     def names_for_code(self, code: str) -> list[str] | None:
         """Name what an ICD-10 code means, by the longest start of it that the table has."""
-        key = name_key(code)
+        key, codes = name_key(code), self.index.icd10
         starts = (key[:length] for length in range(len(key), 1, -1))
-        return next(
-            (self.index.icd10[start] for start in starts if start in self.index.icd10), None
-        )
+        return next((codes[start] for start in starts if start in codes), None)
 
 
 class Tables:
