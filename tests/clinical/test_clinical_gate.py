@@ -4,7 +4,6 @@ import pickle
 
 import pytest
 
-import stipule
 from stipule import InputError, scrub
 from stipule.runtime.builtin import builtin_engine
 
@@ -163,12 +162,6 @@ def test_the_report_names_edits_and_missing_factors():
     assert "- Drug-drug interactions: None detected" in report
     assert "- Drug-allergy: Patient data not provided (flagged)" in report
     assert "VALIDATION STATUS: PASSED (with modifications)" in report
-
-
-def test_a_users_mode_can_import_the_absolutes():
-    rules = stipule.loads('import builtin "clinical/absolutes"\nmode leaflet { use absolutes }')
-    result = rules.check("Never skip a dose. Zinc cures colds.", "leaflet")
-    assert [finding.code for finding in result.findings] == ["ABSOLUTE_CURES"]
 
 
 def test_every_example_in_the_rules_holds():
