@@ -120,8 +120,7 @@ class ClauseWalk:
             elif kind == "supposing":
                 self._supposed, self._governor = True, ASIDE
             elif kind == "joining":
-                # "Do not smoke or drink alcohol" is all negated.
-                self._negated &= bool(self._subjects) or self._scan.text[start : cue[1]] == "or"
+                self._join(self._scan.text[start : cue[1]])
             elif kind in ("yes", "no"):
                 self._answer(start, kind == "yes")
             elif self._supposed or kind == "limiting":
@@ -136,6 +135,12 @@ class ClauseWalk:
                 self._reached = cue[1]
             previous = cue
         self._finish()
+
+    def _join(self, word: str) -> None:
+        # "Do not smoke or drink alcohol" is all negated.
+        self._negated &= bool(self._subjects) or word == "or"
+        if self._supposed and word == ":":
+            self._supposed, self._governor = False, None
 
     def _name(self, cue: Cue, previous: Cue) -> None:
         scan, (start, end, _) = self._scan, cue
@@ -154,7 +159,8 @@ class ClauseWalk:
         # "Take 500 mg every day of A" gives the dose before the name.
         self._dosing = [(owner or mention, dose) for owner, dose in self._dosing]
         # So does "500 mg of A", even after another drug.
-        if self._dosing and self._dosing[-1][1] is previous and previous[2] in _QUANTITIES:
+        leads = all(map(str.isalpha, scan.text[previous[1] : start].strip(" *_").split()))
+        if leads and previous[2] in _QUANTITIES and self._dosing[-1:] == [(self._last, previous)]:
             self._dosing[-1] = (mention, previous)
         self._last = mention
         if self._governor is PARTNER:
@@ -213,8 +219,10 @@ class ClauseWalk:
 
     def _verdict(self, position: int, stance: Stance) -> None:
         targets = self._subjects or self._spoken
-        # In "avoid A for relief", the verb has said all.
-        if stance is PRAISE and self._governor in (REFUSE, STOP, ORDER) and not self._subjects:
+        # In "avoid anything that helps sleep or causes bleeding", the verb has said all.
+        overruled = (PRAISE, HARM) if self._refusing else (PRAISE,)
+        governed = self._refusing or self._governor in (REFUSE, STOP, ORDER)
+        if stance in overruled and governed and not self._subjects:
             return
         self._subjects = []
         self._govern(position, stance)
