@@ -46,3 +46,14 @@ def test_summaries_end_with_checks_and_warnings():
     assert result.exit_code == 1
     assert "Price: Section very short: summary may be incomplete." in notes
     assert 'Price: removed "It costs $98."' in notes
+
+
+def test_a_records_threshold_wins_over_the_flag():
+    record = {
+        "response": "The Brava K5 kettle is cordless.",
+        "evidence": [{"id": 1, "text": EVIDENCE}],
+    }
+    lines = "\n".join(map(json.dumps, [record, record | {"threshold": 0.9}]))
+    result = run("ground", "-", "--jsonl", "--format", "jsonl", "--threshold", 0, stdin=lines)
+    decisions = [json.loads(line)["decision"] for line in result.stdout.splitlines()]
+    assert decisions == ["APPROVE", "REVISE"]

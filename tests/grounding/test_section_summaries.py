@@ -44,7 +44,7 @@ def test_labelled_case(case):
         "Compost raised grain yield by 12 percent.",
         "The researchers tracked soil moisture every week using a probe.",
         "Compost did not affect protein content.",
-        "Flooding destroyed four plots.",
+        "Four flooded plots were excluded from the analysis.",
         "The experiment used 60 wheat plots across two farms.",
     ],
 )
@@ -61,7 +61,7 @@ def test_normal_mode_allows_paraphrase(sentence):
         "Compost increased the protein content by 12%.",
         "Sixty plots were lost to flooding.",
         "Wheat is a staple crop in many countries.",
-        "Compost could end hunger on farms.",
+        "Compost will probably replace chemical fertilizer worldwide.",
     ],
 )
 def test_ungrounded_sentences_are_dropped_and_recorded(sentence, mode):

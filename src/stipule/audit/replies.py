@@ -70,10 +70,15 @@ class LoggedReply(NamedTuple):
         return replace(
             context,
             patient=self.option("patient"),
-            studies=[item for item in items if not isinstance(item, str)],
-            evidence=[item for item in items if isinstance(item, str)] or None,
+            studies=[item for item in items if _is_study(item)],
+            evidence=[item for item in items if not _is_study(item)] or None,
             query=self.option("query") or None,
         )
+
+
+def _is_study(item: object) -> bool:
+    """Tell a record for the clinical gate from a text, a passage or a tool's result."""
+    return isinstance(item, dict) and "subject" in item and "level" in item
 
 
 def _field(record: Any, path: str) -> Any:

@@ -28,6 +28,8 @@ class Settings:
     tables: "Tables | None"
     ground: bool
     entailment: "Entailment | None"
+    threshold: float | None = None
+    weights: str | None = None
     gates: tuple["Gate", ...]
     allowed_fields: frozenset[str]
     audit_log: str | None

@@ -1,8 +1,9 @@
 """Grounding: which claims does this evidence support, and where?
 
 A response and its evidence go in, and a `Verdict` comes out. The engine finds sentences, values and
-cues (rules/grounding); `document` arranges them; `claims` traces each claim through `attribution`,
-`comparisons`, `polarity` and `wording`; `gate` and `summaries` act on the result.
+cues (rules/grounding), which `document` arranges. `claims` splits the response and retrieves from
+`evidence`; `value_faults`, `word_faults` and `comparisons` check what is sure; `support` scores the
+rest; and `pipeline` decides on each claim, for `gate` and `summaries` to act on.
 """
 
 from stipule.grounding.claims import Claim, EvidenceSpan

@@ -1,32 +1,19 @@
-"""Split a response into claims, and tie each one to the evidence that bears on it."""
+"""Split a response into claims, and set each beside the evidence that bears on it."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
-from itertools import zip_longest
-from typing import Any
+from dataclasses import asdict, dataclass
+from typing import Any, Literal, NamedTuple
 
-from stipule.grounding.attribution import is_derived, is_respaced, trace_value
-from stipule.grounding.comparisons import Comparison, check_comparisons
-from stipule.grounding.document import Document, Sentence
-from stipule.grounding.entailment import Entailment, premise_for
-from stipule.grounding.evidence import Evidence
-from stipule.grounding.facts import Fact
-from stipule.grounding.faults import Fault, Status
-from stipule.grounding.lexicon import WORD, bare, lexicon
-from stipule.grounding.names import Name
-from stipule.grounding.polarity import check_polarity
-from stipule.grounding.scan import scan
-from stipule.grounding.values import Value
-from stipule.grounding.wording import RESPONSE, Tolerance, check_wording, verbatim_source
+from stipule.grounding.reading.document import Document, Keys, Phrase, Sentence
+from stipule.grounding.reading.evidence import Evidence
+from stipule.grounding.reading.lexicon import keys_of, opposites_of, scan, within
+from stipule.grounding.reading.values import INTERVAL, NUMBER, Value
+from stipule.runtime.builtin import policy
 from stipule.runtime.scan import Span
 
-_NEAR = 4
-_SHORTEST_QUOTE = 3
-#: The model's scores crowd near 0 and 1, and a true paraphrase often gets a low one.
-_MODEL_ACCEPTS = 0.1
-#: It takes more to overrule a negation or an opposite that the exact tier found.
-_MODEL_OVERRULES = 0.5
+Status = Literal["supported", "contradicted", "invented", "unsupported"]
+#: A fault that is sure fails its claim whatever the threshold.
+SURE, UNSURE = 1.0, 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,12 +33,13 @@ class Claim:
     text: str
     start: int
     end: int
-    #: "supported", "contradicted", "invented" or "unsupported".
     verdict: Status
     reason: str | None
     evidence: EvidenceSpan | None
     #: The model's probability that the evidence implies the claim, if a model was asked.
     entailment: float | None = None
+    #: The fitted chance that the evidence bears the claim out. A sure fault makes it 0.
+    support: float = 1.0
 
     @property
     def supported(self) -> bool:
@@ -63,302 +51,115 @@ class Claim:
         return asdict(self)
 
 
-@dataclass(slots=True)
-class Trace:
-    """A claim with the working behind it."""
+class Fault(NamedTuple):
+    """A reason not to accept a claim. One that is less than sure only lowers its support."""
 
-    sentence: Sentence
-    near: list[Sentence]
-    facts: list[Fact] = field(default_factory=list)
-    comparisons: list[Comparison] = field(default_factory=list)
-    fault: Fault | None = None
-    entailment: float | None = None
+    kind: str
+    strength: float
+    verdict: Status
+    reason: str
+    source: Sentence | None
+
+
+class Trace:
+    """A claim, with the evidence that was retrieved for it and what the checks found."""
+
+    def __init__(self, response: "Response", sentence: Sentence) -> None:
+        self.response, self.evidence, self.sentence = response, response.evidence, sentence
+        #: The phrases that assert something, their words by key, and their values.
+        self.phrases = phrases = self._asserted()
+        self.words = words = {key: word for p in phrases for key, word in p.words.items()}
+        self.values = [value for phrase in phrases for value in phrase.values]
+        for key in keys_of(" ".join(self.texts("praise"))) if response.spans["praise"] else ():
+            words.pop(key, None)
+        keys = set[str]().union(*[phrase.keys for phrase in phrases])
+        self.near = self.evidence.rank(keys, sentence.subject)[:3]
+        self.near.sort(key=lambda each: -len(keys & each.context))
+        #: The words that the evidence and the query both lack.
+        known, asked = self.evidence.index, response.asked_keys
+        new = [key for key in words if key not in known and key not in asked]
+        self.new = {key: words[key] for key in new if not self._is_respelt(key)}
+        self.faults: list[Fault] = []
+        self.sure_fault: Fault | None = None
+        #: Whether the evidence's values bear out a comparison in it.
+        self.compares = False
+        self.features: dict[str, float] = {}
+        self.entailment: float | None = None
+        self.support = 0.0
+
+    def spans(self, cue: str) -> Sequence[Span]:
+        """List its spans of one of the names of the mode `grounding-response`."""
+        spans = self.response.spans[cue]
+        return spans and within(spans, self.sentence.start, self.sentence.end)
+
+    def texts(self, cue: str) -> list[str]:
+        """Quote those spans."""
+        return [self.sentence.document.text[start:end] for start, end, _ in self.spans(cue)]
+
+    def report(self, kind: str, strength: float, source: Sentence | None, *quoted: object) -> None:
+        """Record one of the faults of rules/grounding/faults.toml, with a strength from 0 to 1."""
+        verdict, reason = policy("grounding/faults")[kind]
+        self.faults.append(fault := Fault(kind, strength, verdict, reason.format(*quoted), source))
+        self.sure_fault = self.sure_fault or (fault if strength >= SURE else None)
+
+    def _asserted(self) -> list[Phrase]:
+        """Leave out what claims nothing: labels, lead-ins, questions, courtesies and the like."""
+        sentence, phrases = self.sentence, self.sentence.phrases
+        for start, end, _ in self.response.spans["source_list"]:
+            # The list is over where a paragraph of prose begins.
+            above, _, line = sentence.document.text[start : sentence.start + 1].rpartition("\n")
+            if start <= sentence.start < end and not (above.endswith("\n") and line[0].isalpha()):
+                return []
+        is_label = sentence.kind == "heading" and not self.spans("asserting")
+        is_lead_in = sentence.text.endswith((":", ":**"))
+        if is_label or is_lead_in or sentence.kind == "header" or self.spans("question"):
+            # A heading that names another drug spoils all that stands under it.
+            strange = set() if self.spans("question") else sentence.document.drugs
+            strange = strange.difference(self.evidence.drugs, self.response.asked_keys)
+            return [phrase for phrase in phrases if _has_measure(phrase) or phrase.keys & strange]
+        for cue in self.spans("aside"):
+            aside = [phrase for phrase in sentence.phrases if phrase.start <= cue.start][-1]
+            # A condition goes with its advice: "if it hurts, see a doctor".
+            ifs = {p.clause for p in phrases for s in self.spans("condition") if s.start == p.start}
+            kept = [p for p in phrases if p.start < aside.start or p.clause > aside.clause]
+            kept = [p for p in kept if p.clause not in ifs & {aside.clause, aside.clause + 1}]
+            phrases = [phrase for phrase in phrases if phrase in kept or _has_measure(phrase)]
+        return phrases
+
+    def _is_respelt(self, key: str) -> bool:
+        """Whether the evidence has it with or without "un-", or written out (AF, CrCl)."""
+        word, known = self.words[key], self.evidence.index
+        if word[1:].islower():
+            opposites = known.keys() & opposites_of(key)
+            return bool(opposites) and any(key in other or other in key for other in opposites)
+        capitals = "".join(filter(str.isupper, word)).lower()
+        initials = ("".join(w[0] for w in s.text.lower().split() if len(w) > 3) for s in self.near)
+        return len(capitals) > 1 and word.isalpha() and any(capitals in each for each in initials)
 
 
 class Response:
-    """A response, with each of its claims traced to the evidence."""
+    """A response, with a trace for each of its claims."""
 
-    def __init__(
-        self,
-        text: str,
-        evidence: Evidence,
-        *,
-        query: Document | None = None,
-        tolerance: Tolerance = RESPONSE,
-        model: Entailment | None = None,
-    ) -> None:
-        self.document = evidence.read(text)
-        self._evidence, self._query, self._tolerance = evidence, query, tolerance
-        self._spans = scan(text, "response")
-        self.abstains = bool(self._spans["abstention"])
-        self.praises = bool(self._spans["praise"])
-        self._asked = {key for s in query.sentences for key in s.keys} if query else set()
-        self._has_values = any(sentence.values for sentence in self.document.sentences)
-        self._assume_subject()
-        self.traces = [self._trace(s) for s in self.document.sentences if self._is_claim(s)]
-        self.bare_answer = self._trace_bare_answer()
-        if model:
-            for trace in self.traces:
-                self._ask(model, trace)
-
-    def claims(self) -> tuple[Claim, ...]:
-        """Report each claim."""
-        traces = [self.bare_answer] if self.bare_answer else []
-        return tuple(map(self._claim, traces + self.traces))
-
-    def _claim(self, trace: Trace) -> Claim:
-        sentence, fault = trace.sentence, trace.fault
-        sources = [fault.source] if fault else [fact.sentence for fact in trace.facts[:1]]
-        source, span = next(filter(None, [*sources, *trace.near]), None), None
-        if source:
-            position = self._evidence.documents.index(source.document)
-            span = EvidenceSpan(position, source.start, source.end, source.text)
-        return Claim(
-            text=sentence.text,
-            start=sentence.start,
-            end=sentence.end,
-            verdict=fault.status if fault else "supported",
-            reason=fault.reason if fault else None,
-            evidence=span,
-            entailment=trace.entailment,
-        )
-
-    def _within(self, name: str, sentence: Sentence) -> Sequence[Span]:
-        spans = self._spans[name]
-        if not spans:
-            return ()
-        first, last = (bisect_left(spans, (edge,)) for edge in (sentence.start, sentence.end))
-        return spans[first:last]
-
-    def _assume_subject(self) -> None:
-        """Read "It costs $5" as a claim about the one thing that the query names."""
-        asked = [name for name in self._query.names if name.can_own] if self._query else []
+    def __init__(self, text: str, evidence: Evidence, query: Document | None = None) -> None:
+        self.document, self.evidence = evidence.read(text), evidence
+        self.spans, asked = scan(text, "response"), query.sentences if query else []
+        self.asked_keys = set[str]().union(*(sentence.keys for sentence in asked))
+        self.asked_values = [value for sentence in asked for value in sentence.values]
+        # "It costs $9" speaks of what the query named.
+        names = {key for sentence in asked for phrase in sentence.phrases for key in phrase.names}
+        named = next((each for each in evidence.about if each and each <= names), Keys())
         for sentence in self.document.sentences:
-            if len(asked) == 1 and not sentence.topic and not sentence.header:
-                sentence.topic = (asked[0],)
+            sentence.subject = sentence.subject or named
+        #: How many more claims the same answer makes elsewhere, as a summary does in key points.
+        self.others, self.is_answer = 0, query is not None
+        traces = (Trace(self, sentence) for sentence in self.document.sentences)
+        self.traces = [trace for trace in traces if trace.words or trace.values]
 
-    def _is_claim(self, sentence: Sentence) -> bool:
-        unknown = [name for name in sentence.names if not self._evidence.knows(name)]
-        if sentence.kind in ("heading", "header"):
-            return bool(sentence.values) or any(map(_is_distinctive, unknown))
-        if sentence.values:
-            return True
-        if self._within("abstention", sentence):
-            return False
-        if unknown:
-            return True
-        if self._within("question", sentence):
-            return False
-        if sentence.kind == "other" or sentence.text.rstrip("*_").endswith(":"):
-            return False
-        if courtesy := self._within("courtesy", sentence):
-            # "Sorry, but it has no touchscreen" still claims something.
-            rest = [p for p in sentence.phrases if p.words and p.words[0].start > courtesy[-1].end]
-            return any(phrase.opener not in ("", "joiner") and phrase.names for phrase in rest)
-        return bool(sentence.keys)
-
-    def _trace(self, sentence: Sentence) -> Trace:
-        evidence = self._evidence
-        owners = (*sentence.names, *sentence.topic)
-        keys = sentence.keys | (set() if sentence.topic else sentence.carried_keys)
-        trace = Trace(sentence, evidence.closest(keys, owners, _NEAR))
-        if not trace.near and not sentence.words and not sentence.names:
-            alike = (evidence.by_dimension.get(value.dimension, []) for value in sentence.values)
-            trace.near = [source for found in alike for _, source in found[:_NEAR]]
-        # Word for word is not enough where the subject stands in another sentence.
-        stands_alone = not sentence.header and (sentence.names or not sentence.topic)
-        if stands_alone and (source := verbatim_source(sentence, trace.near)):
-            trace.near, trace.facts = [source], [Fact(value, source) for value in source.values]
-            return trace
-        trace.comparisons = check_comparisons(sentence, evidence)
-        trace.fault = (
-            self._unknown_name(sentence)
-            or self._wrong_value(trace)
-            or self._misquote(sentence)
-            or next((each.fault for each in trace.comparisons if each.fault), None)
-            or self._wrong_words(trace)
-        )
-        return trace
-
-    def _unknown_name(self, sentence: Sentence) -> Fault | None:
-        names = sentence.names
-        if sentence.kind in ("heading", "header"):
-            names = list(filter(_is_distinctive, names))
-        for name in names:
-            if not self._evidence.knows(name) and not self._is_occasion(name, sentence):
-                written = self.document.text[name.start : name.end]
-                return Fault("invented", f'"{written}" is not in the evidence')
-        return None
-
-    def _is_occasion(self, name: Name, sentence: Sentence) -> bool:
-        """Whether a name comes from the query, and is not what the claim is about."""
-        asked = self._query.names if self._query else []
-        return name not in sentence.topic and any(name.words == other.words for other in asked)
-
-    def _wrong_value(self, trace: Trace) -> Fault | None:
-        sentence, evidence = trace.sentence, self._evidence
-        faults = []
-        for value in sentence.values:
-            claimed = Fact(value, sentence)
-            near = trace.near
-            if len(sentence.values) > 1:
-                near = evidence.closest(claimed.phrase.keys, claimed.owners, _NEAR - 1) + near[:1]
-            found = trace_value(claimed, evidence, near)
-            if isinstance(found, Fact):
-                trace.facts.append(found)
-                found = self._holds_for_all(claimed, near) or found
-            if isinstance(found, Fault) and not _is_implied(claimed, trace, near):
-                faults.append((value, found))
-        for value, fault in faults:
-            if not self._within("total", sentence) or not is_derived(value, self._parts(trace), 1):
-                return fault
-        return None
-
-    def _parts(self, trace: Trace) -> list[Value]:
-        """Return the values that a total may add up: the others in the response."""
-        others = [v for s in self.document.sentences if s is not trace.sentence for v in s.values]
-        stated = [fact.value for fact in trace.facts]
-        about = [s for name in trace.sentence.names for s in self._evidence.about(name)]
-        return stated or others or [value for s in about for value in s.values]
-
-    def _holds_for_all(self, claimed: Fact, near: list[Sentence]) -> Fault | None:
-        """Check "both have 16 GB" for each of them."""
-        sentence = claimed.sentence
-        alike = [value for value in sentence.values if value.dimension == claimed.value.dimension]
-        if len(alike) > 1 or not self._within("every", sentence):
-            return None
-        measured = self._evidence.by_dimension[claimed.value.dimension]
-        names = (
-            [name for name in sentence.names if name.can_own]
-            or [name for name in self.document.names if name.can_own]
-            or [name for _, source in measured for name in source.topic]
-        )
-        for name in {name.words: name for name in names}.values():
-            claimed.owners = (name,)
-            if isinstance(found := trace_value(claimed, self._evidence, near), Fault):
-                return found
-        return None
-
-    def _misquote(self, sentence: Sentence) -> Fault | None:
-        for span in self._within("quote", sentence):
-            quote = self.document.text[span.start : span.end]
-            for part in quote.replace("\u2026", "...").split("..."):
-                words = [bare(word) for word in WORD.findall(part)]
-                if len(words) >= _SHORTEST_QUOTE and not self._evidence.quotes(words):
-                    return Fault("invented", f"the quotation {quote} is not in the evidence")
-        return None
-
-    def _wrong_words(self, trace: Trace) -> Fault | None:
-        sentence, evidence = trace.sentence, self._evidence
-        if sentence.kind in ("heading", "header", "other"):
-            return None
-        settled = {each.word.start for each in trace.comparisons}
-        compares_names = any(p.opener == "than" and p.names for p in sentence.phrases)
-        for word in sentence.words if compares_names else ():
-            is_open = word.cue == "comparative" and word.start not in settled
-            if is_open and not evidence.has(word.key):
-                return Fault("unsupported", "the evidence has no such comparison", firm=False)
-        for span in self._within("absolute", sentence):
-            words = self.document.text[span.start : span.end].lower().split()
-            absolute = "only" if "only" in words else words[0]
-            if not settled and not any(absolute in source.text.lower() for source in trace.near):
-                return Fault("unsupported", f'the evidence does not say "{absolute}"', firm=False)
-        excused = settled | self._excused(trace)
-        near = list(dict.fromkeys([*trace.near, *(fact.sentence for fact in trace.facts)]))
-        for phrase in sentence.phrases:
-            if phrase.keys and not any(phrase.keys & source.keys for source in near):
-                near += evidence.closest(phrase.keys, phrase.owners, 1)
-        return check_polarity(sentence, evidence, near, settled) or check_wording(
-            sentence, evidence, near, excused, self._tolerance
-        )
-
-    def _excused(self, trace: Trace) -> set[int]:
-        """Find the words that need no evidence: labels, link texts, courtesies and judgements."""
-        sentence, text = trace.sentence, self.document.text
-        spans = self._within("courtesy", sentence)
-        praise = self._within("praise", sentence)
-        has_reasons = self._has_values or any(
-            self._evidence.has(word.key) and word.key not in self._asked for word in sentence.words
-        )
-        graded = {each.word.end + 1 for each in trace.comparisons if sentence.values}
-        excused = set()
-        for phrase, following in zip_longest(sentence.phrases, sentence.phrases[1:]):
-            is_judgement = has_reasons and any(
-                span.start <= word.start < span.end for span in praise for word in phrase.words
-            )
-            linked = following if following and following.opener == "(" else phrase
-            is_link = any(value.dimension == "address" for value in linked.values) and (
-                linked is phrase or not (phrase.names or phrase.values)
-            )
-            compares = any(each.word in phrase.words for each in trace.comparisons)
-            for word in phrase.words:
-                is_label = (
-                    bool(phrase.values) and text[word.end : word.end + 3].strip("*_")[:1] == ":"
-                )
-                if (
-                    is_label
-                    or any(span.start <= word.start < span.end for span in spans)
-                    or (is_link and len(phrase.words) <= 3)
-                    or (is_judgement and (word.key in self._asked or len(phrase.words) <= 3))
-                    or (compares and (word.key in lexicon().dimensions or word.start in graded))
-                ):
-                    excused.add(word.start)
-        return excused
-
-    def _trace_bare_answer(self) -> Trace | None:
-        """Read a "Yes." or "No." that stands alone as the query's own statement, or its denial."""
-        denies = bool(self._spans["answer_no"])
-        if self.traces or not self._query or not (denies or self._spans["answer_yes"]):
-            return None
-        asked = self._trace(self._query.sentences[-1])
-        fault = asked.fault
-        if denies and fault and (fault.status == "contradicted" or (fault.source and fault.firm)):
-            asked.near = [fault.source] if fault.source else asked.near
-            fault = None
-        elif denies and not fault:
-            fault = Fault("contradicted", "the evidence affirms what this denies")
-        return Trace(self.document.sentences[0], asked.near, fault=fault)
-
-    def _ask(self, model: Entailment, trace: Trace) -> None:
-        """Let the model judge the wording. It has no say on values, sums and judgements."""
-        sentence, fault = trace.sentence, trace.fault
-        if (fault and fault.firm) or sentence.kind != "prose" or not self._evidence.sentences:
-            return
-        if not fault and (
-            trace.comparisons
-            or len(trace.facts) < len(sentence.values)
-            or verbatim_source(sentence, trace.near)
-            or (self._query and self._within("praise", sentence))
-            or (sentence.values and len(sentence.words) <= 2)
-        ):
-            return
-        claim = sentence.text
-        if sentence.topic and not sentence.names and not sentence.header:
-            claim = f"{' '.join(sentence.topic[0].words).title()}: {claim}"
-        trace.entailment = score = model.entails(premise_for(sentence, self._evidence), claim)
-        if score >= (
-            _MODEL_OVERRULES if fault and fault.status == "contradicted" else _MODEL_ACCEPTS
-        ):
-            trace.fault = None
-        elif not fault:
-            trace.fault = Fault("unsupported", "the model finds no support for it", firm=False)
+    def is_given(self, value: Value) -> bool:
+        """Whether the query has a value, if only as part of a name: "LDL 88"."""
+        return any(map(value.equals, self.asked_values)) or f"{value.number:g}" in self.asked_keys
 
 
-def _is_implied(claimed: Fact, trace: Trace, near: list[Sentence]) -> bool:
-    """Whether a value holds although no single value of the evidence states it."""
-    value, comparisons = claimed.value, trace.comparisons
-    if claimed.text.lower() == "one":
-        # The evidence may say "a bag" for "one bag".
-        counts = (Fact(other, source) for source in near for other in source.values)
-        return not any(count.counted == claimed.counted != "" for count in counts)
-    # In "the bigger jug: 2 litres against 1.5", the last value is the other side's.
-    is_unnamed = not claimed.phrase.names and value is not trace.sentence.values[0]
-    if is_unnamed and any(value.equals(f.value) for each in comparisons for f in each.facts[1:]):
-        return True
-    compared = [fact.value for each in comparisons for fact in each.facts]
-    return is_derived(value, compared, -1) or is_respaced(claimed, near)
-
-
-def _is_distinctive(name: Name) -> bool:
-    """Whether capitals in a title mark a name. Any title has them, so it takes a model number."""
-    return not all(map(str.isalpha, name.words)) and not lexicon().is_common(name.words[0])
+def _has_measure(phrase: Phrase) -> bool:
+    """Whether it has a price, a dose or the like, which is checked wherever it stands."""
+    return any(value.unit not in (NUMBER, INTERVAL) for value in phrase.values)

@@ -4,14 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
-from stipule.grounding.claims import Claim, Response
-from stipule.grounding.entailment import Entailment, ModelChoice, resolve_model
-from stipule.grounding.evidence import Evidence
-from stipule.grounding.requests import Section
-from stipule.grounding.scan import count_words
-from stipule.grounding.wording import PARAPHRASE, STATED
+from stipule.grounding.claims import SURE, Claim, Response
+from stipule.grounding.entailment import ModelChoice
+from stipule.grounding.faults import find_faults
+from stipule.grounding.reading.evidence import read_evidence
+from stipule.grounding.reading.lexicon import scan
+from stipule.grounding.requests import Passage, Section
+from stipule.grounding.scorer import Scorer, WeightsChoice
 from stipule.io.validation import read
 from stipule.runtime.errors import InputError
+from stipule.runtime.repair.edits import Edit, apply_edits
 
 SKIPPED = "Section skipped: no usable text was provided."
 VERY_SHORT = "Section very short: summary may be incomplete."
@@ -22,7 +24,6 @@ NOT_ENOUGH_DETAIL = (
 NOTHING_SUPPORTED = "Summary removed: the section's text supports none of it."
 
 _FEWEST_WORDS = 50
-_TOLERANCES = {"normal": PARAPHRASE, "strict": STATED}
 
 
 class SummariesData(TypedDict):
@@ -58,18 +59,20 @@ def check_summaries(
     evidence_mode: str = "normal",
     *,
     model: ModelChoice = None,
+    threshold: float | None = None,
+    weights: WeightsChoice = None,
 ) -> CheckedSummaries:
     """Check each summary against its `section_text`, and drop what that does not support.
 
     `normal` allows paraphrase, and `strict` keeps only what the text states.
     """
-    if not isinstance(evidence_mode, str) or evidence_mode not in _TOLERANCES:
+    if evidence_mode not in ("normal", "strict"):
         raise InputError(f"`evidence_mode` must be normal or strict, not {evidence_mode!r}")
     read(list[Section], section_summaries, "section_summaries")
-    entailment = resolve_model(model)
+    scorer = Scorer(model, threshold, weights)
     sections, global_warnings = [], []
     for at, section in enumerate(section_summaries):
-        checked, warnings = _check_section(section, evidence_mode, entailment)
+        checked, warnings = _check_section(section, evidence_mode == "strict", scorer)
         earlier = [warning for warning in section.get("warnings") or () if warning not in warnings]
         sections.append(checked | {"warnings": earlier + warnings})
         global_warnings += [f"{title_of(section, at)}: {warning}" for warning in warnings]
@@ -78,9 +81,8 @@ def check_summaries(
 
 def title_of(section: Mapping[str, Any], position: int) -> str:
     """Name a section for a reader."""
-    return str(
-        section.get("section_title") or section.get("section_id") or f"Section {position + 1}"
-    )
+    title = section.get("section_title") or section.get("section_id")
+    return str(title or f"Section {position + 1}")
 
 
 def _is_flagged(section: Mapping[str, Any], flag: str) -> bool:
@@ -91,56 +93,53 @@ def _is_flagged(section: Mapping[str, Any], flag: str) -> bool:
 
 
 def _check_section(
-    section: Mapping[str, Any], mode: str, model: Entailment | None
+    section: Mapping[str, Any], strict: bool, scorer: Scorer
 ) -> tuple[dict[str, Any], list[str]]:
-    source = section.get("section_text") or ""
-    summary = section.get("section_summary_text") or ""
-    points = list(section.get("key_points") or ())
-    words = count_words(source)
-    removed: list[dict[str, str | None]] = []
-
-    def remove(field: str, text: str, reason: str | None) -> None:
-        removed.append({"field": field, "text": text, "reason": reason})
-
+    source, summary = section.get("section_text") or "", section.get("section_summary_text") or ""
+    points, words = list(section.get("key_points") or ()), len(scan(source, "words")["word"])
     if not words or _is_flagged(section, "missing"):
-        for field, texts in (("section_summary_text", [summary]), ("key_points", points)):
-            for text in filter(str.strip, texts):
-                remove(field, text, "the section has no usable text")
-        return _rebuilt(section, "", [], removed), [SKIPPED]
+        texts = [("section_summary_text", summary), *(("key_points", point) for point in points)]
+        cuts = [
+            (field, text, "the section has no usable text") for field, text in texts if text.strip()
+        ]
+        return _rebuilt(section, "", [], cuts), [SKIPPED]
 
-    evidence = Evidence([source])
-
-    def claims_in(text: str) -> tuple[Claim, ...]:
-        return Response(text, evidence, tolerance=_TOLERANCES[mode], model=model).claims()
-
-    claims = claims_in(summary)
-    ungrounded = [claim for claim in claims if not claim.supported]
-    for claim in ungrounded:
-        remove("section_summary_text", claim.text, claim.reason)
-    summary = "" if ungrounded and len(ungrounded) == len(claims) else _without(summary, ungrounded)
-    kept = []
-    for point in points:
-        if fault := next((claim for claim in claims_in(point) if not claim.supported), None):
-            remove("key_points", point, fault.reason)
-        else:
-            kept.append(point)
-
+    evidence = read_evidence([Passage(source)])
+    claims = _claims(Response(summary, evidence), len(points), strict, scorer)
+    others = len(claims) + len(points) - 1
+    failed = [claim for claim in claims if not claim.supported]
+    cuts = [("section_summary_text", claim.text, str(claim.reason)) for claim in failed]
+    summary = "" if failed and failed == claims else _without(summary, failed)
+    for point in list(points):
+        found = _claims(Response(point, evidence), others, strict, scorer)
+        if reasons := [claim.reason for claim in found if claim.reason]:
+            cuts.append(("key_points", point, reasons[0]))
+            points.remove(point)
     warnings = [VERY_SHORT] if words < _FEWEST_WORDS or _is_flagged(section, "too_short") else []
-    if not summary.strip() and not kept:
-        if mode == "strict":
-            summary = NOT_ENOUGH_DETAIL
-            warnings.append(NOT_ENOUGH_DETAIL)
-        elif removed:
-            warnings.append(NOTHING_SUPPORTED)
-    return _rebuilt(section, summary, kept, removed), warnings
+    if not summary.strip() and not points and (strict or cuts):
+        summary = NOT_ENOUGH_DETAIL if strict else summary
+        warnings.append(NOT_ENOUGH_DETAIL if strict else NOTHING_SUPPORTED)
+    return _rebuilt(section, summary, points, cuts), warnings
+
+
+def _claims(response: Response, others: int, strict: bool, scorer: Scorer) -> list[Claim]:
+    response.others = others
+    find_faults(response, citations=False)  # A "[12]" is one of the paper's own references.
+    for trace in response.traces if strict else ():
+        # Strict mode refuses any value that is out of place, and any word that is new.
+        doubts = (fault for fault in trace.faults if fault.kind.endswith("value"))
+        trace.sure_fault = trace.sure_fault or next(doubts, None)
+        stated = " ".join(sentence.text.lower() for sentence in trace.near)
+        guesses = [word for word in trace.texts("speculation") if word.lower() not in stated]
+        for word in [*trace.new.values(), *guesses]:
+            trace.report("new_words", SURE, None, f'"{word}"')
+    return scorer.claims(response)
 
 
 def _rebuilt(
-    section: Mapping[str, Any],
-    summary: str,
-    points: list[str],
-    removed: list[dict[str, str | None]],
+    section: Mapping[str, Any], summary: str, points: list[str], cuts: list[tuple[str, str, str]]
 ) -> dict[str, Any]:
+    removed = [{"field": field, "text": text, "reason": reason} for field, text, reason in cuts]
     rebuilt = {**section, "section_summary_text": summary, "removed": removed}
     return rebuilt if section.get("key_points") is None else rebuilt | {"key_points": points}
 
@@ -148,12 +147,11 @@ def _rebuilt(
 def _without(text: str, claims: list[Claim]) -> str:
     """Cut claims out of a text. A line that is left with only its list marker goes too."""
     for claim in reversed(claims):
-        before, after = text[: claim.start], text[claim.end :].lstrip(" \t")
-        earlier, newline, line = before.rpartition("\n")
-        if after[:1] in ("", "\r", "\n"):
-            if any(map(str.isalpha, line)):
-                before = before.rstrip(" \t")
-            else:
-                before, after = earlier + newline, after.removeprefix("\r").removeprefix("\n")
-        text = before + after
+        start, end = claim.start, len(text) - len(text[claim.end :].lstrip(" \t"))
+        if text[end : end + 1] in ("", "\r", "\n"):
+            line = text[:start].rpartition("\n")[2]
+            is_bare = not any(map(str.isalpha, line))
+            start -= len(line) if is_bare else len(line) - len(line.rstrip(" \t"))
+            end = (text.find("\n", end) + 1 or end) if is_bare else end
+        text = apply_edits(text, [Edit(start, end, "UNGROUNDED", text[start:end], "")])
     return text.strip() if claims else text

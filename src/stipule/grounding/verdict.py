@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from stipule.grounding.claims import Claim
-from stipule.grounding.lexicon import data_file
+from stipule.grounding.reading.lexicon import FOLDER
+from stipule.io.files import read_text
 
 Decision = Literal["APPROVE", "REVISE", "RETRY", "FAIL"]
 Share = Annotated[float, msgspec.Meta(ge=0, le=1, description="a number from 0 to 1")]
@@ -78,7 +79,7 @@ class Verdict(VerdictData):
 
 def verdict_schema() -> dict[str, Any]:
     """Return the JSON Schema of `Verdict.to_dict()`."""
-    schema: dict[str, Any] = json.loads(data_file("verdict.schema.json"))
+    schema: dict[str, Any] = json.loads(read_text(f"{FOLDER}verdict.schema.json"))
     return schema
 
 

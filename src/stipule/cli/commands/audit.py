@@ -38,6 +38,8 @@ def _cores() -> int:
     metavar="[NAME_OR_FOLDER]",
     help="Ground with an entailment model too.",
 )
+@click.option("--threshold", type=click.FloatRange(0, 1), help="The least support for a claim.")
+@click.option("--weights", type=click.Path(dir_okay=False), help="Refitted grounding weights.")
 @options.gate_option
 @click.option(
     "--findings", type=click.Choice(["jsonl", "parquet"]), default="jsonl", help="Their format."
@@ -53,6 +55,8 @@ def command(
     scrub: bool,
     ground: bool,
     model: str | None,
+    threshold: float | None,
+    weights: str | None,
     gates: tuple[Gate, ...],
     findings: str,
     workers: int | None,
@@ -70,7 +74,8 @@ def command(
     fields = Fields.named(given)
     defaults = options.Defaults(**given)
     chosen = None if model is None else model or True
-    grounds = {"evidence": (), "model": chosen} if ground or chosen else None
+    scoring = {"model": chosen, "threshold": threshold, "weights": weights}
+    grounds = {"evidence": (), **scoring} if ground or chosen else None
     builtin, tried = builtin_gates(Context(), scrub, grounds)
     for gate in builtin:
         gate.prepare(tried)

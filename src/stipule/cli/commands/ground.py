@@ -10,8 +10,9 @@ from stipule.cli import options
 from stipule.cli.batch import Batch
 from stipule.cli.inputs import Item, read_items
 from stipule.grounding import Verdict, ground, verdict_schema
-from stipule.grounding.entailment import DEFAULT_MODEL, resolve_model
+from stipule.grounding.classifier import DEFAULT_MODEL
 from stipule.grounding.requests import GroundRequest
+from stipule.grounding.scorer import Scorer
 from stipule.io.files import read_text
 from stipule.runtime.errors import InputError
 from stipule.runtime.excerpts import printable
@@ -22,6 +23,14 @@ model_option = click.option(
     flag_value=DEFAULT_MODEL,
     metavar="[NAME_OR_FOLDER]",
     help="Add an entailment model. Needs the extra `model`. Put it after INPUTS.",
+)
+threshold_option = click.option(
+    "--threshold",
+    type=click.FloatRange(0, 1),
+    help="The least support that a claim needs. At 0, only sure faults fail.",
+)
+weights_option = click.option(
+    "--weights", type=click.Path(dir_okay=False), help="A file of refitted grounding weights."
 )
 
 
@@ -53,7 +62,7 @@ def _show(item: Item, report: _Report) -> None:
     if verdict.decision in ("RETRY", "FAIL"):
         lines.append(f"  {verdict.reasoning}")
     for claim in verdict.claims if report.with_claims else ():
-        lines.append(f"  [{claim.verdict}] {claim.text}")
+        lines.append(f"  [{claim.verdict}, {claim.support:.2f}] {claim.text}")
         if claim.evidence:
             lines.append(f"      evidence {claim.evidence.source + 1}: {claim.evidence.text}")
     click.echo("\n".join(map(printable, lines)))
@@ -65,6 +74,8 @@ def _show(item: Item, report: _Report) -> None:
 @click.option("--query", "-q", help="What the user asked.")
 @click.option("--goal", "goals", multiple=True, help="Something that the response must do.")
 @click.option("--claims", is_flag=True, help="Also give each claim, with its verdict and evidence.")
+@threshold_option
+@weights_option
 @model_option
 @click.option(
     "--schema",
@@ -82,6 +93,8 @@ def command(
     query: str | None,
     goals: tuple[str, ...],
     claims: bool,
+    threshold: float | None,
+    weights: str | None,
     model: str | None,
     output: str,
 ) -> None:
@@ -93,11 +106,12 @@ def command(
         "evidence": [read_text(path) for path in evidence] or None,
         "query": query,
         "goals": goals,
+        "threshold": threshold,
     }
-    entailment = resolve_model(model)
+    entailment = Scorer(model, threshold, weights).model
     batch = Batch[_Report](
         operate=lambda item: _Report(
-            ground(**_arguments(item, defaults), model=entailment), claims
+            ground(**_arguments(item, defaults), model=entailment, weights=weights), claims
         ),
         passes=lambda report: report.verdict.approved,
         show=_show,

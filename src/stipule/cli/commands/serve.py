@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from stipule.cli import options
-from stipule.cli.commands.ground import model_option
+from stipule.cli.commands.ground import model_option, threshold_option, weights_option
 from stipule.cli.settings import current as project_settings
 from stipule.gateway.addresses import Address, checked_origin, checked_upstream
 from stipule.gateway.facts import read_facts
@@ -55,6 +55,8 @@ def _checked_proxy(address: str) -> str:
 @_option("--scrub", is_flag=True, help="Run the clinical gate on every reply.")
 @_option("--tables", multiple=True, type=click.Path(), help="More tables for the clinical gate.")
 @_option("--ground", is_flag=True, help="Run the grounding check on every reply.")
+@threshold_option
+@weights_option
 @model_option
 @options.gate_option
 @_option("--allow-field", multiple=True, metavar="NAME", help="Let unchecked text through in it.")
@@ -108,7 +110,7 @@ def command(
     from stipule.gateway.reloading import LivePolicy
     from stipule.gateway.server import serve
     from stipule.gateway.services import Services
-    from stipule.grounding.entailment import resolve_model
+    from stipule.grounding.scorer import Scorer
 
     # Reloads run outside the command, where the project's settings are out of reach.
     project = project_settings()
@@ -125,7 +127,7 @@ def command(
         upstream_key=_key(UPSTREAM_KEY_VARIABLE),
         api_key=api_key,
         tables=load_tables(tables) if tables else None,
-        entailment=resolve_model(model),
+        entailment=Scorer(model, plain_settings["threshold"], plain_settings["weights"]).model,
         allowed_fields=frozenset(allow_field),
         origins=tuple(map(checked_origin, cors_origin)),
         edit_rules=private if edit_rules is None else edit_rules,

@@ -8,6 +8,7 @@ from stipule.enforcement.gates import Decision, Gate, Review
 from stipule.grounding import ground
 from stipule.grounding.entailment import ModelChoice
 from stipule.grounding.judge import Judge
+from stipule.grounding.scorer import WeightsChoice
 from stipule.runtime.context import Context
 from stipule.runtime.errors import InputError
 from stipule.runtime.result import Finding
@@ -26,10 +27,13 @@ class GroundingGate(Gate):
 
     model: ModelChoice = None
     judge: Judge | None = None
+    threshold: float | None = None
+    weights: WeightsChoice = None
 
     def _options(self, context: Context) -> dict[str, Any]:
         names = ("evidence", "query", "goals", "attempt", "max_attempts")
-        return {name: getattr(context, name) for name in names} | {"model": self.model}
+        scoring = {"model": self.model, "threshold": self.threshold, "weights": self.weights}
+        return {name: getattr(context, name) for name in names} | scoring
 
     def prepare(self, context: Context) -> None:
         if context.evidence is None:

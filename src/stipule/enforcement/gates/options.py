@@ -25,6 +25,8 @@ class _Ground(msgspec.Struct, forbid_unknown_fields=True):
     goals: Any = None
     model: Any = None
     judge: Any = None
+    threshold: Any = None
+    weights: Any = None
 
 
 def builtin_gates(
@@ -42,6 +44,6 @@ def builtin_gates(
         from stipule.enforcement.gates.grounding import GroundingGate
 
         given = read(_Ground, ground, "ground")
-        gates.append(GroundingGate(given.model, given.judge))
+        gates.append(GroundingGate(given.model, given.judge, given.threshold, given.weights))
         context = replace(context, evidence=given.evidence, query=given.query, goals=given.goals)
     return gates, context

@@ -66,6 +66,7 @@ def checks_for(
     ground: dict[str, Any] | None = None
     if settings.ground or options.ground:
         ground = asdict(options.ground or GroundOptions()) | {"model": settings.entailment}
+        ground |= {"threshold": settings.threshold, "weights": settings.weights}
         if ground["evidence"] is None and facts is None:
             raise InputError("the grounding check needs `stipule.ground.evidence`, a list of texts")
         if ground["evidence"] is None and facts is not None:

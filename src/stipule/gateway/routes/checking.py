@@ -55,15 +55,21 @@ async def _scrub(services: Services, request: ScrubRequest) -> ScrubData:
     return (await asyncio.to_thread(clinical.scrub, **options)).to_dict()
 
 
+def _scoring(services: Services) -> Json:
+    """These routes only report, so a request may give its own threshold."""
+    given = services.settings
+    return {"model": given.entailment, "threshold": given.threshold, "weights": given.weights}
+
+
 async def _ground(services: Services, request: GroundRequest) -> Mapping[str, Any]:
     """Check a response against its evidence."""
-    options: Json = request.arguments() | {"model": services.settings.entailment}
+    options: Json = _scoring(services) | request.arguments()
     return (await asyncio.to_thread(grounding.ground, **options)).to_dict()
 
 
 async def _summaries(services: Services, request: SummariesRequest) -> SummariesData:
     """Check section summaries against their sections."""
-    options: Json = request.arguments() | {"model": services.settings.entailment}
+    options: Json = _scoring(services) | request.arguments()
     return (await asyncio.to_thread(grounding.check_summaries, **options)).to_dict()
 
 

@@ -1,0 +1,94 @@
+"""The evidence: its passages, an index of their sentences, and retrieval."""
+
+import math
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence, Set
+from functools import lru_cache
+from itertools import accumulate, chain
+
+from stipule.grounding.reading.document import Document, Keys, Sentence
+from stipule.grounding.reading.lexicon import keys_of
+from stipule.grounding.reading.records import read_fields
+from stipule.grounding.requests import Passage
+from stipule.runtime.errors import InputError
+
+MAX_EVIDENCE_CHARACTERS, MAX_RESPONSE_CHARACTERS = 5_000_000, 500_000
+#: A search follows a key to this many sentences. Beyond that, it goes by the subject too.
+_COMMON = 60
+
+
+class Evidence:
+    """All the passages, read once. Nothing in it depends on a response."""
+
+    def __init__(self, passages: Sequence[Passage]) -> None:
+        self.passages = passages
+        #: The fields that say yes, no or nothing, with the keys that name each, by the first key.
+        self.flags: dict[str, list[tuple[Sentence, Keys]]] = {}
+        self.sources = {self._read(passage.text): at for at, passage in enumerate(passages)}
+        self.sentences = [sentence for document in self.sources for sentence in document.sentences]
+        self.values = {value: sentence for sentence in self.sentences for value in sentence.values}
+        self.drugs = set[str]().union(*(document.drugs for document in self.sources))
+        self.proper = set[str]().union(*(document.proper for document in self.sources))
+        index, about = defaultdict(list), defaultdict(list)
+        for sentence in self.sentences:
+            about[sentence.subject].append(sentence)
+            for key in sentence.keys:
+                index[key].append(sentence)
+        #: The sentences that have each key, and those on each subject.
+        self.index, self.about = dict(index), dict(about)
+        #: The named things that have a passage, a heading, a row or a record of their own.
+        self.topics = {s.subject for s in self.sentences if s.field or s.kind in ("row", "heading")}
+        self.topics |= {d.sentences[0].subject for d in self.sources if d.sentences}
+        self.topics.discard(Keys())
+
+    def _read(self, text: str) -> Document:
+        if (fields := read_fields(text)) is None:
+            return Document(text)
+        lines = [f"{f.group} {f.label}: {f.answer or f.value}\n\n".lstrip(" :") for f in fields]
+        document, starts = Document("".join(lines)), [0, *accumulate(map(len, lines))]
+        for sentence in document.sentences:
+            sentence.field = field = fields[bisect_right(starts, sentence.start) - 1]
+            titles = list(chain.from_iterable(field.titles))[:4]
+            sentence.subject = Keys(keys_of(titles[0] if titles else ""))
+            # `TakeOut` is "take out" and "takeout".
+            for keys in map(keys_of, dict.fromkeys([field.label, field.label.replace(" ", "")])):
+                sentence.keys = set() if field.answer == "unknown" else sentence.keys.union(keys)
+                if keys and field.answer:
+                    self.flags.setdefault(keys[0], []).append((sentence, Keys(keys)))
+            sentence.context = sentence.keys.union(keys_of(" ".join(titles)))
+        return document
+
+    def read(self, text: str) -> Document:
+        """Read a response or a query, knowing the names that the evidence has."""
+        if len(text) > MAX_RESPONSE_CHARACTERS:
+            limit = f"the limit of {MAX_RESPONSE_CHARACTERS:,} characters"
+            raise InputError(f"a response, query or summary is over {limit}")
+        return Document(text, self.proper)
+
+    def rank(self, keys: Set[str], subject: Keys) -> list[Sentence]:
+        """Order the sentences by how many of the keys they have, where a rare key counts more."""
+        worth, size = dict[Sentence, float](), len(self.sentences) + 1
+        for key in sorted(self.index.keys() & keys):
+            having = self.index[key]
+            weight = math.log(1 + size / (len(having) + 1))
+            if len(having) > _COMMON:
+                own = [each for each in self.about.get(subject, [])[:_COMMON] if key in each.keys]
+                having = list(dict.fromkeys(own + having[:_COMMON]))
+            for sentence in having:
+                worth[sentence] = worth.get(sentence, 0) + weight
+        for sentence in self.about.get(subject, [])[:_COMMON] if subject else ():
+            if sentence in worth:
+                worth[sentence] += 0.1 if subject <= sentence.keys else 1
+        return sorted(worth, key=worth.__getitem__, reverse=True)
+
+
+_remembered = lru_cache(maxsize=8)(Evidence)
+
+
+def read_evidence(passages: Sequence[Passage]) -> Evidence:
+    """Read the passages. The last few short ones are kept, as each new attempt brings them back."""
+    if (size := sum(len(passage.text) for passage in passages)) > MAX_EVIDENCE_CHARACTERS:
+        limit = f"the limit of {MAX_EVIDENCE_CHARACTERS:,} characters"
+        raise InputError(f"the evidence is over {limit}")
+    return _remembered(tuple(passages)) if size < 100_000 else Evidence(passages)
