@@ -106,7 +106,7 @@ _JSON = st.recursive(
 @settings(max_examples=200, derandomize=True, deadline=None)
 @given(st.lists(_JSON, max_size=3) | st.dictionaries(_WORDS, _JSON, max_size=3))
 def test_any_json_is_evidence(record):
-    verdict = stipule.ground("It has no WiFi and costs $6.", [record])
+    verdict = stipule.ground("It has no WiFi and costs $6,137.25.", [record])
     assert verdict.decision in ("REVISE", "RETRY")
 
 

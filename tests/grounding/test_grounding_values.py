@@ -18,6 +18,8 @@ import stipule
         ("Add .1/2 or 5 cups.", "Add {} cups.", "5", "6"),
         ("The hall seats 2,506 guests.", "The hall seats {} guests.", "two thousand five hundred and six", "two thousand"),
         ("The fund holds $4.2m.", "The fund holds {}.", "4,200,000 dollars", "$4.2bn"),
+        ("The fund holds $2,499,999.", "The fund holds {}.", "$2.5 million", "$2,500,000"),
+        ("The error rate is 4e-06.", "The error rate is {}.", "0.000004", "6"),
         ("Bake at 180°C.", "Bake at {}.", "356°F", "180°F"),
         ("The limit is 2000 mg.", "The limit is {}.", "2 g", "2000 mcg"),
         ("Give 5 mg twice a day.", "Give 5 mg {}.", "b.i.d.", "TID"),

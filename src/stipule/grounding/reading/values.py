@@ -51,6 +51,8 @@ class Value(Struct, eq=False):
     bound: str = ""
     per: Unit | None = None
     interval: "Value | None" = None
+    #: "2.5 million" is rounded without saying so, and "2,500,000" is not.
+    is_scaled: bool = False
     #: What it measures. A plain number may be a year.
     dimension: str = ""
     #: What every spelling of it has in common, to stand among the keys of words.
@@ -84,7 +86,7 @@ class Value(Struct, eq=False):
             number = (stated.amount - ours.offset) / ours.factor
             if ours.factor != theirs.factor and ours.dimension != "money":
                 allowed += min(min(self.step, 1) / 2, _CONVERSION_ERROR * abs(number))
-        if self.bound == "about" or self.step >= 1e5:
+        if self.bound == "about" or self.is_scaled:
             allowed = max(allowed, min(self.step * 0.999, _ROUNDING_ERROR * abs(number)))
         return abs(self.number - number) <= allowed
 
@@ -139,6 +141,8 @@ def find_values(text: str, spans: Spans) -> list[Value]:
         values.append(value)
     for value in values:
         value.dimension = "date" if value.date[0] else value.unit.dimension
+        if value.step >= 1e5:
+            value.is_scaled = "00000" not in re.sub(r"\W", "", text[value.start : value.end])
         value.key = f"{value.amount:.6g}{value.unit.base}"
     return values
 
