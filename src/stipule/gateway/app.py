@@ -1,17 +1,16 @@
 """The ASGI application: the routes, and what happens around every request."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager, nullcontext
 
 from starlette import routing
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
-from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from stipule.gateway import openapi
 from stipule.gateway.call import Call, json_response
@@ -56,7 +55,7 @@ def _no_such_route(request: Request, error: Exception) -> Response:
     return JSONResponse(body, error.status_code, error.headers)
 
 
-def build_app(services: Services) -> Starlette:
+def build_app(services: Services) -> ASGIApp:
     """Lay out the routes."""
     routes = [*openapi.PUBLIC_ROUTES, openapi.ROUTE, *playground_routes()]
 
@@ -67,19 +66,24 @@ def build_app(services: Services) -> Starlette:
             yield
         following.cancel()
 
-    cors = Middleware(
-        CORSMiddleware,
+    endpoints = {(route.method, route.path): _Endpoint(services, route) for route in routes}
+    rest = Starlette(
+        routes=[routing.Route(path, end, methods=[how]) for (how, path), end in endpoints.items()],
+        exception_handlers={HTTPException: _no_such_route},
+        lifespan=lifespan,
+    )
+
+    def app(scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
+        """Go straight to a known route, since Starlette tries each one's pattern in turn."""
+        known = endpoints.get((scope.get("method", ""), scope.get("path", "")))
+        return (known or rest)(scope, receive, send)
+
+    if not services.settings.origins:
+        return app
+    return CORSMiddleware(
+        app,
         allow_origins=services.settings.origins,
         allow_methods=["GET", "POST"],
         allow_headers=["*"],
         expose_headers=["Retry-After", "X-Stipule-Outcome", "X-Stipule-Request"],
-    )
-    return Starlette(
-        routes=[
-            routing.Route(route.path, _Endpoint(services, route), methods=[route.method])
-            for route in routes
-        ],
-        middleware=[cors] if services.settings.origins else [],
-        exception_handlers={HTTPException: _no_such_route},
-        lifespan=lifespan,
     )

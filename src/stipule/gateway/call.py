@@ -36,24 +36,41 @@ class Call(Request):
         super().__init__(scope, receive)
         self.services, self.protocol = services, protocol
         self.added_headers: dict[str, str] = {}
+        # Starlette's own `headers` searches a list, and raises for each one that is absent.
+        self._given: dict[bytes, bytes] = dict(reversed(scope["headers"]))
+
+    def header(self, name: str, usual: str = "") -> str:
+        """Give the first header of a name, which must be in lower case."""
+        given = self._given.get(name.encode())
+        return usual if given is None else given.decode("latin-1")
 
     async def record(self) -> Json:
         """Read the body, which must be a JSON object."""
-        body, limit = bytearray(), self.services.settings.max_body
-        if int(self.headers.get("content-length", 0)) > limit:
+        limit = self.services.settings.max_body
+        if int(self.header("content-length", "0")) > limit:
             raise _too_large(limit)
-        try:
-            async with asyncio.timeout(_BODY_SECONDS):
-                async for piece in self.stream():
-                    body += piece
-                    if len(body) > limit:
-                        raise _too_large(limit)
-        except TimeoutError:
-            late = f"the request body took over {_BODY_SECONDS} seconds"
-            raise ApiError(408, "request_timeout", late) from None
+        body = bytearray()
+        # Most bodies come whole, and a timer would cost a tenth of their time.
+        if await self._read_more(body, limit):
+            try:
+                async with asyncio.timeout(_BODY_SECONDS):
+                    while await self._read_more(body, limit):
+                        pass
+            except TimeoutError:
+                late = f"the request body took over {_BODY_SECONDS} seconds"
+                raise ApiError(408, "request_timeout", late) from None
         if not isinstance(record := parse_json(bytes(body), "the request body"), dict):
             raise InputError(f"the request body must be a JSON object, not {type(record).__name__}")
         return record
+
+    async def _read_more(self, body: bytearray, limit: int) -> bool:
+        message = await self.receive()
+        if message["type"] == "http.disconnect":
+            raise ClientDisconnect
+        body += message.get("body", b"")
+        if len(body) > limit:
+            raise _too_large(limit)
+        return bool(message.get("more_body"))
 
     async def while_connected(self, work: Coroutine[Any, Any, Response | None]) -> Response:
         """Run the work, and cancel it if the client leaves. The body must have been read.

@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 from limits import RateLimitItemPerMinute
 from limits.storage import MemoryStorage
 from limits.strategies import MovingWindowRateLimiter
-from starlette.requests import Request
 
+from stipule.gateway.call import Call
 from stipule.gateway.errors import ApiError
 from stipule.gateway.settings import API_KEY_VARIABLE, Settings
 
@@ -35,14 +35,14 @@ class Guard:
         self._key = settings.api_key.encode() if settings.api_key else None
         self._origins = settings.origins
 
-    def admit(self, call: Request) -> None:
+    def admit(self, call: Call) -> None:
         """Raise an `ApiError` unless the caller may use a route that is not public."""
-        host, origin = call.headers.get("host", "localhost"), call.headers.get("origin")
+        host, origin = call.header("host", "localhost"), call.header("origin")
         # CORS only hides the answer: a foreign page could still spend the upstream's key.
         if origin and origin not in self._origins and origin.partition("://")[2] != host:
             raise ApiError(403, "forbidden_origin", "this origin is not listed in --cors-origin")
         if self._key is not None:
-            scheme, _, key = call.headers.get("authorization", "").encode("latin-1").partition(b" ")
+            scheme, _, key = call.header("authorization", "").encode("latin-1").partition(b" ")
             if scheme.lower() != b"bearer" or not hmac.compare_digest(key.strip(), self._key):
                 message = "send the gateway's API key as `Authorization: Bearer KEY`"
                 challenge = {"www-authenticate": "Bearer"}
@@ -60,7 +60,7 @@ class RateLimit:
         self._rate = RateLimitItemPerMinute(per_minute)
         self._window = MovingWindowRateLimiter(MemoryStorage())
 
-    def admit(self, call: Request) -> None:
+    def admit(self, call: Call) -> None:
         """Count a request, or raise a 429 that says when to come back."""
         client = _client(call)
         if self._rate.amount and not self._window.hit(self._rate, client):
@@ -70,7 +70,7 @@ class RateLimit:
             raise ApiError(429, "rate_limit_exceeded", message, headers={"retry-after": str(wait)})
 
 
-def _client(call: Request) -> str:
+def _client(call: Call) -> str:
     name = str((call.scope.get("client") or [""])[0])
     try:
         address = ipaddress.IPv6Address(name)

@@ -21,6 +21,7 @@ def serve(services: Services, address: Address, trusted_proxies: Sequence[str]) 
     log.setLevel(logging.INFO)
     config = uvicorn.Config(
         build_app(services),
+        interface="asgi3",
         log_config=None,
         access_log=False,
         server_header=False,

@@ -161,7 +161,7 @@ class Upstream:
             return {"authorization": f"Bearer {self._settings.upstream_key}"}
         if self._settings.api_key:
             return {}
-        given = {name: call.headers.get(name) for name in _CREDENTIALS}
+        given = {name: call.header(name) for name in _CREDENTIALS}
         if not all(value.isascii() and value.isprintable() for value in given.values() if value):
             raise InputError(f"the API key must be plain ASCII; or set {UPSTREAM_KEY_VARIABLE}")
         return {name: value for name, value in given.items() if value}

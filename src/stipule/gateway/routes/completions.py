@@ -24,7 +24,7 @@ def _route(protocol: Protocol) -> Route:
         services = call.services
         services.needed_upstream()
         body, policy = await call.record(), services.policy.current
-        named = call.headers.get("x-stipule-mode", "").encode("latin-1").decode(errors="replace")
+        named = call.header("x-stipule-mode", "").encode("latin-1").decode(errors="replace")
         mode = policy.mode_for(named, "the header X-Stipule-Mode")
         checks = checks_for(services.settings, mode, policy.facts, read(takes, body).stipule)
         body.pop("stipule", None)
