@@ -102,3 +102,4 @@ class Mode:
     rules: tuple[Rule, ...]
     declared: tuple[Op, ...]
     exposed: dict[str, Op]
+    starts_in: str | None

@@ -15,7 +15,7 @@ TABLES: dict[str, tuple[str, ...]] = {
     "id_step": ("value",),  # the fact ids' automaton: for each state, a byte for each ASCII one
     "term": ("start", "length", "anchor_end", "owner", "tag", "stem"),
     "title": ("term",),  # a section's name; the term's owner is the section
-    "tag": ("string",),  # a block's tag
+    "tag": ("string", "is_thought", "is_implied"),  # a block's; replies start in an implied one
     "class": ("ascii0", "ascii1", "ascii2", "ascii3", "start", "ranges"),
     "state": ("kind", "argument", "next"),  # of a pattern's reversed automaton
     "matcher": ("is_pattern", "entry"),
@@ -44,6 +44,7 @@ UNITS = (
     "question",
     "statement",
     "bullet",
+    "list_item",
     "entry",
     "heading",
     "row",
@@ -61,9 +62,10 @@ UNITS = (
     "fact_id",
     "unknown_id",
     "unclosed",
+    "block",
+    "thought",
     # The runtime reads these; rules reach them only through their own declarations.
     "section",
-    "block",
     "block_body",
 )
 
@@ -101,6 +103,14 @@ class Assertion(IntEnum):
     NO_WORD_EDGE = 6
 
 
+class Sight(IntEnum):
+    """Where a match counts. The last is for masks, which must cover a value however it is marked."""
+
+    PROSE = 0
+    ANYWHERE = 1
+    THROUGH_MARKS = 2
+
+
 class PartKind(IntEnum):
     """The pieces of a message."""
 
@@ -135,6 +145,7 @@ class Level(IntEnum):
 ENUMS = {
     "STATE": StateKind,
     "ASSERT": Assertion,
+    "SIGHT": Sight,
     "PART": PartKind,
     "JSON": JsonKind,
     "LEVEL": Level,

@@ -15,6 +15,7 @@ from stipule.runtime.spec import ModeSpec
 
 # From here on, a copy of the text costs more than the calls that avoid one.
 _LARGE = 1 << 15
+_HAS_BARE = lib.STIPULE_HAS_BARE
 
 _read, _judge, _unpack = lib.stipule_read, lib.stipule_judge, ffi.unpack
 
@@ -86,14 +87,20 @@ class Scan:
         if (scan := self._scan) is not None:
             view = data
             if view_size or size >= _LARGE:
-                take = _unpack if size < _LARGE else ffi.buffer
-                view = take(self.workspace.view, view_size - 1 if view_size else size)
+                view = self._view(view_size % _HAS_BARE - 1 if view_size else size)
             try:
                 scan(view, on_match, 0, self._matches, self._scratch)
+                if view_size > _HAS_BARE and (size := lib.stipule_read_bare(self.workspace)):
+                    scan(self._view(size), on_match, 0, self._matches, self._scratch)
             except MemoryError:
                 raise _out_of_memory() from None
         if context.references is not None or context.finish_reason is not None:
             self._inform(context)
+
+    def _view(self, size: int) -> Any:
+        if size < 0:
+            raise _out_of_memory()
+        return (_unpack if size < _LARGE else ffi.buffer)(self.workspace.view, size)
 
     def _attach(self, data: bytes, blocks: Blocks) -> bytes:
         for tag, content in encode_blocks(blocks, self.spec.tags):
@@ -108,8 +115,8 @@ class Scan:
         references, finish_reason = context.references, context.finish_reason
         if not isinstance(finish_reason, str | None):
             raise wrong_type("finish_reason", "a string", finish_reason)
-        reasons = self.spec.finish_reasons
-        finish = reasons.index(finish_reason) if finish_reason in reasons else NONE
+        reasons, reason = self.spec.finish_reasons, finish_reason and finish_reason.lower()
+        finish = reasons.index(reason) if reason in reasons else NONE
         self._unknown = b""
         if references is not None:
             check_references(references)

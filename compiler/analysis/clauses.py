@@ -11,7 +11,7 @@ from stipule.compiler.problems import Problems, mistake
 from stipule.grammar.syntax import Node, Token
 from stipule.runtime.errors import did_you_mean
 from stipule.runtime.operations import CONDITION, SPANS
-from stipule.runtime.program import PartKind
+from stipule.runtime.program import PartKind, Sight
 from stipule.runtime.spec import LAST_PHASE, Example, Fix, FixKind, Reprompt
 
 # What each fix takes after `with`: nothing, or something of these kinds.
@@ -34,7 +34,8 @@ def lower_rule(node: Node, scope: Scope, lowering: Lowering, problems: Problems)
 class _RuleLowering:
     def __init__(self, node: Node, scope: Scope, lowering: Lowering, problems: Problems) -> None:
         self._node, self._scope, self._lowering, self._problems = node, scope, lowering, problems
-        self._anywhere = any(fix.name == "mask" for fix in self._clauses("fix"))
+        masks = any(fix.name == "mask" for fix in self._clauses("fix"))
+        self._sight = Sight.THROUGH_MARKS if masks else Sight.PROSE
 
     def _clauses(self, *keywords: str) -> list[Node]:
         return [clause for clause in self._node.children if clause.keywords[0] in keywords]
@@ -111,7 +112,7 @@ class _RuleLowering:
         return tuple(checks)
 
     def _expect(self, wanted: str, node: Node) -> ir.Op:
-        return self._lowering.expect(wanted, node, self._scope, anywhere=self._anywhere)
+        return self._lowering.expect(wanted, node, self._scope, sight=self._sight)
 
     def _check(self, each: Node | None, clause: Node, message: Node | None) -> ir.Check:
         problems = Problems()
@@ -132,7 +133,7 @@ class _RuleLowering:
             listing = test or ir.Op("HAS_ALL", ir.Terms(()))
             with problems.collecting():
                 parts = message_parts(
-                    message.tokens[0], listing, self._scope, self._lowering, anywhere=self._anywhere
+                    message.tokens[0], listing, self._scope, self._lowering, sight=self._sight
                 )
         problems.raise_if_any()
         each_text = each.place.one_line if each else ""
@@ -142,7 +143,7 @@ class _RuleLowering:
         node = clause.children[0]
         if clause.keywords[0] == "require":
             return negation(self._expect(CONDITION, node))
-        op = self._lowering.lower(node, self._scope, anywhere=self._anywhere)
+        op = self._lowering.lower(node, self._scope, sight=self._sight)
         return op if op.type == SPANS else self._expect(CONDITION, node)
 
     def _default_message(self, clause: Node) -> str:

@@ -13,7 +13,7 @@ from stipule.grammar.syntax import Node, Token
 from stipule.runtime.diagnostics import CompileError
 from stipule.runtime.errors import did_you_mean
 from stipule.runtime.operations import CONDITION, NUMBER, OPERATIONS, SPANS
-from stipule.runtime.program import MAX_COST, MAX_DEPTH, UNITS, JsonKind
+from stipule.runtime.program import MAX_COST, MAX_DEPTH, UNITS, JsonKind, Sight
 
 REPLY = Op("UNIT", "reply")
 BUILT_IN = {
@@ -40,7 +40,7 @@ _TYPE_HINTS = {
 @dataclass(frozen=True)
 class _Context:
     scope: Scope
-    anywhere: bool
+    sight: Sight
 
 
 def negation(op: Op) -> Op:
@@ -67,31 +67,31 @@ class Lowering:
 
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
-        self._defined: dict[tuple[Node, bool], Op | CompileError] = {}
+        self._defined: dict[tuple[Node, Sight], Op | CompileError] = {}
         self._defining: list[Node] = []
         self._depth = 0
         self.used: set[Node] = set()
         self.written: dict[Op, Node] = {}
 
-    def lower(self, node: Node, scope: Scope, *, anywhere: bool = False) -> Op:
+    def lower(self, node: Node, scope: Scope, *, sight: Sight = Sight.PROSE) -> Op:
         """Lower an expression of any type."""
-        return self._any(node, _Context(scope, anywhere))
+        return self._any(node, _Context(scope, sight))
 
-    def expect(self, wanted: str, node: Node, scope: Scope, *, anywhere: bool = False) -> Op:
+    def expect(self, wanted: str, node: Node, scope: Scope, *, sight: Sight = Sight.PROSE) -> Op:
         """Lower an expression that must have one type."""
-        return _as_type(wanted, self.lower(node, scope, anywhere=anywhere), node)
+        return _as_type(wanted, self.lower(node, scope, sight=sight), node)
 
-    def definition(self, node: Node, scope: Scope, *, anywhere: bool) -> Op:
+    def definition(self, node: Node, scope: Scope, *, sight: Sight) -> Op:
         """Lower a definition in the scope where it was written."""
-        if (node, anywhere) not in self._defined:
+        if (node, sight) not in self._defined:
             self._defining.append(node)
             try:
-                self._defined[node, anywhere] = self._define(node, _Context(scope, anywhere))
+                self._defined[node, sight] = self._define(node, _Context(scope, sight))
             except CompileError as error:
-                self._defined[node, anywhere] = error
+                self._defined[node, sight] = error
             finally:
                 self._defining.pop()
-        found = self._defined[node, anywhere]
+        found = self._defined[node, sight]
         if isinstance(found, CompileError):
             raise CompileError(found.diagnostics)
         return found
@@ -117,7 +117,7 @@ class Lowering:
                 entries += [(text, stem or stems) for text, stem in self._terms(item, at).entries]
             if len(entries) > MAX_TERMS:
                 raise mistake(item.place, f"this list is over the limit of {MAX_TERMS:,} terms")
-        return Op("MATCH", Terms(tuple(dict.fromkeys(entries))), at.anywhere)
+        return Op("MATCH", Terms(tuple(dict.fromkeys(entries))), at.sight)
 
     def _any(self, node: Node, at: _Context) -> Op:
         too_large = "this expression is too large once its names are spelled out"
@@ -179,7 +179,7 @@ class Lowering:
             raise mistake(node.place, f"`{node.name}` is defined by itself", "break the circle")
         if found:
             self.used.add(found[0])
-            return self.definition(*found, anywhere=at.anywhere)
+            return self.definition(*found, sight=at.sight)
         if node.name in BUILT_IN:
             return BUILT_IN[node.name]
         hint = did_you_mean(node.name, [*at.scope.names("name"), *BUILT_IN])
@@ -187,7 +187,7 @@ class Lowering:
         raise mistake(node.place, f"unknown name `{node.name}`", hint)
 
     def _lower_string(self, node: Node, at: _Context) -> Op:
-        return Op("MATCH", Terms(((checked_term(node.name, node.place), False),)), at.anywhere)
+        return Op("MATCH", Terms(((checked_term(node.name, node.place), False),)), at.sight)
 
     def _lower_regex(self, node: Node, at: _Context) -> Op:
         return _pattern(node.tokens[0], at)
@@ -199,7 +199,7 @@ class Lowering:
         return self._any(node.children[0], at)
 
     def _lower_anywhere(self, node: Node, at: _Context) -> Op:
-        return self._typed(node, replace(at, anywhere=True), SPANS)[0]
+        return self._typed(node, replace(at, sight=max(at.sight, Sight.ANYWHERE)), SPANS)[0]
 
     def _lower_or(self, node: Node, at: _Context) -> Op:
         ops = self._all(node.children, at)
@@ -288,7 +288,7 @@ class Lowering:
 
 
 def _pattern(token: Token, at: _Context) -> Op:
-    return Op("MATCH", Pattern(token.text, parse_regex(token.place), token.place), at.anywhere)
+    return Op("MATCH", Pattern(token.text, parse_regex(token.place), token.place), at.sight)
 
 
 def _reach(node: Node) -> int:

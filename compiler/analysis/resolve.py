@@ -7,11 +7,13 @@ from stipule.compiler.analysis.clauses import lower_rule
 from stipule.compiler.analysis.lower import Lowering
 from stipule.compiler.analysis.names import DEFINITIONS, Scope
 from stipule.compiler.problems import Problems, mistake
+from stipule.compiler.reading import declarations, thought_tags
 from stipule.compiler.sources import BUILTIN, Sources, at_place, beside
 from stipule.grammar.parser import parse
 from stipule.grammar.syntax import Node, Place, Source, Token
 from stipule.runtime.errors import did_you_mean
 from stipule.runtime.operations import SPANS
+from stipule.runtime.program import Sight
 from stipule.runtime.spec import SEVERITIES, mode_key
 
 MAX_IMPORT_DEPTH = 32
@@ -26,6 +28,7 @@ class _Body:
     rules: dict[str, ir.Rule] = field(default_factory=dict)
     declared: list[ir.Op] = field(default_factory=list)
     exposed: dict[str, ir.Op] = field(default_factory=dict)
+    starts_in: str | None = None
 
 
 @dataclass(frozen=True)
@@ -106,7 +109,7 @@ class _Resolver:
         declared = []
         for node in scope.node.all(*DEFINITIONS):
             with self._problems.collecting():
-                op = self._lowering.definition(node, scope, anywhere=False)
+                op = self._lowering.definition(node, scope, sight=Sight.PROSE)
                 if node.kind in ("section", "block"):
                     declared.append(op)
         return declared
@@ -157,6 +160,7 @@ class _Resolver:
         body.scope.outer.append(source.scope)
         body.declared += [op for op in source.declared if op not in body.declared]
         body.exposed |= source.exposed
+        body.starts_in = source.starts_in or body.starts_in
         for code, rule in source.rules.items():
             if (kept := body.rules.setdefault(code, rule)).place != rule.place:
                 self._report_twice(rule, kept)
@@ -184,16 +188,36 @@ class _Resolver:
         for name in (name for node in scope.node.all("expose") for name in node.children):
             with self._problems.collecting():
                 body.exposed[name.name] = self._lowering.expect(SPANS, name, scope)
+        for node in scope.node.all("opening"):
+            with self._problems.collecting():
+                self._start_in(body, node.children[0])
+
+    def _start_in(self, body: _Body, name: Node) -> None:
+        op = self._lowering.lower(name, body.scope)
+        if not isinstance(block := next(iter(op.operands), None), ir.Block):
+            hint = "name a block of reasoning, as in `block think`"
+            raise mistake(name.place, f"a reply can only start in a block, not `{name.name}`", hint)
+        body.starts_in = block.tag
+        body.declared.append(op)
+
+    def _implied_rules(self, body: _Body) -> dict[str, ir.Rule]:
+        thoughts = [ir.Block(tag) for tag in thought_tags()]
+        if not body.starts_in and not any(op.operands[0] in thoughts for op in body.declared):
+            return {}
+        group = declarations("reasoning")["something_to_show"]
+        return self._body(group, Scope(group), group.place).rules
 
     def _mode(self, node: Node, body: _Body) -> ir.Mode:
+        implied = {c: rule for c, rule in self._implied_rules(body).items() if c not in body.rules}
         return ir.Mode(
             name=node.name,
             place=node.tokens[0].place,
             doc=node.doc,
             aliases=tuple(body.aliases),
-            rules=_in_running_order(body.rules, self._problems),
+            rules=_in_running_order(body.rules | implied, self._problems),
             declared=tuple(body.declared),
             exposed=body.exposed,
+            starts_in=body.starts_in,
         )
 
     def _check_names(self, modes: list[ir.Mode]) -> None:

@@ -10,7 +10,7 @@ from stipule.compiler.problems import Problems, mistake
 from stipule.grammar.parser import parse_expression
 from stipule.grammar.syntax import Place, Token
 from stipule.runtime.operations import CONDITION, NUMBER
-from stipule.runtime.program import PartKind
+from stipule.runtime.program import PartKind, Sight
 
 _PIECE = re.compile(r"\{\{|\}\}|\{([^{}]+)\}|[{}]|[^{}]+")
 _OF_THE_FINDING = {"match": PartKind.MATCH, "key": PartKind.KEY, "missing": PartKind.MISSING}
@@ -45,7 +45,7 @@ def _listing_test(op: ir.Op) -> ir.Op | None:
 
 
 def message_parts(
-    token: Token, test: ir.Op, scope: Scope, lowering: Lowering, *, anywhere: bool
+    token: Token, test: ir.Op, scope: Scope, lowering: Lowering, *, sight: Sight
 ) -> list[ir.Part]:
     """Lower a message, whose placeholders the kernel fills in for each finding."""
     parts: list[ir.Part] = []
@@ -63,7 +63,7 @@ def message_parts(
                 node = parse_expression(text, place)
                 constant = _constant_text(lowering.lower(node, scope))
                 if constant is None:
-                    number = lowering.expect(NUMBER, node, scope, anywhere=anywhere)
+                    number = lowering.expect(NUMBER, node, scope, sight=sight)
                     parts.append((PartKind.NUMBER, number))
                 else:
                     parts.append((PartKind.TEXT, constant))

@@ -7,8 +7,7 @@ from stipule.compiler.emit.tables import Tables
 from stipule.compiler.patterns.regex import Chain, Chars, Choice, Regex, Repeat, parse_regex
 from stipule.compiler.patterns.signals import ascii_members
 from stipule.compiler.problems import mistake
-from stipule.compiler.sources import BUILTIN, Sources
-from stipule.grammar.parser import parse
+from stipule.compiler.reading import declarations
 from stipule.runtime.program import LONGEST_LISTED_WORD, WORD_LISTS
 
 _COMPLETE = 0x80
@@ -25,8 +24,7 @@ def add_language(tables: Tables) -> None:
 
 @cache
 def _language() -> tuple[list[tuple[str, int]], bytes]:
-    source = Sources(None).read(f"{BUILTIN}language/english.stip")
-    declared = {node.name: node for node in parse(source).children}
+    declared = declarations("english")
     listed = [(w, kind) for kind, name in enumerate(WORD_LISTS) for w in declared[name].children]
     for word, _ in listed:
         if len(word.name.encode()) > LONGEST_LISTED_WORD:

@@ -10,6 +10,7 @@ from stipule.compiler import ir
 from stipule.compiler.emit.database import build_database
 from stipule.compiler.emit.describe import describe_rule
 from stipule.compiler.emit.language import add_language
+from stipule.compiler.reading import thought_tags
 from stipule.compiler.emit.tables import Tables
 from stipule.compiler.patterns.automaton import Automata
 from stipule.compiler.patterns.signals import Anchors, Signal, pattern_signal, spellings
@@ -65,6 +66,7 @@ class _Emitter:
             rules=rules,
             tags=list(self._tags),
             finish_reasons=list(self._finish_reasons),
+            starts_in=mode.starts_in,
             looks_anywhere=self._looks_anywhere,
             exposed=exposed,
             terms={
@@ -108,7 +110,7 @@ class _Emitter:
         if isinstance(operand, int):
             return [int(operand)]
         if op.name == "FINISH":
-            return [_numbered(self._finish_reasons, operand)]
+            return [_numbered(self._finish_reasons, operand.lower())]
         return [UNITS.index(operand) if op.name == "UNIT" else self._string(operand)]
 
     def _matcher_operands(self, op: ir.Op, matcher: ir.Terms | ir.Pattern) -> list[int]:
@@ -168,7 +170,8 @@ class _Emitter:
 
     def _write_layout(self) -> None:
         for tag in self._tags:
-            self._tables.add("tag", self._string(tag))
+            is_implied = tag == self._mode.starts_in
+            self._tables.add("tag", self._string(tag), is_implied or tag in thought_tags(), is_implied)
         for section, index in self._sections.items():
             for spelling in (spelling for title in section.titles for spelling in spellings(title)):
                 self._tables.add("title", self._term(spelling, 0, index, 0, False))

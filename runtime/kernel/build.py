@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from html.entities import html5
 from pathlib import Path
 
 from cffi import FFI
@@ -51,11 +52,19 @@ def generated_tables() -> str:
     return "\n".join(lines) + "\n"
 
 
+def generated_entities() -> str:
+    """Spell HTML's named characters in C, in the order of their names."""
+    codes = {name[:-1]: ord(text[0]) for name, text in html5.items() if name.endswith(";")}
+    rows = ",\n".join(f'{{{code}, "{name}"}}' for name, code in sorted(codes.items()))
+    return f"static const struct {{ uint32_t code; char name[32]; }} ENTITIES[] = {{\n{rows}}};\n"
+
+
 def write_generated(folder: Path) -> None:
     """Write the derived headers into `folder`."""
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "generated.h").write_text(generated_header())
     (folder / "generated_unicode.h").write_text(generated_tables())
+    (folder / "generated_entities.h").write_text(generated_entities())
 
 
 def c_files(sources: Path) -> list[Path]:

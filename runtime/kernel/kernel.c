@@ -10,8 +10,9 @@ typedef struct {
     stipule_workspace shown;
     jmp_buf out_of_memory;
     uint32_t largest_size;
-    reader reply;
-    matching matches;
+    bool has_masks;
+    reader reply, bare;
+    matching matches, bare_matches;
     evaluation rules;
     settling stream;
 } workspace;
@@ -29,8 +30,8 @@ void *grow(jmp_buf *out_of_memory, void *at, uint32_t *capacity, size_t needed, 
 }
 
 static void release_buffers(workspace *w) {
-    release_reader(&w->reply);
-    release_matching(&w->matches);
+    release_reader(&w->reply), release_reader(&w->bare);
+    release_matching(&w->matches), release_matching(&w->bare_matches);
     release_evaluation(&w->rules);
     RELEASE(w->shown.matches), RELEASE(w->stream.horizons);
     w->largest_size = 0;
@@ -38,12 +39,17 @@ static void release_buffers(workspace *w) {
 
 static bool set_up_stages(workspace *w) {
     const program p = w->reply.program;
-    w->reply.out_of_memory = &w->out_of_memory;
+    w->reply.out_of_memory = w->bare.out_of_memory = &w->out_of_memory;
     w->matches = (matching){&w->out_of_memory, p, &w->reply, &w->shown.matches};
+    w->bare.program = p;
+    w->bare_matches = (matching){&w->out_of_memory, p, &w->bare, &w->shown.matches, 0, SIZE_MAX};
+    for (const node_row *node = p.node; node < p.node + p.node_count; node++)
+        w->has_masks |= node->op == OP_MATCH && node->b == SIGHT_THROUGH_MARKS && p.matcher[node->a].is_pattern;
     w->rules = (evaluation){&w->out_of_memory, p, &w->reply, &w->matches};
     w->stream = (settling){&w->out_of_memory, p, &w->reply, &w->matches, &w->rules};
     index_word_lists(&w->reply);
     return (w->matches.hits = calloc(p.matcher_count + 1, sizeof(spans))) &&
+           (w->bare_matches.hits = calloc(p.matcher_count + 1, sizeof(spans))) &&
            (w->rules.results = calloc(p.node_count + 1, sizeof(spans))) &&
            (w->rules.ready = calloc(p.node_count + 1, sizeof(spans *))) &&
            (w->rules.fired = calloc(p.rule_count + 1, sizeof(bool)));
@@ -61,7 +67,7 @@ void stipule_close(stipule_workspace *shown) {
     workspace *w = (workspace *)shown;
     if (!w) return;
     release_buffers(w);
-    free(w->reply.pending.at), free(w->reply.program.words), free(w->matches.hits);
+    free(w->reply.pending.at), free(w->reply.program.words), free(w->matches.hits), free(w->bare_matches.hits);
     free(w->rules.results), free(w->rules.ready), free(w->rules.fired);
     free(w);
 }
@@ -88,7 +94,7 @@ int64_t stipule_read(stipule_workspace *shown, const char *input, size_t size, i
     w->largest_size = MAX(w->largest_size, (uint32_t)size);
 
     w->shown.matches.count = 0;
-    w->matches.placed = false;
+    w->matches.placed = false, w->matches.bare = NULL, w->matches.last_report = SIZE_MAX;
     w->rules.walked.start = w->rules.finish = NONE;
     memset(w->rules.ready, 0, reply->program.node_count * sizeof *w->rules.ready);
     read_reply(&w->reply, input, (uint32_t)size);
@@ -96,7 +102,17 @@ int64_t stipule_read(stipule_workspace *shown, const char *input, size_t size, i
 
     w->shown.view = (const char *)reply->text;
     uint32_t to_scan = scan_attached ? reply->size : reply->end;
+    if (reply->disguised || w->has_masks) return STIPULE_HAS_BARE | ((int64_t)to_scan + 1);
     return reply->text == reply->input && to_scan == size ? 0 : (int64_t)to_scan + 1;
+}
+
+int64_t stipule_read_bare(stipule_workspace *shown) {
+    ENTER(shown, STIPULE_NO_MEMORY);
+    if (!read_bare(&w->reply, &w->bare)) return 0;
+    w->matches.last_report = w->bare_matches.first_report = w->shown.matches.count;
+    w->matches.bare = &w->bare_matches, w->bare_matches.placed = false;
+    w->shown.view = (const char *)w->bare.text;
+    return w->bare.size;
 }
 
 static int64_t hand_over(workspace *w) {

@@ -11,7 +11,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { STIPULE_NO_MEMORY = -1, STIPULE_TOO_LONG = -2 };
+enum { STIPULE_NO_MEMORY = -1, STIPULE_TOO_LONG = -2, STIPULE_HAS_BARE = 0x40000000 };
 
 typedef struct {
     uint32_t signal, end;
@@ -41,9 +41,13 @@ void stipule_set_portable(stipule_workspace *workspace, int portable);
 int stipule_attach(stipule_workspace *workspace, uint32_t tag, size_t start, size_t end);
 
 /* Take in a reply. `input` must outlive the calls that follow. Returns 0 if the scan should read
- * `input` itself, or else one more than the number of bytes of `view` to scan. */
+ * `input` itself, or else one more than the number of bytes of `view` to scan, to which
+ * STIPULE_HAS_BARE is added if `stipule_read_bare` should follow that scan. */
 int64_t stipule_read(stipule_workspace *workspace, const char *input, size_t size,
                      int scan_attached);
+
+/* Put the reply without Markdown's marks in `view`, and return how many bytes of it to scan. */
+int64_t stipule_read_bare(stipule_workspace *workspace);
 
 /* Write the reply's fact ids in plain form, each followed by a space. Returns the size. */
 int64_t stipule_fact_ids(stipule_workspace *workspace);

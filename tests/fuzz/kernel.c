@@ -29,7 +29,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
 
 static void report_matches(workspace *w, uint32_t step) {
     stipule_matches *matches = &w->shown.matches;
-    matches->capacity = (size_t)w->reply.size * 8 + 1;
+    matches->capacity = matches->count + (size_t)w->reply.size * 8 + 1;
     matches->at = realloc(matches->at, matches->capacity * sizeof *matches->at);
     for (uint32_t end = 1, signal = step; end <= w->reply.size; end++)
         for (int i = 0; i < 8; i++)
@@ -64,8 +64,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         text[data[2]] = text[length - 1] = '\n';
         stipule_attach(&w->shown, 0, data[2] + 1u, length - 1);
     }
-    stipule_read(&w->shown, text, length, data[1] & 4);
+    bool has_bare = stipule_read(&w->shown, text, length, data[1] & 4) > STIPULE_HAS_BARE;
     report_matches(w, data[3]);
+    if (has_bare && stipule_read_bare(&w->shown)) report_matches(w, data[3]);
     stipule_fact_ids(&w->shown);
     stipule_inform(&w->shown, data[3] % 2, "\1\0\1", 3);
     stipule_judge(&w->shown, levels, 3, data[1] & 16);

@@ -17,6 +17,11 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 TEXT = 'Notes: a b. "Hi" [1] <d>{"xs": [1]}</d>\n- é 12?'
+MARKED = [
+    '<think>a</think> {"a": ["b\\n\\u00e9 `c`", 1, true]}',
+    "```md\n> 1. ```py\n>    x\n>    ```\na | b\n-|-\n`c` | &amp; \\* d**e**\n```",
+    '[![a](<b c> "d")](/e) [f][1] <a href="//g">h</a> <ij:k>\n\n[1]: /l "m"\nn</think>',
+]
 
 
 def write_seeds(folder, seeds):
@@ -33,7 +38,8 @@ def fuzz_kernel(work, corpus, options):
     for number, mode in enumerate(modes):
         (work / f"{number}.program").write_bytes(mode.program)
     lines = (ROOT / "tests" / "cases" / "modes.jsonl").read_text(encoding="utf-8").splitlines()
-    texts = [TEXT] * len(modes) + [json.loads(line)["text"][-600:] for line in lines]
+    texts = [text for text in (TEXT, *MARKED) for _ in modes]
+    texts += [json.loads(line)["text"][-600:] for line in lines]
     write_seeds(
         corpus, (bytes([n % 256, *[0] * 11]) + text.encode() for n, text in enumerate(texts))
     )

@@ -10,6 +10,7 @@ static inline bool is_alnum(uint32_t c) { return is_alpha(c) || is_digit(c); }
 static inline bool is_space(uint32_t c) { return c == ' ' || c - '\t' < 5; }
 static inline bool is_indent(uint32_t c) { return c == ' ' || c == '\t'; }
 static inline bool is_emphasis(uint32_t c) { return c == '*' || c == '_'; }
+static inline bool is_punctuation(uint32_t c) { return c - '!' < 94 && !is_alnum(c); }
 static inline bool is_continuation(uint8_t c) { return (c & 0xC0) == 0x80; }
 static inline uint8_t lower(uint8_t c) { return is_upper(c) ? c + 32 : c; }
 
@@ -21,6 +22,9 @@ bool is_capital(uint32_t code);
 bool is_unspaced(uint32_t code);
 uint32_t fold_wide(uint32_t code);
 uint32_t plain_form(uint32_t code);
+/* Each of these gives a size of 0 where there is none. */
+character read_entity(const uint8_t *text, uint32_t at, uint32_t end);
+character read_json_escape(const uint8_t *text, uint32_t at, uint32_t end);
 void append_character(jmp_buf *out_of_memory, bytes *to, uint32_t code);
 
 static inline character decode(const uint8_t *text, uint32_t at, uint32_t end) {

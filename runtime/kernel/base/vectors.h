@@ -58,6 +58,17 @@ static inline uint32_t starting_before(const spans *list, uint32_t at) {
     return low + 1;
 }
 
+static inline int by_place(const void *a, const void *b) {
+    const span *first = a, *second = b;
+    if (first->start != second->start) return first->start < second->start ? -1 : 1;
+    return (first->end < second->end) - (first->end > second->end);
+}
+
+/* Leftmost first, and then longest. */
+static inline void sort_spans(spans *list) {
+    if (list->count > 1) qsort(list->at, list->count, sizeof(span), by_place);
+}
+
 static inline const span *span_around(const spans *list, uint32_t at) {
     uint32_t before = starting_before(list, at + 1);
     return before && at < list->at[before - 1].end ? &list->at[before - 1] : NULL;

@@ -15,19 +15,6 @@ static uint32_t skip_blank(const source *s, uint32_t at) {
     return at;
 }
 
-static uint32_t hex_escape(const source *s, uint32_t at) {
-    uint32_t code = 0;
-    if (at_or_zero(s, at) != '\\' || at_or_zero(s, at + 1) != 'u') return NONE;
-    for (uint32_t i = 2; i < 6; i++) {
-        uint8_t c = lower(at_or_zero(s, at + i));
-        if (!is_digit(c) && (c < 'a' || c > 'f')) return NONE;
-        code = code * 16 + (is_digit(c) ? c - '0' : c - 'a' + 10);
-    }
-    return code;
-}
-
-static const char ESCAPES[] = "\"\\/bfnrt", ESCAPED[] = "\"\\/\b\f\n\r\t";
-
 /* A mask whose lowest bit marks the first quote, backslash or control character of eight bytes. */
 static uint64_t specials(const uint8_t *at) {
     const uint64_t ones = 0x0101010101010101;
@@ -45,9 +32,9 @@ static uint32_t skip_string(const source *s, uint32_t at) {
         uint8_t c;
         while ((c = at_or_zero(s, at)) >= ' ' && c != '"' && c != '\\') at++;
         if (c != '\\') return c == '"' ? at + 1 : 0;
-        if (memchr(ESCAPES, at_or_zero(s, at + 1), sizeof ESCAPES - 1)) at += 2;
-        else if (hex_escape(s, at) != NONE) at += 6;
-        else return 0;
+        uint32_t size = read_json_escape(s->text, at, s->end).size;
+        if (!size) return 0;
+        at += size;
     }
 }
 
@@ -128,6 +115,7 @@ static source value_of(evaluation *w, span s) {
     uint32_t block = s.tag < TAG_MEMBER ? block_index(w, s) : NONE;
     if (block != NONE) s = w->reply->unit[UNIT_BLOCK_BODY].at[block];
     else if (s.start < w->reply->end) s.end = MIN(s.end, w->reply->end);
+    if (block == NONE && !s.start && s.end > w->reply->opening) s.start = w->reply->opening;
     source found = source_of(w, s);
     if (s.tag == TAG_MEMBER) {
         uint32_t value = skip_key(&found, found.start);
@@ -188,12 +176,9 @@ void json_key(evaluation *w, span member, bytes *key) {
         uint32_t plain_end = escape ? (uint32_t)(escape - s.text) : end - 1;
         append(w, key, s.text + at, plain_end - at);
         if (!escape) return;
-        uint32_t code = hex_escape(&s, at = plain_end), low = hex_escape(&s, at + 6);
-        at += code == NONE ? 2 : 6;
-        if (code == NONE) code = (uint8_t)ESCAPED[strchr(ESCAPES, escape[1]) - ESCAPES];
-        if (code - 0xD800 < 0x400 && low - 0xDC00 < 0x400)
-            code = 0x10000 + ((code - 0xD800) << 10) + (low - 0xDC00), at += 6;
-        append_character(w->out_of_memory, key, code);
+        character c = read_json_escape(s.text, plain_end, s.end);
+        append_character(w->out_of_memory, key, c.code);
+        at = plain_end + c.size;
     }
 }
 

@@ -51,11 +51,6 @@ static bool next_integer(const evaluation *w, uint32_t *at, uint32_t end, uint32
     return true;
 }
 
-static int by_start(const void *a, const void *b) {
-    uint32_t first = ((const span *)a)->start, second = ((const span *)b)->start;
-    return (first > second) - (first < second);
-}
-
 /* The distinct first numbers of the node's operand, in order, kept as the starts of spans. */
 static const spans *listed_numbers(evaluation *w, uint32_t node) {
     spans *listed = &w->results[node];
@@ -67,7 +62,7 @@ static const spans *listed_numbers(evaluation *w, uint32_t node) {
         uint32_t at = entries->at[i].start, number;
         if (next_integer(w, &at, entries->at[i].end, &number)) add_span(w, listed, number, number, 0);
     }
-    if (listed->count > 1) qsort(listed->at, listed->count, sizeof(span), by_start);
+    sort_spans(listed);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < listed->count; i++)
         if (!kept || listed->at[kept - 1].start != listed->at[i].start) listed->at[kept++] = listed->at[i];

@@ -5,11 +5,13 @@
 
 typedef struct { uint32_t state, end; } thread;
 
-typedef struct {
+typedef struct matching {
     jmp_buf *out_of_memory;
     program program;
     reader *reply;
     const stipule_matches *reported;
+    size_t first_report, last_report;
+    struct matching *bare; /* the same on the reply's bare form, if that was scanned too */
     bool placed, scanned_attached;
     spans *hits; /* for each matcher: every term found, or every end that the scan reported */
     spans candidates;
@@ -20,9 +22,9 @@ typedef struct {
 
 void release_matching(matching *w);
 const spans *matcher_hits(matching *w, uint32_t matcher);
-void select_matches(matching *w, uint32_t matcher, bool anywhere, spans *out);
+void select_matches(matching *w, uint32_t matcher, uint32_t sight, spans *out);
 void select_trailing(matching *w, uint32_t matcher, uint32_t visible_end, spans *out);
-uint32_t unfinished_match(matching *w, uint32_t matcher, uint32_t end);
+uint32_t unfinished_match(matching *w, uint32_t matcher, uint32_t sight, uint32_t end);
 
 /* For this stage's own files. */
 bool match_term(const reader *w, const term_row *term, uint32_t anchor_end, span *found);

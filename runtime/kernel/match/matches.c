@@ -17,11 +17,22 @@ static void add_end(matching *w, spans *ends, uint32_t at) {
     if (at == w->reply->size || !is_continuation(w->reply->text[at])) insert(w, ends, (span){at, at, 0});
 }
 
+/* Add matches in the bare form. A term has been read through any marks that disguise nothing. */
+static void add_bare(matching *w, spans *list, const spans *found, bool is_term) {
+    const reader *bare = w->bare->reply;
+    uint32_t count = list->count;
+    for (uint32_t i = 0; i < found->count; i++) {
+        span s = {input_offset(bare, found->at[i].start, false), input_offset(bare, found->at[i].end, true), found->at[i].tag};
+        if (s.start < s.end && (!is_term || next_set(w->reply->map[MAP_DISGUISE], s.start, s.end) < s.end)) PUSH(w, *list, s);
+    }
+    if (list->count > count) sort_spans(list);
+}
+
 static void place_matches(matching *w) {
     const program *p = &w->program;
     w->placed = true;
     for (uint32_t i = 0; i < p->matcher_count; i++) w->hits[i].count = 0;
-    for (size_t i = 0; i < w->reported->count; i++) {
+    for (size_t i = w->first_report; i < MIN(w->last_report, w->reported->count); i++) {
         stipule_match match = w->reported->at[i];
         if (match.signal >= p->signal_count || !match.end || match.end > w->reply->size) continue;
         const signal_row *signal = &p->signal[match.signal];
@@ -39,6 +50,8 @@ static void place_matches(matching *w) {
     }
     for (uint32_t i = 0; w->scanned_attached && i < p->matcher_count; i++)
         if (p->matcher[i].is_pattern) add_end(w, &w->hits[i], w->reply->end);
+    for (uint32_t i = 0; w->bare && i < p->matcher_count; i++)
+        if (!p->matcher[i].is_pattern) add_bare(w, &w->hits[i], matcher_hits(w->bare, i), true);
 }
 
 const spans *matcher_hits(matching *w, uint32_t matcher) {
@@ -53,17 +66,21 @@ static bool pattern_counts(const matching *w, span s) {
     return url && url->start == s.start;
 }
 
-void select_matches(matching *w, uint32_t matcher, bool anywhere, spans *out) {
+void select_matches(matching *w, uint32_t matcher, uint32_t sight, spans *out) {
     const matcher_row *row = &w->program.matcher[matcher];
     const spans *found = matcher_hits(w, matcher);
     if (row->is_pattern) {
         match_pattern(w, row->entry, found, &w->candidates);
         found = &w->candidates;
+        if (w->bare && sight == SIGHT_THROUGH_MARKS) {
+            match_pattern(w->bare, row->entry, matcher_hits(w->bare, matcher), &w->bare->candidates);
+            add_bare(w, &w->candidates, &w->bare->candidates, false);
+        }
     }
     for (uint32_t i = 0, reached = 0; i < found->count; i++) {
         span s = found->at[i];
         if (s.start < reached) continue;
-        if (!anywhere && !(row->is_pattern ? pattern_counts(w, s) : !bit_at(w->reply->map[MAP_HIDDEN], s.start))) continue;
+        if (sight == SIGHT_PROSE && !(row->is_pattern ? pattern_counts(w, s) : !bit_at(w->reply->map[MAP_HIDDEN], s.start))) continue;
         PUSH(w, *out, s);
         reached = s.end;
     }

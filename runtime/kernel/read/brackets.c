@@ -1,4 +1,4 @@
-/* Paired marks: citations, links, other square brackets, and quotes. */
+/* Paired marks: citations, other square brackets, and quotes. */
 #include "passes.h"
 
 static uint32_t digits_end(const reader *w, uint32_t at) {
@@ -46,16 +46,9 @@ static uint32_t read_citation(const reader *w, uint32_t at, reader *ids) {
     return peek(w, at) == ']' ? at + 1 : 0;
 }
 
-/* The end of the `(target)` or `(target "title")` at `at`, or 0. */
-static uint32_t target_end(const reader *w, uint32_t at) {
-    if (peek(w, at) != '(' || !(on(w, MAP_HIDDEN, at + 1) || peek(w, at + 1) == '<')) return 0;
-    uint32_t close = next_set(w->map[MAP_BRACKET], at + 1, w->end);
-    return peek(w, close) == ')' ? close + 1 : 0;
-}
-
+/* The brackets of a link are not on the map. */
 uint32_t citation_end(const reader *w, uint32_t at) {
-    uint32_t end = read_citation(w, at, NULL);
-    return end && !target_end(w, end) ? end : 0;
+    return on(w, MAP_BRACKET, at) ? read_citation(w, at, NULL) : 0;
 }
 
 static bool is_checkbox(const reader *w, uint32_t open, uint32_t close) {
@@ -64,28 +57,11 @@ static bool is_checkbox(const reader *w, uint32_t open, uint32_t close) {
     return !on(w, MAP_WORDY, open - 1) && (close + 1 == w->end || is_space(peek(w, close + 1)));
 }
 
-/* The end of `[text][name]`, or of the `[name]: URL` that defines it; or 0. */
-static uint32_t reference_link_end(reader *w, uint32_t open, uint32_t close) {
-    if (peek(w, close + 1) == ':' && (!open || w->text[open - 1] == '\n')) {
-        const span *url = span_around(&w->unit[UNIT_URL], skip_indent(w, close + 2));
-        return url ? url->end : 0;
-    }
-    if (peek(w, close + 1) != '[' || !is_lower(peek(w, close + 2)) || close == open + 1) return 0;
-    uint32_t end = next_set(w->map[MAP_BRACKET], close + 2, w->end);
-    return peek(w, end) == ']' ? end + 1 : 0;
-}
-
 /* Sort one pair of square brackets, and return where the search goes on. */
 static uint32_t take_pair(reader *w, uint32_t open, uint32_t close) {
-    uint32_t end = target_end(w, close + 1);
-    bool cites = !end && read_citation(w, open, NULL);
-    if (end || (!cites && (end = reference_link_end(w, open, close)))) {
-        add_span(w, &w->unit[UNIT_LINK], open - (peek(w, open - 1) == '!'), end, 0);
-        return end;
-    }
     if (is_checkbox(w, open, close)) return close + 1;
     add_span(w, &w->unit[UNIT_BRACKET], open, close + 1, 0);
-    if (cites) {
+    if (read_citation(w, open, NULL)) {
         uint32_t ids = w->unit[UNIT_FACT_ID].count;
         read_citation(w, open, w);
         add_span(w, &w->unit[UNIT_CITATION], open, close + 1, 0);
@@ -108,11 +84,6 @@ void find_brackets(reader *w) {
         }
         w->open_bracket = open;
     }
-    /* The last pair may yet turn out to be the text of a link. */
-    const spans *pairs = &w->unit[UNIT_BRACKET];
-    if (!pairs->count || !peek(w, LAST(*pairs).end) || !strchr("([:", w->text[LAST(*pairs).end])) return;
-    if (next_set(w->map[MAP_BRACKET], LAST(*pairs).end + 1, w->end) == w->end && LAST(*pairs).start >= LAST(*paragraphs).start)
-        w->open_bracket = MIN(w->open_bracket, LAST(*pairs).start);
 }
 
 /* Only the last passage counts: a stray bracket further up is no sign of a cut. */

@@ -8,7 +8,7 @@
 static uint64_t classes_of(uint8_t c) {
     return is_space(c) << MAP_SPACE | is_alnum(c) << MAP_LETTER | (c == '\n') << MAP_NEWLINE |
            (c == '.' || c == '!' || c == '?') << MAP_STOP |
-           (c == '`' || c == '~' || c == '<' || c == ':' || c == ']' || c == '.') << MAP_LEAD |
+           (c && strchr("`~<[\\]&|*:.", c)) << MAP_LEAD |
            (c == '[' || c == ']' || c == '(' || c == ')') << MAP_BRACKET |
            (c == '"' || c == '\'') << MAP_QUOTE | (c >= 0x80) << MAP_WIDE;
 }
@@ -33,6 +33,7 @@ static void classify_portably(uint64_t **map, const uint8_t *text, uint32_t firs
 #include <immintrin.h>
 
 #define IS(c) _mm256_cmpeq_epi8(v, _mm256_set1_epi8(c))
+#define BITS(found) ((uint64_t)(uint32_t)_mm256_movemask_epi8(found) << half)
 #define WITHIN(x, low, high) \
     (_mm256_cmpgt_epi8(x, _mm256_set1_epi8((low) - 1)) & \
      _mm256_cmpgt_epi8(_mm256_set1_epi8((high) + 1), x))
@@ -40,7 +41,7 @@ static void classify_portably(uint64_t **map, const uint8_t *text, uint32_t firs
 __attribute__((target("avx2")))
 static void classify_with_avx2(uint64_t **map, const uint8_t *text, uint32_t first, uint32_t count) {
     for (uint32_t word = first; word < first + count; word++) {
-        uint64_t bits[CLASSIFIED] = {0};
+        uint64_t bits[CLASSIFIED] = {0}, stars = 0, slashes = 0, colons = 0, ws = 0;
         for (int half = 0; half < 64; half += 32, text += 32) {
             __m256i v = _mm256_loadu_si256((const __m256i *)text);
             const __m256i found[CLASSIFIED] = {
@@ -48,14 +49,17 @@ static void classify_with_avx2(uint64_t **map, const uint8_t *text, uint32_t fir
                 [MAP_LETTER] = WITHIN(v | _mm256_set1_epi8(32), 'a', 'z') | WITHIN(v, '0', '9'),
                 [MAP_NEWLINE] = IS('\n'),
                 [MAP_STOP] = IS('.') | IS('!') | IS('?'),
-                [MAP_LEAD] = IS('`') | IS('~') | IS('<') | IS(':') | IS(']') | IS('.'),
+                [MAP_LEAD] = IS('`') | IS('~') | IS('<') | WITHIN(v, '[', ']') | IS('&') | IS('|'),
                 [MAP_BRACKET] = IS('[') | IS(']') | IS('(') | IS(')'),
                 [MAP_QUOTE] = IS('"') | IS('\''),
                 [MAP_WIDE] = v,
             };
-            for (int m = 0; m < CLASSIFIED; m++)
-                bits[m] |= (uint64_t)(uint32_t)_mm256_movemask_epi8(found[m]) << half;
+            for (int m = 0; m < CLASSIFIED; m++) bits[m] |= BITS(found[m]);
+            stars |= BITS(IS('*')), slashes |= BITS(IS('/')), colons |= BITS(IS(':')), ws |= BITS(IS('w') | IS('W'));
         }
+        /* The commonest leads count only in "www.", in ":/" and after a letter, or at an edge. */
+        bits[MAP_LEAD] |= (bits[MAP_STOP] & (ws << 1 | 1)) | (colons & (slashes >> 1 | 1ull << 63)) |
+                          (stars & ((bits[MAP_LETTER] | bits[MAP_WIDE]) << 1 | 1));
         for (int m = 0; m < CLASSIFIED; m++) map[m][word] = bits[m];
     }
 }
@@ -75,8 +79,7 @@ void classify(reader *w) {
     uint32_t whole = w->size / 64, words = whole + 1;
     RESERVE(w, w->map_store, (size_t)words * MAP_LIMIT);
     for (size_t m = 0; m < MAP_LIMIT; m++) w->map[m] = w->map_store.at + m * words;
-    memset(w->map[MAP_HIDDEN], 0, (size_t)words * 8);
-    memset(w->map[MAP_MARKUP], 0, (size_t)words * 8);
+    memset(w->map[MAP_HIDDEN], 0, (size_t)words * 8 * (MAP_WORDY - MAP_HIDDEN));
 
     void (*run)(uint64_t **, const uint8_t *, uint32_t, uint32_t) = classify_portably;
 #if defined(__x86_64__)

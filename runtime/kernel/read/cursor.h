@@ -19,21 +19,36 @@ static inline bool ends_heading(const reader *w, uint32_t line_break) {
     return skip_indent(w, headings->at[count - 1].end) == line_break;
 }
 
-/* Cross the gap between two words: spaces, emphasis marks, tags, and one line break at most. */
+/* A heading ends at its line's end, and a star that opens the next line is a bullet. */
+static inline bool only_wraps(const reader *w, uint32_t line_break) {
+    uint32_t first = line_break + 1;
+    while (is_indent(peek(w, first)) || peek(w, first) == '>') first++;
+    return !ends_heading(w, line_break) && !(peek(w, first) == '*' && is_indent(peek(w, first + 1)));
+}
+
+/* Whether a byte that is no space or emphasis may stand between two words of a phrase. */
+static inline bool joins_words(const reader *w, uint32_t at) {
+    uint8_t before = peek(w, at - 1), after = peek(w, at + 1);
+    switch (w->text[at]) {
+    case '-': return !is_space(before) && before != '-' && before != '>' && after != '-' && !is_indent(after);
+    case '~': return before == '~' || after == '~';
+    case '>': return opens_line(w, at);
+    default: return w->text[at] == '\\' && after == '\n';
+    }
+}
+
+/* Cross the gap between two words: spaces, a hyphen, Markdown's marks, tags, and one line break. */
 static inline uint32_t cross_gap(const reader *w, uint32_t at, uint32_t next_code, bool forward) {
-    uint32_t start = at, breaks = 0;
-    bool in_markup = on(w, MAP_MARKUP, forward ? at - 1 : at);
+    uint32_t start = at, breaks = 0, behind = forward ? at - 1 : at;
+    bool in_markup = on(w, MAP_MARKUP, behind), in_link = on(w, MAP_GLUE, behind) && on(w, MAP_LETTER, behind);
     for (; !exhausted(w, at, forward); at += forward ? 1 : -1) {
         uint32_t here = forward ? at : at - 1;
         uint8_t c = w->text[here];
         if (!in_markup && bit_at(w->map[MAP_MARKUP], here)) continue;
-        if (c == next_code || !(is_space(c) || is_emphasis(c))) break;
-        if (c == '\n' && ++breaks > 1) return NONE;
-        if (c == '\n' && here < w->end) { /* a star that opens the next line is a bullet */
-            uint32_t first = skip_indent(w, here + 1);
-            if (ends_heading(w, here)) return NONE;
-            if (peek(w, first) == '*' && is_indent(peek(w, first + 1))) return NONE;
-        }
+        if (c == next_code && (c == '[' || c == ']')) break;
+        if (!in_link && bit_at(w->map[MAP_GLUE], here)) continue;
+        if (c == next_code || !(is_space(c) || is_emphasis(c) || joins_words(w, here))) break;
+        if (c == '\n' && (++breaks > 1 || (here < w->end && !only_wraps(w, here)))) return NONE;
     }
     return at == start ? NONE : at;
 }

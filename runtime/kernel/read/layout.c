@@ -2,6 +2,7 @@
 #include "passes.h"
 
 #define LONGEST_LIST_NUMBER 3
+#define NESTING_INDENT 2
 
 enum { IS_BULLET = 1, IS_ENTRY = 2, IS_HEADING = 4, IS_ROW = 8 };
 
@@ -12,6 +13,10 @@ typedef struct {
     uint32_t passage_kinds, section_index, section_level;
     uint32_t line_start, line_end, list_number;
     uint32_t reached; /* the end of the text taken so far */
+    uint32_t item, item_end, item_indent; /* the outermost list item */
+    uint32_t indent;                      /* of this line, until its first passage opens; then NONE */
+    uint32_t section_number, next_table;
+    bool is_nested;
 } walk;
 
 static uint32_t skip_space(const walk *k, uint32_t at) {
@@ -33,10 +38,22 @@ static void close_passage(walk *k) {
     for (uint32_t i = 0; k->passage_kinds >> i; i++)
         if (k->passage_kinds >> i & 1) add_span(k->w, &k->w->unit[units[i]], k->passage, k->reached, 0);
     k->passage = NONE;
+    k->item_end = k->reached;
+}
+
+static void close_item(walk *k) {
+    if (k->item != NONE) add_span(k->w, &k->w->unit[UNIT_LIST_ITEM], k->item, k->item_end, 0);
+    k->item = NONE, k->is_nested = false;
 }
 
 static void open_passage(walk *k, uint32_t start, uint32_t kinds) {
     close_passage(k);
+    if (k->indent != NONE) k->is_nested = k->item != NONE && k->item_indent != NONE && k->indent >= k->item_indent + NESTING_INDENT;
+    if (!k->is_nested) {
+        close_item(k);
+        if (kinds & IS_BULLET) k->item = start, k->item_indent = k->indent;
+    }
+    k->indent = NONE;
     k->passage = start;
     k->passage_kinds = kinds;
 }
@@ -117,14 +134,25 @@ static uint32_t take_marker(walk *k, uint32_t at) {
     return take_mark(k, at, end);
 }
 
+/* An item of a list is a header only where it numbers the sections, or opens the first of them. */
+static bool numbers_a_section(const walk *k, const header *h) {
+    if (k->section == NONE) return h->number == 1 || h->end == k->line_end;
+    return k->section_number && h->number == k->section_number + 1 && k->indent < NESTING_INDENT;
+}
+
 /* Take the section headers that start at `at`, and any marker after them. */
 static uint32_t take_headers(walk *k, uint32_t at, bool mid_line) {
     reader *w = k->w;
     uint32_t first = at;
     for (header h; at < k->line_end && header_at(w, at, k->line_end, mid_line, &h); mid_line = true) {
+        bool is_item = h.number && !h.level;
+        if (is_item && !numbers_a_section(k, &h)) break;
         close_passage(k);
+        close_item(k);
         close_section(k);
-        k->section = at, k->section_index = h.section, k->section_level = h.level;
+        k->section = at, k->section_index = h.section, k->section_level = h.level, k->section_number = h.number;
+        k->indent = NONE;
+        if (is_item) add_span(w, &w->unit[UNIT_LIST_ITEM], at, h.end, 0);
         add_span(w, &w->unit[UNIT_HEADER], at, h.end, h.section);
         if (h.colon) add_span(w, &w->unit[UNIT_LABEL], at, h.end, h.section);
         if (h.level || !h.colon) add_span(w, &w->unit[UNIT_HEADING], at, h.end, 0);
@@ -142,6 +170,7 @@ static void take_text(walk *k, uint32_t at) {
         }
         if (k->passage == NONE) open_passage(k, at, 0);
         if (k->sentence == NONE) k->sentence = at;
+        k->indent = NONE;
         uint32_t next = next_set(w->map[MAP_STOP], at, k->line_end);
         if (next == k->line_end || is_bullet_sign(w, next)) {
             k->reached = trim_set(w->map[MAP_SPACE], at, next);
@@ -183,8 +212,15 @@ static bool is_bold_title(const walk *k, uint32_t at) {
     return at < end && !strchr(".!?\"]", text[end - 1]);
 }
 
+static bool is_in_table(walk *k, uint32_t at) {
+    const spans *tables = &k->w->tables;
+    while (k->next_table < tables->count && tables->at[k->next_table].end <= at) k->next_table++;
+    return k->next_table < tables->count && tables->at[k->next_table].start <= at;
+}
+
 static uint32_t take_opening(walk *k, uint32_t at) {
     reader *w = k->w;
+    if (is_in_table(k, at)) return open_passage(k, at, IS_ROW), at;
     uint32_t after = take_headers(k, at, false), level = 0;
     if (after != at || (after = take_marker(k, at)) != at) return after;
     while (peek(w, at + level) == '#') level++;
@@ -213,27 +249,40 @@ static void take_line(walk *k, uint32_t at) {
             k->passage_kinds = IS_HEADING;
         close_passage(k);
     } else {
+        k->indent = 0;
+        for (uint32_t i = at; i > k->line_start && is_indent(w->text[i - 1]); i--) k->indent += w->text[i - 1] == '\t' ? 4 : 1;
         take_text(k, take_opening(k, at));
         if (k->passage_kinds & (IS_HEADING | IS_ROW)) close_passage(k);
     }
     k->reached = k->line_end;
 }
 
-void find_layout(reader *w) {
-    walk k = {.w = w, .paragraph = NONE, .passage = NONE, .sentence = NONE, .section = NONE};
-    while (k.line_start < w->end) {
-        uint32_t newline = next_set(w->map[MAP_NEWLINE], k.line_start, w->end);
-        uint32_t at = next_clear(w->map[MAP_SPACE], k.line_start, newline);
-        k.line_end = trim_set(w->map[MAP_SPACE], at, newline);
+/* Walk a stretch as if the reply ended with it. */
+static void take_lines(walk *k, uint32_t start, uint32_t end) {
+    reader *w = k->w;
+    uint32_t whole_end = w->end;
+    for (w->end = end, k->line_start = start; k->line_start < end;) {
+        uint32_t newline = next_set(w->map[MAP_NEWLINE], k->line_start, end);
+        uint32_t at = next_clear(w->map[MAP_SPACE], k->line_start, newline);
+        k->line_end = trim_set(w->map[MAP_SPACE], at, newline);
         if (at < newline) {
-            take_line(&k, at);
+            take_line(k, at);
         } else {
-            close_paragraph(&k);
-            if (newline < w->end && next_set(w->map[MAP_HIDDEN], k.line_start, newline) == newline)
-                add_span(w, &w->unit[UNIT_BLANK_LINE], k.line_start, newline + 1, 0);
+            close_paragraph(k);
+            if (newline < end && next_set(w->map[MAP_HIDDEN], k->line_start, newline) == newline)
+                add_span(w, &w->unit[UNIT_BLANK_LINE], k->line_start, newline + 1, 0);
         }
-        k.line_start = newline + 1;
+        k->line_start = newline + 1;
     }
-    close_paragraph(&k);
+    close_paragraph(k);
+    close_item(k);
+    w->end = whole_end;
+}
+
+void find_layout(reader *w) {
+    walk k = {.w = w, .paragraph = NONE, .passage = NONE, .sentence = NONE, .section = NONE, .item = NONE};
+    for (uint32_t i = 0; i < w->values.count; i++)
+        if (w->values.at[i].tag == VALUE_STRING) take_lines(&k, w->values.at[i].start, w->values.at[i].end);
+    take_lines(&k, w->json.end, w->end);
     close_section(&k);
 }

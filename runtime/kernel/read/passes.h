@@ -2,16 +2,28 @@
 #pragma once
 #include "read.h"
 
-typedef struct { uint32_t end, section, level; bool colon; } header;
+typedef struct { uint32_t end, section, level, number; bool colon; } header;
 typedef struct { uint32_t end; bool ends, asks; } stop;
 
+bool find_json(reader *w, uint32_t start);
 void make_view(reader *w);
+void substitute(reader *w, uint32_t at, character c, uint32_t *copied);
 void classify(reader *w);
 void find_markup(reader *w);
+void find_json_markup(reader *w);
+void forget_markup(reader *w);
 void find_layout(reader *w);
 bool header_at(reader *w, uint32_t at, uint32_t line_end, bool mid_line, header *found);
 stop read_stop(const reader *w, uint32_t at, uint32_t sentence_start, uint32_t line_end);
-uint32_t citation_end(const reader *w, uint32_t at);
 void find_brackets(reader *w);
 void find_open_bracket(reader *w);
 void find_quotes(reader *w);
+
+static inline void unsettle(reader *w, uint32_t start) { w->unsettled = MIN(w->unsettled, start); }
+
+/* Let no mark in a stretch end a sentence, or pair with another. */
+static inline void silence(reader *w, uint32_t start, uint32_t end) {
+    fill_bits(w->map[MAP_STOP], start, end, false);
+    fill_bits(w->map[MAP_BRACKET], start, end, false);
+    fill_bits(w->map[MAP_QUOTE], start, end, false);
+}

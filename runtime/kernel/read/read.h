@@ -7,6 +7,9 @@
 /* Tags that say how to read a span as JSON. */
 enum { TAG_MEMBER = MAX_TAG, TAG_JSON_VALUE };
 
+/* The kinds of span in a reply that is JSON. A number counts as a string. */
+enum { VALUE_STRING, VALUE_KEY, VALUE_QUOTED };
+
 /* From `view` on, view and input run in step again. */
 typedef struct { uint32_t view, input; bool dropped; } shift;
 
@@ -22,6 +25,8 @@ enum {
     MAP_WIDE,    /* not ASCII */
     MAP_HIDDEN,  /* not prose */
     MAP_MARKUP,  /* tags and blocks: the reader never sees them */
+    MAP_GLUE,    /* a link's brackets and target, which don't part the words around them */
+    MAP_DISGUISE,/* where an escape, an entity or a mark inside a word begins */
     MAP_WORDY,   /* letters that make a word: those outside markers, headers, blocks and fences */
     MAP_WORD,    /* the first such letter of each word */
     MAP_SHOWN,   /* the first byte of each character outside blocks */
@@ -37,8 +42,8 @@ typedef struct {
 
     const uint8_t *input, *text; /* as given, and in plain form */
     uint32_t input_size, input_end, size, end; /* each `end` is where attached blocks begin */
-    uint32_t visible_end;
-    bool wide;
+    uint32_t opening, visible_end;             /* after the blocks that open it; before those that end it */
+    bool wide, disguised;
     bytes copy;
     VECTOR(shift) shifts;
     spans attached, pending;
@@ -50,16 +55,24 @@ typedef struct {
     uint64_t units_ready;
     numbers block_kinds;
 
-    /* Where a tag or code mark, a quote and a bracket began that more text could close; or NONE. */
-    uint32_t unsettled, open_quote, open_bracket;
+    span json; /* the stretch that is JSON, tagged with whether it is cut off */
+    spans values, tables;
+    uint32_t nesting;
+    numbers openers;     /* the square brackets that are open */
+    spans pairs, labels; /* those that closed and are no link so far; the keys of defined labels */
+
+    /* Where markup, a quote, a bracket and an <a> began that more text could close; or NONE. */
+    uint32_t unsettled, open_quote, open_bracket, open_anchor;
     const char *unknown; /* for each fact id, whether the caller's references lack it */
     size_t unknown_count;
 } reader;
 
 void index_word_lists(reader *w);
 void read_reply(reader *w, const char *input, uint32_t size);
+bool read_bare(const reader *w, reader *bare);
 void release_reader(reader *w);
 const spans *unit_spans(reader *w, uint32_t unit);
+uint32_t citation_end(const reader *w, uint32_t at);
 uint32_t words_between(const reader *w, uint32_t start, uint32_t end);
 uint32_t characters_before(reader *w, uint32_t at);
 uint32_t input_offset(const reader *w, uint32_t at, bool is_end);
@@ -84,4 +97,10 @@ static inline bool has_words(const reader *w, uint32_t start, uint32_t end) {
 static inline uint32_t skip_indent(const reader *w, uint32_t at) {
     while (is_indent(peek(w, at))) at++;
     return at;
+}
+
+/* Whether only an indent and the marks of blockquotes stand before `at` on its line. */
+static inline bool opens_line(const reader *w, uint32_t at) {
+    for (uint32_t left = 32; left && (is_indent(peek(w, at - 1)) || peek(w, at - 1) == '>'); left--) at--;
+    return !at || w->text[at - 1] == '\n';
 }

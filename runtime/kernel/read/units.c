@@ -1,5 +1,5 @@
 /* Run the reader's passes, and make the other units only when a rule asks for them. */
-#include "passes.h"
+#include "markup.h"
 
 /* A word is marked at its first letter. Adding a run's first bit to the mask of its other bytes
  * carries over any leading punctuation and lands on that letter. */
@@ -50,7 +50,7 @@ static void find_words(reader *w, spans *out) {
 }
 
 const spans *unit_spans(reader *w, uint32_t unit) {
-    const uint64_t bracket_units = 1ull << UNIT_LINK | 1ull << UNIT_BRACKET | 1ull << UNIT_CITATION |
+    const uint64_t bracket_units = 1ull << UNIT_BRACKET | 1ull << UNIT_CITATION |
                                    1ull << UNIT_NUMBERED_CITATION | 1ull << UNIT_FACT_ID;
     spans *out = &w->unit[unit];
     if (w->units_ready >> unit & 1) return out;
@@ -78,26 +78,46 @@ const spans *unit_spans(reader *w, uint32_t unit) {
     return out;
 }
 
+/* `first` is where in the input the visible text starts, which may be JSON. */
+static void read_from(reader *w, uint32_t first) {
+    bool may_become_json = find_json(w, first);
+    make_view(w);
+    classify(w);
+    find_markup(w);
+    if (may_become_json) unsettle(w, view_offset(w, first));
+}
+
 void read_reply(reader *w, const char *input, uint32_t size) {
     w->input = (const uint8_t *)input;
     w->input_size = size;
     w->attached.count = 0;
     for (uint32_t i = 0; i < w->pending.count && w->pending.at[i].end <= size; i++)
         PUSH(w, w->attached, w->pending.at[i]);
+    w->input_end = w->attached.count ? w->attached.at[0].start : size;
     w->units_ready = w->pending.count = 0;
-    w->unsettled = w->open_quote = w->open_bracket = NONE;
-    w->unknown_count = w->input_ranks.count = w->shown_ranks.count = w->block_kinds.count = 0;
-    for (uint32_t i = 0; i < UNIT_LIMIT; i++) w->unit[i].count = 0;
+    w->open_quote = w->open_bracket = NONE;
+    w->unknown_count = w->input_ranks.count = w->shown_ranks.count = 0;
 
-    make_view(w);
-    classify(w);
-    find_markup(w);
+    uint32_t first = w->input_end >= 3 && !memcmp(input, "\xEF\xBB\xBF", 3) ? 3 : 0;
+    while (first < w->input_end && is_space(w->input[first])) first++;
+    read_from(w, first);
+    /* Only that reading shows where the text starts that follows any reasoning. */
+    first = next_clear(w->map[MAP_SPACE], w->opening, w->end);
+    if (w->opening && w->opening >= w->json.end && peek(w, first) && strchr("{[\"", w->text[first]))
+        read_from(w, input_offset(w, first, false));
+    for (uint32_t i = 0; i < w->attached.count; i++) {
+        span block = w->attached.at[i];
+        add_block(w, block, block.start + 1, block.end - 1);
+    }
+    w->visible_end = w->end;
+    while (w->visible_end && is_filler(w, w->visible_end - 1)) w->visible_end--;
     find_layout(w);
     count_words(w);
 }
 
 void release_reader(reader *w) {
     RELEASE(w->copy), RELEASE(w->shifts), RELEASE(w->attached), RELEASE(w->map_store), RELEASE(w->block_kinds);
+    RELEASE(w->values), RELEASE(w->tables), RELEASE(w->openers), RELEASE(w->pairs), RELEASE(w->labels);
     RELEASE(w->input_ranks), RELEASE(w->word_ranks), RELEASE(w->shown_ranks);
     for (uint32_t i = 0; i < UNIT_LIMIT; i++) RELEASE(w->unit[i]);
 }

@@ -40,42 +40,72 @@ static uint32_t colour_code(const uint8_t *input, uint32_t at, uint32_t end) {
     return at + size < end && input[at + size] == 'm' ? size + 1 : 0;
 }
 
-/* Rewrite input[at:end]. `copied` is how much of the input the copy has caught up with. */
+static uint32_t form_of(uint32_t code) {
+    return code >= 0x80 ? plain_form(code) : code == '\r' ? '\n' : code ? NONE : 0;
+}
+
+/* Write `c.code`, in plain form, for the `c.size` bytes at `at`. `copied` is how much of the input
+ * the copy has caught up with. */
+void substitute(reader *w, uint32_t at, character c, uint32_t *copied) {
+    uint32_t form = form_of(c.code);
+    RESERVE(w, w->copy, w->input_size);
+    append(w, &w->copy, w->input + *copied, at - *copied);
+    if (form == NONE) append_character(w->out_of_memory, &w->copy, c.code);
+    else for (uint32_t rest = form; rest; rest >>= 8) PUSH(w, w->copy, (char)rest);
+    w->wide |= c.code >= 0x80;
+    *copied = at + c.size;
+    PUSH(w, w->shifts, (shift){w->copy.count, *copied, !form});
+}
+
 static void rewrite(reader *w, uint32_t at, uint32_t end, uint32_t *copied) {
     while ((at = next_unusual(w->input, at, end)) < end) {
         character c = decode(w->input, at, end);
-        uint32_t form = c.code >= 0x80 ? plain_form(c.code) : c.code == '\r' ? '\n' : c.code ? NONE : 0;
         uint32_t colour = c.code == ESCAPE ? colour_code(w->input, at, end) : 0;
-        if (colour) form = 0, c.size = colour;
+        if (colour) c = (character){0, colour};
         if (c.code == '\r' && at + 1 < end && w->input[at + 1] == '\n') c.size = 2;
         w->wide |= c.code >= 0x80;
-        if (form != NONE) {
-            RESERVE(w, w->copy, w->input_size);
-            append(w, &w->copy, w->input + *copied, at - *copied);
-            for (uint32_t rest = form; rest; rest >>= 8) PUSH(w, w->copy, (char)rest);
-            *copied = at + c.size;
-            PUSH(w, w->shifts, (shift){w->copy.count, *copied, !form});
-        }
+        if (form_of(c.code) != NONE) substitute(w, at, c, copied);
         at += c.size;
     }
 }
 
+/* Rewrite up to the last escape in a JSON string, and return its end. */
+static uint32_t decode_string(reader *w, uint32_t done, span string, uint32_t *copied) {
+    for (const uint8_t *found; (found = memchr(w->input + string.start, '\\', string.end - string.start));) {
+        uint32_t at = (uint32_t)(found - w->input);
+        character c = read_json_escape(w->input, at, string.end);
+        string.start = at + 1;
+        if (!c.size) continue;
+        if (c.code == '\r' && string.end - at >= 4 && c.size == 2 && !memcmp(found + 2, "\\n", 2)) c.size = 4;
+        rewrite(w, done, at, copied);
+        substitute(w, at, c, copied);
+        done = string.start = at + c.size;
+    }
+    return done;
+}
+
+static span viewed(const reader *w, span s) {
+    return (span){view_offset(w, s.start), view_offset(w, s.end), s.tag};
+}
+
 void make_view(reader *w) {
-    uint32_t copied = 0;
+    uint32_t copied = 0, done = 0;
     w->copy.count = w->shifts.count = 0;
     w->wide = false;
-    w->input_end = w->attached.count ? w->attached.at[0].start : w->input_size;
-    rewrite(w, 0, w->input_end, &copied);
+    for (uint32_t i = 0; i < w->values.count; i++) done = decode_string(w, done, w->values.at[i], &copied);
+    rewrite(w, done, w->input_end, &copied);
     w->end = w->copy.count + (w->input_end - copied);
     for (uint32_t i = 0; i < w->attached.count; i++) {
-        span *block = &w->attached.at[i];
-        uint32_t start = w->copy.count + (block->start - copied);
-        if (block->end - block->start > 2) rewrite(w, block->start + 1, block->end - 1, &copied);
-        *block = (span){start, w->copy.count + (block->end - copied), block->tag};
+        span block = w->pending.at[i];
+        uint32_t start = w->copy.count + (block.start - copied);
+        if (block.end - block.start > 2) rewrite(w, block.start + 1, block.end - 1, &copied);
+        w->attached.at[i] = (span){start, w->copy.count + (block.end - copied), block.tag};
     }
     if (copied) append(w, &w->copy, w->input + copied, w->input_size - copied);
     w->text = copied ? (const uint8_t *)w->copy.at : w->input;
     w->size = copied ? w->copy.count : w->input_size;
+    if (w->json.end) w->json = viewed(w, w->json);
+    for (uint32_t i = 0; i < w->values.count; i++) w->values.at[i] = viewed(w, w->values.at[i]);
 }
 
 /* Skipped characters at a span's edge stay outside it. */

@@ -27,6 +27,17 @@ static uint32_t settled_text(const settling *w) {
     return MIN(block ? block->start : at, w->reply->unsettled);
 }
 
+/* The start of the line that more text could make the header of a table; else NONE. */
+static uint32_t possible_header(const settling *w) {
+    const reader *r = w->reply;
+    const spans *lines = &r->unit[UNIT_LINE];
+    if (!is_last_open(w, &r->unit[UNIT_PARAGRAPH])) return NONE;
+    span last = LAST(*lines);
+    bool may_delimit = lines->count > 1 && last_line_start(w) != NONE && !has_words(r, last.start, last.end);
+    if (may_delimit) last = lines->at[lines->count - 2];
+    return span_around(&r->tables, last.start - 1) ? NONE : last.start;
+}
+
 /* Before this, sentences, headers and markers are final. */
 static uint32_t settled_layout(const settling *w, uint32_t text) {
     const spans *sentences = &w->reply->unit[UNIT_SENTENCE], *blanks = &w->reply->unit[UNIT_BLANK_LINE];
@@ -34,13 +45,20 @@ static uint32_t settled_layout(const settling *w, uint32_t text) {
     uint32_t line = last_line_start(w), blank = starting_before(blanks, text);
     uint32_t floor = blank ? MIN(blanks->at[blank - 1].end, text) : 0;
     if (headings->count && line != NONE && LAST(*headings).end > line) text = MIN(text, line);
+    /* A table's header would end the passage above it. */
+    uint32_t header = possible_header(w);
+    const span *above = header == NONE ? NULL : span_around(&w->reply->unit[UNIT_PASSAGE], header);
+    if (above && above->start < header) text = MIN(text, header);
     for (uint32_t i = starting_before(sentences, text); i-- && sentences->at[i].start >= floor;) {
         /* Until it has a word beyond any citation, it may yet join the sentence before. */
         uint32_t at = sentences->at[i].start;
         if (w->reply->text[at] == '[') at = next_set(w->reply->map[MAP_BRACKET], at + 1, text);
         at = next_set(w->reply->map[MAP_WORDY], at, text);
-        if (next_set(w->reply->map[MAP_SPACE], at, text) < text || (at < text && w->reply->text[at] >= 0x80))
-            return sentences->at[i].start;
+        if (next_set(w->reply->map[MAP_SPACE], at, text) < text || (at < text && w->reply->text[at] >= 0x80)) {
+            /* The number before a first sentence may yet be that of a header. */
+            const span *passage = span_around(&w->reply->unit[UNIT_PASSAGE], at);
+            return passage && !has_words(w->reply, passage->start, sentences->at[i].start) ? passage->start : sentences->at[i].start;
+        }
     }
     return floor;
 }
@@ -71,6 +89,17 @@ static uint32_t open_span(const settling *w, const spans *list, uint32_t cover) 
     return parted ? cover : last.start;
 }
 
+/* Where the first pair of brackets starts whose `unit` a later definition of a label would change. */
+static uint32_t possible_reference(const reader *w, uint32_t unit) {
+    uint32_t first = NONE;
+    for (const span *pair = w->pairs.at; pair < w->pairs.at + w->pairs.count; pair++) {
+        bool holds_citation = peek(w, pair->end) == '[';
+        if (unit == UNIT_LINK || (!citation_end(w, pair->start) && (unit == UNIT_BRACKET || holds_citation)))
+            first = MIN(first, pair->start - (peek(w, pair->start - 1) == '!'));
+    }
+    return first;
+}
+
 static horizon unit_horizon(settling *w, uint32_t unit) {
     const spans *list = unit_spans(w->reply, unit);
     uint32_t text = w->settled_text, cover = w->settled_layout, line = last_line_start(w);
@@ -83,6 +112,7 @@ static horizon unit_horizon(settling *w, uint32_t unit) {
     case UNIT_WORD: return final_before(cover);
     case UNIT_URL:
     case UNIT_BLANK_LINE:
+    case UNIT_THOUGHT:
     case UNIT_BLOCK:
     case UNIT_BLOCK_BODY: return final_before(text);
     case UNIT_CODE: cover = text; break;
@@ -96,14 +126,20 @@ static horizon unit_horizon(settling *w, uint32_t unit) {
     }
     case UNIT_UNCLOSED: return final_before(MIN(text, first_start_from(list, 0)));
     case UNIT_QUOTE: return final_before(in_paragraph ? MIN(text, w->reply->open_quote) : text);
-    case UNIT_LINK:
+    case UNIT_ROW: cover = MIN(cover, possible_header(w)); break;
+    case UNIT_LIST_ITEM: {
+        uint32_t begun = starting_before(list, cover);
+        bool may_grow = begun && first_start_from(&w->reply->unit[UNIT_PASSAGE], list->at[begun - 1].end) >= cover;
+        return (horizon){cover, may_grow ? list->at[begun - 1].start : cover};
+    }
+    case UNIT_LINK: return final_before(MIN(MIN(text, w->reply->open_anchor), possible_reference(w->reply, unit)));
     case UNIT_BRACKET:
     case UNIT_CITATION:
     case UNIT_NUMBERED_CITATION:
     case UNIT_FACT_ID:
     case UNIT_UNKNOWN_ID: {
         const span *cut = text ? span_around(&w->reply->unit[UNIT_BRACKET], text) : NULL;
-        uint32_t closed = cut ? cut->start : text;
+        uint32_t closed = MIN(cut ? cut->start : text, possible_reference(w->reply, unit));
         return final_before(in_paragraph ? MIN(closed, w->reply->open_bracket) : closed);
     }
     case UNIT_HEADING:
@@ -170,7 +206,7 @@ static horizon compute(settling *w, uint32_t index) {
     case OP_SHARE: return (horizon){0, 0};
     case OP_MATCH:
     case OP_TRAILING: {
-        uint32_t cover = unfinished_match(w->matches, node->a, w->settled_text);
+        uint32_t cover = unfinished_match(w->matches, node->a, node->b, w->settled_text);
         if (node->op == OP_TRAILING) { /* all that is unsettled may turn out to be a block */
             uint32_t end = w->settled_text;
             span found;

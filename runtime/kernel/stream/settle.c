@@ -48,7 +48,7 @@ bounds bounds_of(settling *w, uint32_t index, span unit, uint32_t position, hori
     }
     case OP_STARTS:
     case OP_ENDS: return closed && unit.end <= MIN(horizon_of(w, node->a).whole, w->settled_layout) ? NOW : UNDECIDED;
-    case OP_HAS_ALL: return closed && unit.end <= unfinished_match(w->matches, node->c, w->settled_text) ? NOW : UNDECIDED;
+    case OP_HAS_ALL: return closed && unit.end <= unfinished_match(w->matches, node->c, SIGHT_PROSE, w->settled_text) ? NOW : UNDECIDED;
     case OP_LISTED: {
         const spans *entries = select_node(w->rules, node->a);
         bool stay = entries->count && LAST(*entries).start < horizon_of(w, node->a).cover;
