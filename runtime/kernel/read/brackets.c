@@ -75,24 +75,23 @@ void find_brackets(reader *w) {
     const spans *paragraphs = &w->unit[UNIT_PARAGRAPH];
     uint32_t at = 0;
     for (uint32_t i = 0; i < paragraphs->count; i++) {
-        uint32_t end = paragraphs->at[i].end, open = NONE;
+        uint32_t end = paragraphs->at[i].end, open = NONE, depth = 0;
+        w->open_bracket = NONE;
         for (at = MAX(at, paragraphs->at[i].start); at < end;) {
             if ((at = next_set(w->map[MAP_BRACKET], at, end)) == end) break;
+            if (w->text[at] == '[' && !depth++) w->open_bracket = at;
+            if (w->text[at] == ']' && depth && !--depth) w->open_bracket = NONE;
             if (w->text[at] == '[') open = peek(w, at - 1) == '\\' ? NONE : at;
             if (w->text[at] != ']' || open == NONE) at++;
             else at = take_pair(w, open, at), open = NONE;
         }
-        w->open_bracket = open;
     }
 }
 
-/* Only the last passage counts: a stray bracket further up is no sign of a cut. */
-void find_open_bracket(reader *w) {
-    if (w->unit[UNIT_UNCLOSED].count || !w->unit[UNIT_PASSAGE].count) return;
-    span last = LAST(w->unit[UNIT_PASSAGE]);
+/* The outermost round or square bracket that a passage leaves open, or NONE. */
+uint32_t open_bracket_in(const reader *w, span passage) {
     uint32_t depth = 0, outermost = 0;
-    if (last.end < w->visible_end) return;
-    for (uint32_t at = last.start; (at = next_set(w->map[MAP_BRACKET], at, last.end)) < last.end; at++) {
+    for (uint32_t at = passage.start; (at = next_set(w->map[MAP_BRACKET], at, passage.end)) < passage.end; at++) {
         uint8_t c = w->text[at], before = peek(w, at - 1 - (peek(w, at - 1) == '-'));
         bool frowns = c == '(' && (before == ':' || before == ';') && !on(w, MAP_LETTER, at + 1);
         bool quoted = on(w, MAP_QUOTE, at - 1) && peek(w, at + 1) == w->text[at - 1];
@@ -100,7 +99,15 @@ void find_open_bracket(reader *w) {
         if (c == ')' || c == ']') depth -= depth > 0;
         else if (!depth++) outermost = at;
     }
-    if (depth) add_span(w, &w->unit[UNIT_UNCLOSED], outermost, last.end, 0);
+    return depth ? outermost : NONE;
+}
+
+/* Only the last passage counts: a stray bracket further up is no sign of a cut. */
+void find_open_bracket(reader *w) {
+    if (w->unit[UNIT_UNCLOSED].count || !w->unit[UNIT_PASSAGE].count) return;
+    span last = LAST(w->unit[UNIT_PASSAGE]);
+    uint32_t open = last.end < w->visible_end ? NONE : open_bracket_in(w, last);
+    if (open != NONE) add_span(w, &w->unit[UNIT_UNCLOSED], open, last.end, 0);
 }
 
 static void add_quote(reader *w, uint32_t start, uint32_t end) {

@@ -79,7 +79,7 @@ uint32_t take_code(reader *w, search *s, uint32_t start) {
         s->last_opener = ends_reply(w, in->end) && !is_spare_closer ? start : NONE;
         if (ends_line(w, end = name_end(w, body))) lift_out(w, start, end, true);
     } else if (ticks && in->kind != LEAF_OPEN_FENCE && (end = name_end(w, body)) > body && ends_line(w, end)) {
-        s->last_opener = start;
+        unsettle(w, s->last_opener = start);
     }
     return body;
 }

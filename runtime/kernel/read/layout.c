@@ -239,7 +239,7 @@ static void take_line(walk *k, uint32_t at) {
     uint32_t previous = w->unit[UNIT_LINE].count ? LAST(w->unit[UNIT_LINE]).start : NONE;
     add_span(w, &w->unit[UNIT_LINE], at, k->line_end, 0);
     if (k->paragraph == NONE) k->paragraph = at;
-    if (w->text[at] == '>' && (parts_here(k, at + 1) || peek(w, at + 1) == '>')) {
+    if (w->text[at] == '>' && !is_digit(peek(w, at + 1)) && peek(w, at + 1) != '=') {
         add_span(w, &w->unit[UNIT_BLOCKQUOTE], at, k->line_end, 0);
         while (at < k->line_end && w->text[at] == '>') at = skip_space(k, at + 1);
     }

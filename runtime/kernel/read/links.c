@@ -155,8 +155,9 @@ uint32_t take_closing_bracket(reader *w, search *s, uint32_t close) {
     if (peek(w, pair.end) == ':' && (end = take_definition(w, s, pair))) return end;
     PUSH(w, w->pairs, pair);
     /* Its definition may come much later, so a term reads through any `[text][label]`. */
+    if (close - open > LONGEST_LABEL || next_byte(w, '\n', open, close) < close) return pair.end;
     if (open && open == s->last_text_end) {
-        if (close - open <= LONGEST_LABEL) glue(w, open, pair.end);
+        glue(w, open, pair.end);
     } else if (!on(w, MAP_LETTER, open - 1) && !is_digit(w->text[open + 1]) && !citation_end(w, open)) {
         glue(w, open, open + 1), glue(w, close, pair.end);
         s->last_text_end = pair.end;
@@ -172,20 +173,15 @@ static bool is_defined(const reader *w, span pair) {
 /* Make links of the pairs of brackets whose label is defined. A citation also stays one. */
 void resolve_references(reader *w) {
     spans *pairs = &w->pairs, *links = &w->unit[UNIT_LINK];
-    uint32_t unresolved = 0;
     sort_spans(&w->labels);
     for (uint32_t i = 0; w->labels.count && i < pairs->count; i++) {
         span text = pairs->at[i], label = i + 1 < pairs->count && pairs->at[i + 1].start == text.end ? pairs->at[i + 1] : text;
         bool is_empty = label.end - label.start == 2;
-        if (!is_defined(w, is_empty ? text : label)) {
-            pairs->at[unresolved++] = text;
-            continue;
-        }
+        if (!is_defined(w, is_empty ? text : label)) continue;
         if (citation_end(w, text.start)) add_span(w, links, link_start(w, text.start), label.end, 0);
         else add_link(w, text.start, text.end - 1, label.end);
         i += label.end > text.end;
     }
-    if (w->labels.count) pairs->count = unresolved;
     /* Of an image and the link around it, the outer one stays. */
     sort_spans(links);
     uint32_t kept = 0;

@@ -76,12 +76,13 @@ void search_within(reader *w, uint32_t start, uint32_t end, bool in_string) {
 void forget_markup(reader *w) {
     for (uint32_t i = 0; i < UNIT_LIMIT; i++) w->unit[i].count = 0;
     w->block_kinds.count = w->tables.count = w->openers.count = w->pairs.count = w->labels.count = 0;
-    w->unsettled = w->open_anchor = NONE;
+    w->open_anchor = NONE;
 }
 
 void find_markup(reader *w) {
     search s;
     forget_markup(w);
+    w->unsettled = NONE;
     w->opening = w->nesting = w->disguised = 0;
     begin_search(&s, 0, false);
     s.floor = take_implied_block(w, &s);

@@ -59,7 +59,7 @@ typedef struct {
     spans values, tables;
     uint32_t nesting;
     numbers openers;     /* the square brackets that are open */
-    spans pairs, labels; /* those that closed and are no link so far; the keys of defined labels */
+    spans pairs, labels; /* those that closed, and may be references; the keys of defined labels */
 
     /* Where markup, a quote, a bracket and an <a> began that more text could close; or NONE. */
     uint32_t unsettled, open_quote, open_bracket, open_anchor;
@@ -73,6 +73,7 @@ bool read_bare(const reader *w, reader *bare);
 void release_reader(reader *w);
 const spans *unit_spans(reader *w, uint32_t unit);
 uint32_t citation_end(const reader *w, uint32_t at);
+uint32_t open_bracket_in(const reader *w, span passage);
 uint32_t words_between(const reader *w, uint32_t start, uint32_t end);
 uint32_t characters_before(reader *w, uint32_t at);
 uint32_t input_offset(const reader *w, uint32_t at, bool is_end);

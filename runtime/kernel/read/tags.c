@@ -107,6 +107,7 @@ static uint32_t take_block(reader *w, search *s, uint32_t tag, uint32_t start, u
 
 /* All that stands before a closing tag with no opening one was reasoning. */
 static uint32_t take_all_before(reader *w, search *s, uint32_t tag, uint32_t start, uint32_t end) {
+    if (w->unsettled != NONE) unsettle(w, 0);
     forget_markup(w);
     s->stray_marks = 0, s->last_opener = s->anchor = NONE;
     return leave_block(w, s, (span){0, end, tag}, 0, start);

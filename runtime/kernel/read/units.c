@@ -103,8 +103,11 @@ void read_reply(reader *w, const char *input, uint32_t size) {
     read_from(w, first);
     /* Only that reading shows where the text starts that follows any reasoning. */
     first = next_clear(w->map[MAP_SPACE], w->opening, w->end);
-    if (w->opening && w->opening >= w->json.end && peek(w, first) && strchr("{[\"", w->text[first]))
+    if (w->opening && w->opening >= w->json.end && peek(w, first) && strchr("{[\"", w->text[first])) {
+        uint32_t unsettled = w->unsettled < first ? w->unsettled : NONE;
         read_from(w, input_offset(w, first, false));
+        unsettle(w, unsettled);
+    }
     for (uint32_t i = 0; i < w->attached.count; i++) {
         span block = w->attached.at[i];
         add_block(w, block, block.start + 1, block.end - 1);

@@ -92,7 +92,8 @@ static uint32_t open_span(const settling *w, const spans *list, uint32_t cover) 
 /* Where the first pair of brackets starts whose `unit` a later definition of a label would change. */
 static uint32_t possible_reference(const reader *w, uint32_t unit) {
     uint32_t first = NONE;
-    for (const span *pair = w->pairs.at; pair < w->pairs.at + w->pairs.count; pair++) {
+    for (uint32_t i = 0; i < w->pairs.count; i++) {
+        const span *pair = &w->pairs.at[i];
         bool holds_citation = peek(w, pair->end) == '[';
         if (unit == UNIT_LINK || (!citation_end(w, pair->start) && (unit == UNIT_BRACKET || holds_citation)))
             first = MIN(first, pair->start - (peek(w, pair->start - 1) == '!'));
@@ -124,7 +125,12 @@ static horizon unit_horizon(settling *w, uint32_t unit) {
         bool may_grow = begun == list->count || open_span(w, list, cover) < cover;
         return (horizon){cover, may_grow ? list->at[begun - 1].start : cover};
     }
-    case UNIT_UNCLOSED: return final_before(MIN(text, first_start_from(list, 0)));
+    case UNIT_UNCLOSED: { /* the passage that is still unsettled may turn out to be the last */
+        const spans *passages = &w->reply->unit[UNIT_PASSAGE];
+        uint32_t begun = starting_before(passages, cover + 1);
+        if (begun) text = MIN(text, open_bracket_in(w->reply, (span){passages->at[begun - 1].start, text, 0}));
+        return final_before(MIN(text, first_start_from(list, 0)));
+    }
     case UNIT_QUOTE: return final_before(in_paragraph ? MIN(text, w->reply->open_quote) : text);
     case UNIT_ROW: cover = MIN(cover, possible_header(w)); break;
     case UNIT_LIST_ITEM: {
