@@ -104,7 +104,7 @@ class Assertion(IntEnum):
 
 
 class Sight(IntEnum):
-    """Where a match counts. The last is for masks, which must cover a value however it is marked."""
+    """Where a match counts. The last is for masks, which cover a value however it is marked."""
 
     PROSE = 0
     ANYWHERE = 1

@@ -1,6 +1,7 @@
 """Generated Markdown, and what a CommonMark library makes of it."""
 
 import re
+from collections import Counter
 from html.parser import HTMLParser
 
 from markdown_it import MarkdownIt
@@ -16,12 +17,35 @@ _LEADS = [
 ]
 _LINES = [
     *("", "", "", "```", "```", "```py", "````", "~~~", "~~~ W ~~~", "``` W", "---", "==="),
-    *("| W | W |", "|---|---|", "W | W", "--- | :-:", "[r]: /W", '[1]: <//W> "W"', "<div>", "</div>"),
+    *(
+        "| W | W |",
+        "|---|---|",
+        "W | W",
+        "--- | :-:",
+        "[r]: /W",
+        '[1]: <//W> "W"',
+        "<div>",
+        "</div>",
+    ),
 ]
 _PIECES = [
     *["W", " W", "W ", " "] * 4,
     *("`", "`", "``", "```", "\\`", "\\", "*", "**", "_", "~~", "|", "\\|", ".", '"', "&amp;", "!"),
-    *("[", "]", "(", ")", "](", "](/W)", '](/W "W")', "](<W W>)", "![", "[r]", "[1]", "[]", "[W](W)"),
+    *(
+        "[",
+        "]",
+        "(",
+        ")",
+        "](",
+        "](/W)",
+        '](/W "W")',
+        "](<W W>)",
+        "![",
+        "[r]",
+        "[1]",
+        "[]",
+        "[W](W)",
+    ),
     *("<", ">", "<b>", "</b>", '<a href="/W">', "</a>", "<img src=//W alt='W'>", "<ab:W>"),
 ]
 
@@ -31,7 +55,9 @@ def soup(chance):
 
     def line():
         pieces = chance.choices(_PIECES, k=chance.randint(1, 7))
-        return chance.choice(_LEADS) + chance.choice([*["".join(pieces)] * 3, *chance.sample(_LINES, 2)])
+        return chance.choice(_LEADS) + chance.choice(
+            [*["".join(pieces)] * 3, *chance.sample(_LINES, 2)]
+        )
 
     numbers = iter(range(10_000))
     text = "\n".join(line() for _ in range(chance.randint(1, 7)))
@@ -65,3 +91,27 @@ class Page(HTMLParser):
             element[1] += data
         if not any(name == "code" for name, _ in self._open):
             self.prose.append(data)
+
+
+def damage(before, after, removes=False):
+    """Say what an edit did to the rendered page, beyond taking out what a removal emptied."""
+    old, new = Page(before), Page(after)
+
+    def kinds(page):
+        return Counter(tag for tag, _ in page.elements if tag not in ("p", "br", "ul", "ol"))
+
+    def empty(page):
+        hollow = (tag for tag, text in page.elements if not text.strip())
+        return Counter(tag for tag in hollow if tag not in ("hr", "br", "img", "td", "th", "p"))
+
+    def marks(page):
+        return Counter(re.findall(r"[*`\[\]|#]|~~", "".join(page.prose)))
+
+    faults = {
+        "new": kinds(new) - kinds(old),
+        "lost": Counter() if removes else kinds(old) - kinds(new),
+        "empty": empty(new) - empty(old),
+        "marks shown": marks(new) - marks(old),
+        "no target": Counter(a=after.count("]()") - before.count("]()")) - Counter(),
+    }
+    return {name: dict(found) for name, found in faults.items() if found}

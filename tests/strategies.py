@@ -230,7 +230,19 @@ FRAGMENTS = [
         "🎉",
         "日本。",
     ),
-    *("<think>x</think>", "<think>", "```py\n", "\n```\n", "~~", "> ", "  ", "-", "\\", "&amp;", "!"),
+    *(
+        "<think>x</think>",
+        "<think>",
+        "```py\n",
+        "\n```\n",
+        "~~",
+        "> ",
+        "  ",
+        "-",
+        "\\",
+        "&amp;",
+        "!",
+    ),
     *("](/a)", "[1]: /a", "[a]", " | ", "\n-|-\n", '<a href="/a">', "</a>", '{"a": "', "\\n", '"}'),
 ]
 soup = st.lists(st.sampled_from(FRAGMENTS), max_size=30).map("".join)

@@ -10,10 +10,10 @@ from stipule.compiler import ir
 from stipule.compiler.emit.database import build_database
 from stipule.compiler.emit.describe import describe_rule
 from stipule.compiler.emit.language import add_language
-from stipule.compiler.reading import thought_tags
 from stipule.compiler.emit.tables import Tables
 from stipule.compiler.patterns.automaton import Automata
 from stipule.compiler.patterns.signals import Anchors, Signal, pattern_signal, spellings
+from stipule.compiler.reading import thought_tags
 from stipule.runtime.bundle import CompiledMode
 from stipule.runtime.operations import OPERATIONS, SPANS
 from stipule.runtime.program import NONE, UNITS, PartKind
@@ -171,7 +171,9 @@ class _Emitter:
     def _write_layout(self) -> None:
         for tag in self._tags:
             is_implied = tag == self._mode.starts_in
-            self._tables.add("tag", self._string(tag), is_implied or tag in thought_tags(), is_implied)
+            self._tables.add(
+                "tag", self._string(tag), is_implied or tag in thought_tags(), is_implied
+            )
         for section, index in self._sections.items():
             for spelling in (spelling for title in section.titles for spelling in spellings(title)):
                 self._tables.add("title", self._term(spelling, 0, index, 0, False))

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from stipule.runtime.characters import plain
 from stipule.runtime.mode import Mode
-from stipule.runtime.repair.edits import Edit, apply_edits
-from stipule.runtime.repair.kinds import removal
+from stipule.runtime.repair.edits import changed
+from stipule.runtime.repair.spacing import removal
 
 _FENCED = re.compile(r"```[A-Za-z]*+(.*)```", re.DOTALL)
 
@@ -31,7 +31,7 @@ def split_blocks(mode: Mode, text: str) -> Split:
         unclosed = {span.start for span in scan.unit("unclosed")}
     contents = {mode.spec.tags[body.tag]: text[body.start : body.end] for body in bodies}
     cuts = (removal(text, start, end, parts_words=True) for start, end, _ in blocks)
-    visible = apply_edits(text, (Edit(start, end, "", "", joiner) for start, end, joiner in cuts))
+    visible = changed(text, cuts)
     exact = len(contents) == len(blocks) and not any(block.start in unclosed for block in blocks)
     return Split(visible.strip() if blocks else visible, contents, exact)
 

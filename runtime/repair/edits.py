@@ -3,6 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypedDict, cast
 
+Site = tuple[int, int]
+#: Where to cut, and what to put there.
+Change = tuple[int, int, str]
+
 
 class EditData(TypedDict):
     """An edit as JSON."""
@@ -36,6 +40,11 @@ def apply_edits(text: str, edits: Iterable[Edit], start: int = 0, end: int | Non
         start = edit.end
     pieces.append(text[start:end])
     return "".join(pieces)
+
+
+def changed(text: str, changes: Iterable[Change], start: int = 0, end: int | None = None) -> str:
+    """Apply changes that belong to no rule yet."""
+    return apply_edits(text, (Edit(at, to, "", "", new) for at, to, new in changes), start, end)
 
 
 def compose(original: str, earlier: Sequence[Edit], current: str, later: list[Edit]) -> list[Edit]:

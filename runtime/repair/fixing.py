@@ -11,7 +11,7 @@ from stipule.runtime.context import Context
 from stipule.runtime.mode import Mode
 from stipule.runtime.program import Level
 from stipule.runtime.repair.edits import Edit, EditData, apply_edits, compose
-from stipule.runtime.repair.kinds import FIXES
+from stipule.runtime.repair.kinds import Reply
 from stipule.runtime.repair.numbering import number_citations
 from stipule.runtime.result import Grading, Result, ResultData, records_in
 from stipule.runtime.scan import Scan
@@ -50,6 +50,8 @@ class _Draft(NamedTuple):
     errors: dict[int, int]
     sites: dict[int, list[tuple[int, int]]]
     proposed: dict[int, list[Edit]]
+    #: Only what it has already worked out may be asked of it, since its scan has moved on.
+    reply: Reply | None = None
 
 
 def fix(mode: Mode, text: str, context: Context, grading: Grading | None = None) -> Fixed:
@@ -87,22 +89,28 @@ class _Fixer(NamedTuple):
             elif rules[rule].severity == "error" or self.grading.levels[rule] == _ERROR:
                 # What a later phase will refuse counts as an error here.
                 draft.errors[rule] = draft.errors.get(rule, 0) + (start if level == _OMITTED else 1)
+        if not draft.sites:
+            return draft
+        reply = Reply(scan)
         for rule, sites in draft.sites.items():
-            if edits := self._propose(scan, rule, sites):
+            if edits := self._propose(scan, reply, rule, sites):
                 draft.proposed[rule] = edits
-        return draft
+        return _Draft(*draft[:-1], reply)
 
     def _kind(self, rule: int) -> str:
         fix = self.mode.spec.rules[rule].fix
         return fix.kind if fix else ""
 
-    def _propose(self, scan: Scan, index: int, sites: list[tuple[int, int]]) -> list[Edit]:
+    def _propose(
+        self, scan: Scan, reply: Reply, index: int, sites: list[tuple[int, int]]
+    ) -> list[Edit]:
         rule, text = self.mode.spec.rules[index], scan.text
         if rule.fix is None:
             return []
-        if rule.fix.kind in FIXES:
-            changes = FIXES[rule.fix.kind](scan, sites, rule.fix.text)
-        elif self.context.references and rule.fix_section is not None:
+        if rule.fix_section is None:
+            changes = reply.changes(rule.fix, sites)
+        # JSON has no place for a list of sources.
+        elif self.context.references and not reply.is_json_at(sites[0][0]):
             title = rule.fix.text or ""
             changes = number_citations(
                 scan, sites, self.context.references, rule.fix_section, title
@@ -118,6 +126,8 @@ class _Fixer(NamedTuple):
     def _step(self, draft: _Draft) -> tuple[list[Edit], _Draft] | None:
         for attempt in self._attempts(draft.proposed):
             edits = self._without_overlaps(draft.text, attempt)
+            if len(attempt) > 1 and draft.reply and draft.reply.is_harmed_by(edits):
+                continue
             after = self._draft(apply_edits(draft.text, edits))
             if self._improves(draft, after, attempt):
                 return edits, after

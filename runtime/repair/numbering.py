@@ -4,7 +4,8 @@ import re
 
 from stipule.runtime.characters import plain
 from stipule.runtime.context import References, cited_source
-from stipule.runtime.repair.kinds import Change, line_break_of, space_before
+from stipule.runtime.repair.edits import Change
+from stipule.runtime.repair.spacing import line_break_of, space_before
 from stipule.runtime.scan import Scan, Span
 
 _NUMBER = re.compile(r"[0-9]+")

@@ -102,7 +102,10 @@ def test_a_lone_surrogate_is_one_character():
         ({"phase": 4}, "from 1 to 3"),
         ({"phase": True}, "from 1 to 3"),
         ({"blocks": "x"}, "`blocks` must be a mapping"),
-        ({"blocks": {"couch": {}}}, "unknown block 'couch'; this mode declares: coach"),
+        (
+            {"blocks": {"couch": {}}},
+            "unknown block 'couch'; this mode declares: think, thinking, reasoning, coach",
+        ),
         ({"blocks": {"coach": {"a": {1}}}}, "cannot be written as JSON"),
         ({"references": ["A-B-1"]}, "`references` must be a mapping"),
         ({"finish_reason": 1}, "`finish_reason` must be a string"),

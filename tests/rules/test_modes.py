@@ -75,7 +75,7 @@ def test_labels(alias, mode):
             "[HbA1c]",
             "[FTC/TAF]",
             "[Ca2+]",
-            "[text][name]",
+            "[text][name]\n\n[name]: /page\n",
             "![a](/b.png)",
         )
     ]

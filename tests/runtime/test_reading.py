@@ -62,7 +62,7 @@ def test_terms(term, text, expected):
         ("citation", "[1](see above) [2](/page)", ["[1]"]),
         ("/a/ or /b/", "ab", ["a", "b"]),
         ("unclosed", 'It opens with "(" here', []),
-        ("row", "| a |\n|---|\nb", ["| a |", "|---|"]),
+        ("row", "| a |\n|---|\nb", ["| a |", "|---|", "b"]),
         ("line", " a \r\n\r\nb\rc", ["a", "b", "c"]),
         (
             "url",

@@ -104,6 +104,9 @@ static uint32_t possible_reference(const reader *w, uint32_t unit) {
 static horizon unit_horizon(settling *w, uint32_t unit) {
     const spans *list = unit_spans(w->reply, unit);
     uint32_t text = w->settled_text, cover = w->settled_layout, line = last_line_start(w);
+    /* Markup that opens inside a quote or a link may yet swallow its end. */
+    const span *cut = span_around(unit == UNIT_QUOTE || unit == UNIT_LINK ? list : &w->reply->unit[UNIT_BRACKET], text);
+    uint32_t uncut = cut ? cut->start : text;
     bool in_paragraph = is_last_open(w, &w->reply->unit[UNIT_PARAGRAPH]);
     switch (unit) {
     case UNIT_REPLY: return (horizon){text, 0};
@@ -127,25 +130,24 @@ static horizon unit_horizon(settling *w, uint32_t unit) {
     }
     case UNIT_UNCLOSED: { /* the passage that is still unsettled may turn out to be the last */
         const spans *passages = &w->reply->unit[UNIT_PASSAGE];
-        uint32_t begun = starting_before(passages, cover + 1);
-        if (begun) text = MIN(text, open_bracket_in(w->reply, (span){passages->at[begun - 1].start, text, 0}));
+        uint32_t begun = MAX(starting_before(passages, cover + 1), 1);
+        if (passages->count) text = MIN(text, open_bracket_in(w->reply, (span){passages->at[begun - 1].start, text, 0}));
         return final_before(MIN(text, first_start_from(list, 0)));
     }
-    case UNIT_QUOTE: return final_before(in_paragraph ? MIN(text, w->reply->open_quote) : text);
+    case UNIT_QUOTE: return final_before(in_paragraph ? MIN(uncut, w->reply->open_quote) : uncut);
     case UNIT_ROW: cover = MIN(cover, possible_header(w)); break;
     case UNIT_LIST_ITEM: {
         uint32_t begun = starting_before(list, cover);
         bool may_grow = begun && first_start_from(&w->reply->unit[UNIT_PASSAGE], list->at[begun - 1].end) >= cover;
         return (horizon){cover, may_grow ? list->at[begun - 1].start : cover};
     }
-    case UNIT_LINK: return final_before(MIN(MIN(text, w->reply->open_anchor), possible_reference(w->reply, unit)));
+    case UNIT_LINK: return final_before(MIN(MIN(uncut, w->reply->open_anchor), possible_reference(w->reply, unit)));
     case UNIT_BRACKET:
     case UNIT_CITATION:
     case UNIT_NUMBERED_CITATION:
     case UNIT_FACT_ID:
     case UNIT_UNKNOWN_ID: {
-        const span *cut = text ? span_around(&w->reply->unit[UNIT_BRACKET], text) : NULL;
-        uint32_t closed = MIN(cut ? cut->start : text, possible_reference(w->reply, unit));
+        uint32_t closed = MIN(uncut, possible_reference(w->reply, unit));
         return final_before(in_paragraph ? MIN(closed, w->reply->open_bracket) : closed);
     }
     case UNIT_HEADING:

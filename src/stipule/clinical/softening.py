@@ -2,8 +2,8 @@
 
 from stipule.runtime.mode import Mode
 from stipule.runtime.program import Level
+from stipule.runtime.repair.covering import keep_capitals
 from stipule.runtime.repair.edits import Edit
-from stipule.runtime.repair.kinds import keep_capitals
 from stipule.runtime.result import records_in
 from stipule.runtime.scan import Scan
 
