@@ -103,3 +103,4 @@ class Mode:
     declared: tuple[Op, ...]
     exposed: dict[str, Op]
     starts_in: str | None
+    json_as_text: bool

@@ -2,14 +2,11 @@
 
 import os
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from stipule import rules
 from stipule.runtime.bundle import Bundle
 from stipule.runtime.errors import BundleError
-
-if TYPE_CHECKING:
-    from stipule.runtime.engine import Engine
 
 RULES_FOLDER = os.path.dirname(os.path.realpath(rules.__file__))
 MODES = "modes"
@@ -28,15 +25,6 @@ def builtin_bundle(name: str) -> Bundle:
             return Bundle.from_bytes(file.read(), path)
     except OSError as error:
         raise BundleError(f"cannot read {path}: {error.strerror}; install Stipule again") from None
-
-
-@cache
-def builtin_engine(name: str) -> "Engine":
-    """Open a built-in bundle, once."""
-    # The package's build imports this module before the kernel exists.
-    from stipule.runtime.engine import Engine
-
-    return Engine(builtin_bundle(name))
 
 
 @cache

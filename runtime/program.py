@@ -16,6 +16,7 @@ TABLES: dict[str, tuple[str, ...]] = {
     "term": ("start", "length", "anchor_end", "owner", "tag", "stem"),
     "title": ("term",),  # a section's name; the term's owner is the section
     "tag": ("string", "is_thought", "is_implied"),  # a block's; replies start in an implied one
+    "option": ("json_as_text",),  # one row
     "class": ("ascii0", "ascii1", "ascii2", "ascii3", "start", "ranges"),
     "state": ("kind", "argument", "next"),  # of a pattern's reversed automaton
     "matcher": ("is_pattern", "entry"),

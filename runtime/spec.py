@@ -79,6 +79,7 @@ class ModeSpec(_Record, frozen=True):
     rules: list[RuleSpec]
     tags: list[str]
     finish_reasons: list[str]
+    thoughts: list[str]
     starts_in: str | None
     looks_anywhere: bool
     exposed: dict[str, Index]

@@ -29,6 +29,7 @@ class _Body:
     declared: list[ir.Op] = field(default_factory=list)
     exposed: dict[str, ir.Op] = field(default_factory=dict)
     starts_in: str | None = None
+    json_as_text: bool = False
 
 
 @dataclass(frozen=True)
@@ -160,6 +161,7 @@ class _Resolver:
         body.scope.outer.append(source.scope)
         body.declared += [op for op in source.declared if op not in body.declared]
         body.exposed |= source.exposed
+        body.json_as_text |= source.json_as_text
         body.starts_in = source.starts_in or body.starts_in
         for code, rule in source.rules.items():
             if (kept := body.rules.setdefault(code, rule)).place != rule.place:
@@ -188,6 +190,7 @@ class _Resolver:
         for name in (name for node in scope.node.all("expose") for name in node.children):
             with self._problems.collecting():
                 body.exposed[name.name] = self._lowering.expect(SPANS, name, scope)
+        body.json_as_text |= bool(scope.node.all("flat"))
         for node in scope.node.all("opening"):
             with self._problems.collecting():
                 self._start_in(body, node.children[0])
@@ -218,6 +221,7 @@ class _Resolver:
             declared=tuple(body.declared),
             exposed=body.exposed,
             starts_in=body.starts_in,
+            json_as_text=body.json_as_text,
         )
 
     def _check_names(self, modes: list[ir.Mode]) -> None:

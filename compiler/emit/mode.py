@@ -66,6 +66,7 @@ class _Emitter:
             rules=rules,
             tags=list(self._tags),
             finish_reasons=list(self._finish_reasons),
+            thoughts=self._thoughts(),
             starts_in=mode.starts_in,
             looks_anywhere=self._looks_anywhere,
             exposed=exposed,
@@ -168,12 +169,14 @@ class _Emitter:
             return self._string(_one_line(argument))
         return self._node(argument) if argument else 0
 
+    def _thoughts(self) -> list[str]:
+        return [tag for tag in self._tags if tag in (*thought_tags(), self._mode.starts_in)]
+
     def _write_layout(self) -> None:
+        self._tables.add("option", self._mode.json_as_text)
         for tag in self._tags:
             is_implied = tag == self._mode.starts_in
-            self._tables.add(
-                "tag", self._string(tag), is_implied or tag in thought_tags(), is_implied
-            )
+            self._tables.add("tag", self._string(tag), tag in self._thoughts(), is_implied)
         for section, index in self._sections.items():
             for spelling in (spelling for title in section.titles for spelling in spellings(title)):
                 self._tables.add("title", self._term(spelling, 0, index, 0, False))

@@ -36,6 +36,20 @@ def split_blocks(mode: Mode, text: str) -> Split:
     return Split(visible.strip() if blocks else visible, contents, exact)
 
 
+def without_thoughts(mode: Mode, text: str) -> str:
+    """Take only the reasoning out of a text."""
+    with mode.scan(text) as scan:
+        cuts = [
+            removal(text, start, end, parts_words=True) for start, end, _ in scan.unit("thought")
+        ]
+    return changed(text, cuts).strip() if cuts else text
+
+
+def for_a_client(mode: Mode, blocks: dict[str, Any]) -> dict[str, Any]:
+    """Leave out the reasoning, which no rule has checked."""
+    return {tag: content for tag, content in blocks.items() if tag not in mode.spec.thoughts}
+
+
 def _refuse_constant(name: str) -> None:
     raise ValueError(f"{name} is not JSON")
 

@@ -51,15 +51,19 @@ def marks_between(page: Page, first: Node, last: Node, site: Site) -> list[tuple
     """List the marks in a site whose partners may lie outside it, and whether each one opens."""
     (start, end), marks = site, []
     for node in first.lineage():
-        if node.kind in INLINE and node.children and node.start < start and node.end <= end:
+        if _has_marks(node) and node.start < start and node.end <= end:
             marks.append((node.children[-1].end, node.end, False))
     for node in last.lineage():
-        if node.kind in INLINE and node.children and start <= node.start and end < node.end:
+        if _has_marks(node) and start <= node.start and end < node.end:
             marks.append((node.start, node.children[0].start, True))
     for tag in page.leaves_in(start, end):
         if tag.kind == "Tag":
             marks.append((tag.start, tag.end, page.outline[tag.start + 1] != "/"))
     return [(slice(start, end), opens) for start, end, opens in sorted(marks)]
+
+
+def _has_marks(node: Node) -> bool:
+    return node.kind in INLINE and node.kind != "Element" and bool(node.children)
 
 
 def _cover(

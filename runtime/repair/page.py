@@ -10,9 +10,10 @@ from typing import Any
 from stipule.runtime.characters import is_letter
 from stipule.runtime.repair.edits import Change, Site, changed
 
-EMPHASIS = {"Emphasis", "Strong", "Strikethrough"}
+#: An "Element" is a pair of HTML tags, with what stands between them.
+EMPHASIS = {"Emphasis", "Strong", "Strikethrough", "Element"}
 INLINE = EMPHASIS | {"Link", "Image", "Code", "Text", "Tag"}
-TAG = re.compile(r"</?[A-Za-z][^<>]*>")
+TAG = re.compile(r"</?([A-Za-z][\w-]*+)[^<>]*+>")
 WORDY = re.compile(r"[A-Za-z0-9]")
 
 # Whether a list is tight, and where one list ends and the next begins, is no damage.
@@ -75,12 +76,13 @@ def _stand_in(found: re.Match[str]) -> str:
 
 
 class Page:
-    """The nodes of an outline, in the order of their starts."""
+    """The nodes of an outline."""
 
     def __init__(self, outline: str) -> None:
         import pyromark
 
         self.outline, self.nodes = outline, list[Node]()
+        self._opened: dict[tuple[Node, str], list[tuple[int, Node]]] = {}
         options = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH
         events: Any = pyromark.events_with_range(outline, options=options)
         inside = Node("Page", 0, len(outline))
@@ -112,12 +114,27 @@ class Page:
         elif kind.endswith("Html"):
             for tag in TAG.finditer(self.outline, start, end):
                 self._add("Text", start, tag.start(), parent)
-                start = self._add("Tag", *tag.span(), parent).end
+                start = self._add_tag(tag, parent).end
             self._add("Text", start, end, parent)
         else:
             reached = parent.children[-1].end if parent.children else parent.start
             is_escaped = start > reached and self.outline[start - 1] == "\\"
             self._add(kind, start - is_escaped, end, parent)
+
+    def _add_tag(self, tag: re.Match[str], parent: Node) -> Node:
+        node = self._add("Tag", *tag.span(), parent)
+        opened = self._opened.setdefault((parent, tag[1].lower()), [])
+        if tag[0][1] != "/":
+            opened.append((len(parent.children) - 1, node))
+        elif opened and tag[1].lower() not in ("td", "th"):
+            at, opener = opened.pop()
+            if opener.parent is parent:
+                inside, parent.children[at:] = parent.children[at:], []
+                element = self._add("Element", opener.start, node.end, parent)
+                element.children = inside
+                for child in inside:
+                    child.parent = element
+        return node
 
     def leaves_in(self, start: int, end: int) -> list[Node]:
         """List the runs of text, and the other nodes with no child, that overlap a stretch."""
@@ -166,7 +183,8 @@ class Page:
     def flaws(self) -> tuple[int, int]:
         """Count the elements that are left empty, and the stars that are shown as stars."""
         empty = sum(
-            not any(child.kind != "List" and child.start < child.end for child in node.children)
+            sum(child.kind != "List" and child.start < child.end for child in node.children)
+            <= 2 * (node.kind == "Element")
             for node in self.nodes
             if node.kind in _NEED_CONTENT
         )

@@ -70,7 +70,7 @@ class Prose:
                     return both if is_sound else first
             return []
 
-        return chosen(sorted(edits)) if edits else []
+        return chosen(sorted(edits, key=lambda ways: ways[0])) if edits else []
 
 
 def _apart(changes: list[Change]) -> list[Change]:

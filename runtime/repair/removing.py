@@ -5,7 +5,7 @@ from itertools import groupby
 
 from stipule.runtime.repair.covering import is_about_markup, marks_between
 from stipule.runtime.repair.edits import Change, Site, changed
-from stipule.runtime.repair.page import INLINE, TAG, WORDY, Node
+from stipule.runtime.repair.page import INLINE, WORDY, Node
 from stipule.runtime.repair.prose import Prose
 from stipule.runtime.repair.spacing import (
     line_break_of,
@@ -16,7 +16,6 @@ from stipule.runtime.repair.spacing import (
 )
 
 _LOWER_CASE_WORD = re.compile(r"[a-z]+\b")
-_CLOSING_TAG = re.compile(r"</(?!t[dh]>)(\w+)>")
 _LABEL = re.compile(r" *\[[^\[\]]+\]: *")
 _REST_OF_LINE = re.compile(r"[ \t]*(?:\r\n?|\n|\Z)")
 _BLANK_LINES = re.compile(r"(?:[ \t>]*(?:\r\n?|\n))*")
@@ -101,12 +100,13 @@ class _Remover:
             return [(start, end, "")]
         if link.kind == "Link" and not self._is_emptied(link):
             return [(link.start, link.end, text[link.children[0].start : link.children[-1].end])]
-        if link.kind == "Tag" and text[link.start : link.start + 3].lower() == "<a ":
-            tags = (
-                tag for tag in TAG.finditer(text, link.end) if tag[0][1:3].lower() in ("/a", "a ")
-            )
-            if (closer := next(tags, None)) and closer[0][1] == "/":
-                return [(link.start, closer.end(), text[link.end : closer.start()])]
+        pair = link.parent
+        if link.kind == "Tag" and pair and pair.start == link.start and pair.kind == "Element":
+            link = pair
+            if not self._is_emptied(pair):
+                return [
+                    (pair.start, pair.end, text[pair.children[0].end : pair.children[-1].start])
+                ]
         return self._cut(link.start, link.end)
 
     def _cut(self, start: int, end: int) -> list[Change]:
@@ -156,11 +156,6 @@ class _Remover:
         text = self._text
         start, end = self._outermost(first, start, end)[0], self._outermost(last, start, end)[1]
         start, end = space_after(text, start), space_before(text, end)
-        while (closer := _CLOSING_TAG.match(text, end)) and text.endswith(">", 0, start):
-            opener = text.rfind("<", line_start(text, start), start)
-            if not text.startswith((f"<{closer[1]}>", f"<{closer[1]} "), opener):
-                break
-            start, end = opener, closer.end()
         closers, openers = "", list[str]()
         for place, opens in marks_between(self._page, first, last, (start, end)):
             mark = text[place]

@@ -113,7 +113,7 @@ def test_records_on_standard_input():
 )
 def test_bad_usage_exits_2_with_the_cause(tmp_path, arguments, message):
     for name in ("latin.txt", "latin.stipc"):
-        (tmp_path / name).write_bytes(b"caf\xe9")
+        (tmp_path / name).write_bytes(b"\xef\xbb\xbfcaf\xe9")
     (tmp_path / "empty.jsonl").touch()
     done = run(*arguments, input="Hello.")
     assert (done.exit_code, message in done.stderr) == (2, True), done.stderr

@@ -5,7 +5,7 @@ import pickle
 import pytest
 
 from stipule import InputError, scrub
-from stipule.runtime.builtin import builtin_engine
+from stipule.engines import builtin_engine
 
 KNOWN = {"age_years": 40, "pregnant": False, "conditions": [], "medications": [], "allergies": []}
 ON_WARFARIN = KNOWN | {"medications": ["warfarin"]}

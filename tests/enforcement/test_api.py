@@ -251,6 +251,6 @@ def test_missing_and_unreadable_rule_files(tmp_path):
         stipule.load(tmp_path / "absent.stip")
     with pytest.raises(stipule.InputError, match=r"has no \.stip file"):
         stipule.load(tmp_path)
-    (tmp_path / "a.stip").write_bytes(b'\nterms t = "\xe9"')
+    (tmp_path / "a.stip").write_bytes(b'\xef\xbb\xbf\nterms t = "\xe9"')
     with pytest.raises(stipule.InputError, match="line 2: byte 0xe9 is not UTF-8"):
         stipule.load(tmp_path / "a.stip")

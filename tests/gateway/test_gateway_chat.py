@@ -64,6 +64,15 @@ def test_every_mode_with_every_persona(gateway, upstream, mode, persona):
     assert (prompt.count("\n["), asked["model"]) == (3, "small")
 
 
+def test_reasoning_reaches_no_client(gateway, upstream):
+    upstream.will(f"A secret plan.\n</think>\n\n{REPLIES['role-play']}")
+    body = {"model": "m", "messages": [{"role": "user", "content": "Hello"}]}
+    relayed = gateway.post("/v1/chat/completions", body, {"X-Stipule-Mode": "role-play"})
+    for answer in (gateway.post("/chat", HELLO).body, relayed.body):
+        assert REPLIES["role-play"].encode() in answer
+        assert b"secret" not in answer
+
+
 def test_both_payloads_ask_the_same(gateway, upstream):
     upstream.will(REPLIES["emotional-assessment"])
     history = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]

@@ -27,6 +27,27 @@ def test_cases(case):
     assert result.valid == (not expect["errors"])
 
 
+@pytest.mark.parametrize("case", cases("replies"), ids=lambda case: case["id"])
+def test_replies_as_models_write_them(case):
+    result, expect = stipule.check(case["text"], case["mode"], **options_of(case)), case["expect"]
+    assert "errors" not in expect or codes(result.errors) == set(expect["errors"])
+    assert codes(result.errors) >= set(expect.get("has", []))
+    assert codes(result.warnings) >= set(expect.get("warnings", []))
+
+
+@pytest.mark.parametrize(
+    ("text", "is_structure"),
+    [
+        ("1. **Challenge:** Cost.\n2. **Impact:** Trust.", False),
+        ("- **Impact:** Trust.", False),
+        ("## 1. Challenge:\nCost.", True),
+        ("🎯 **Challenge:** Cost.", True),
+    ],
+)
+def test_an_item_of_a_list_is_no_sales_header(text, is_structure):
+    assert stipule.check(text, "general-knowledge").valid != is_structure
+
+
 @pytest.mark.parametrize(("mode", "rule"), EVERY_RULE)
 def test_each_rule_is_documented_and_its_examples_hold(mode, rule):
     assert rule.doc

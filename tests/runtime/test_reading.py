@@ -126,6 +126,15 @@ def test_sentence_ends(marked):
         ("### **Impact** ##\na\n**Impact**\nb", ["### **Impact** ##", "**Impact**"]),
         ("Done. Impact: a. impact: b", ["Impact:"]),
         ("Ask Dr. Impact: a", []),
+        (
+            "**📈 Impact:** a\n## Impact 📈\nb\n1️⃣ Impact: c",
+            ["**📈 Impact:**", "## Impact 📈", "1️⃣ Impact:"],
+        ),
+        (
+            "1. **Impact:** a\n**2) Impact:** b\n## 7. Impact",
+            ["1. **Impact:**", "**2) Impact:**", "## 7. Impact"],
+        ),
+        ("Impact:\n1. a\n2. Impact: b", ["Impact:"]),
         ("## Impact of cost\nThe Impact: a\n- Impact: b\n**Impact** c\nImpacts: d", []),
     ],
 )

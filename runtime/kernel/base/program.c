@@ -55,6 +55,7 @@ static bool verify_matchers(const program *p) {
 
 static bool verify_language(const program *p) {
     uint64_t steps = (uint64_t)p->id_step_count * 4;
+    REQUIRE(p->option_count == 1);
     REQUIRE(p->listed_word_count < WORD_SLOTS && steps >= 2 * 128 && steps % 128 == 0);
     FOR_EACH(listed_word) REQUIRE(row->string < p->string_count && row->list < LIST_LIMIT);
     for (uint64_t i = 0; i < steps; i++) REQUIRE((((const uint8_t *)p->id_step)[i] & ~ID_COMPLETE) < steps / 128);

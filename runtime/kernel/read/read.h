@@ -7,7 +7,7 @@
 /* Tags that say how to read a span as JSON. */
 enum { TAG_MEMBER = MAX_TAG, TAG_JSON_VALUE };
 
-/* The kinds of span in a reply that is JSON. A number counts as a string. */
+/* The kinds of span in a reply that is JSON. A number counts as a string, and a quoted one is only decoded. */
 enum { VALUE_STRING, VALUE_KEY, VALUE_QUOTED };
 
 /* From `view` on, view and input run in step again. */

@@ -61,6 +61,10 @@ bool find_json(reader *w, uint32_t start) {
     bool is_doubtful = !strings || (strings == 1 && w->input[start] == '[');
     if (!strings || (is_doubtful && !depth && w->input[at - 1] == ']' && (input_at(w, at) == '(' || input_at(w, at) == '['))) w->values.count = 0;
     else w->json = (span){start, at, depth && at == w->input_end};
+    if (w->program.option->json_as_text) {
+        w->json = (span){0};
+        for (uint32_t i = 0; i < w->values.count; i++) w->values.at[i].tag = VALUE_QUOTED;
+    }
     return is_doubtful && at == w->input_end;
 }
 

@@ -12,9 +12,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
-from stipule.io.files import MAX_FILE_BYTES, decode, encoding_of, unreadable
+from stipule.io.files import MAX_FILE_BYTES, decode, unreadable
 from stipule.io.json import parse_json
-from stipule.io.records import Record, parse_line, require_utf8, text_lines
+from stipule.io.records import Record, is_wide, mended, parse_line, text_lines
 from stipule.io.tables import column_name, find_header
 from stipule.runtime.context import MAX_TEXT_BYTES
 from stipule.runtime.errors import InputError, missing_extra
@@ -119,12 +119,7 @@ def batches(path: str, text_column: str) -> Iterator[tuple[Batch, int]]:
             head, size = file.peek(4)[:4], 0
             packed = head.startswith(b"\x1f\x8b")
             plain_lines = not packed and head != b"PAR1" and _suffix(path) not in _SUFFIXES[2:]
-            if (
-                plain_lines
-                and encoding_of(head) == "utf-8-sig"
-                and file.seekable()
-                and _ends_lines_with_lf(file)
-            ):
+            if plain_lines and not is_wide(file) and file.seekable() and _ends_lines_with_lf(file):
                 yield from _stretches(path, file)
                 return
             stream = cast("io.BufferedReader", gzip.GzipFile(fileobj=file)) if packed else file
@@ -189,12 +184,32 @@ def _parquet_rows(stream: io.BufferedReader) -> Iterator[Record]:
         raise missing_extra("Parquet", "parquet") from None
     try:
         file = ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+        schema = pyarrow.schema(map(_in_microseconds, file.schema_arrow))
         parts = file.iter_batches(_BATCH_ROWS, use_threads=False)
         yield from _objects(
-            row for part in parts for row in part.to_pylist(maps_as_pydicts="lossy")
+            row
+            for part in parts
+            for row in part.cast(schema, safe=False).to_pylist(maps_as_pydicts="lossy")
         )
     except (pyarrow.ArrowException, ValueError) as error:
         raise InputError(str(error)) from None
+
+
+def _in_microseconds(field: Any) -> Any:
+    """Restate a column's times, at any depth, in the finest unit that Python has."""
+    import pyarrow as pa
+
+    kind = field.type
+    if getattr(kind, "unit", None) == "ns":
+        same = pa.duration if pa.types.is_duration(kind) else pa.time64
+        kind = pa.timestamp("us", kind.tz) if pa.types.is_timestamp(kind) else same("us")
+    elif pa.types.is_struct(kind):
+        kind = pa.struct(map(_in_microseconds, kind))
+    elif pa.types.is_map(kind):
+        kind = pa.map_(kind.key_field, _in_microseconds(kind.item_field))
+    elif pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        kind = pa.large_list(_in_microseconds(kind.value_field))
+    return field.with_type(kind)
 
 
 def _csv_rows(lines: Iterator[str], path: str, text_column: str) -> Iterator[Record]:
@@ -216,7 +231,7 @@ def _csv_rows(lines: Iterator[str], path: str, text_column: str) -> Iterator[Rec
                 raise InputError(
                     f"{len(cells)} cells under {len(header)} columns; check its quotes"
                 )
-            require_utf8("".join(cells))
+            cells = [cell if cell.isascii() else mended(cell) for cell in cells]
             yield Record(line, dict(zip(header, cells, strict=False)))
         except csv.Error as error:
             yield Record(

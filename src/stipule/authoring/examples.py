@@ -60,7 +60,9 @@ def firings(mode: Mode, rule: RuleSpec, example: Example) -> list[str]:
     references = None if ids is None else {name: {"title": "A source"} for name in ids}
     levels = bytes(_level(other, rule) for other in mode.spec.rules)
     grading = mode.grading()._replace(levels=levels)
-    context = Context(references=references, finish_reason=example.finish_reason)
+    # An example is what a reader would see, so any reasoning that opens a reply is set apart.
+    blocks = None if (tag := mode.spec.starts_in) is None else {tag: ""}
+    context = Context(blocks=blocks, references=references, finish_reason=example.finish_reason)
     if rule.severity == "repair":
         fixed = fix(mode, example.text, context, grading)
         return [f"{edit.before!r} becomes {edit.after!r}" for edit in fixed.edits]

@@ -9,12 +9,14 @@ from typing import Any, NamedTuple
 
 from stipule.io.files import MAX_FILE_BYTES, decode, read_text, unreadable
 from stipule.io.json import parse_json
-from stipule.io.records import read_records
+from stipule.io.records import Record, parse_line, read_records
 from stipule.runtime.errors import InputError
 
 STDIN = "-"
 _RECORD_SUFFIXES = (".jsonl", ".ndjson")
 _TEXT_SUFFIXES = (".txt", ".md", ".markdown")
+# One object alone is a reply in JSON, unless it also has a field that only a record would.
+_RECORD_FIELDS = {"id", "mode", "patient", "evidence"}
 
 
 class Item(NamedTuple):
@@ -88,7 +90,28 @@ def _items_in(path: str, text_field: str | None, stdin_records: bool) -> Iterato
         if path == STDIN
         else read_text(path)
     )
+    may_hold_records = path == STDIN or path.lower().endswith(".json")
+    if text_field and may_hold_records and (records := _records_in(text, text_field)):
+        yield from (Item(path, *record) for record in records)
+        return
     fields = {text_field: text} if text_field else parse_json(text, path)
     if not isinstance(fields, dict):
         raise InputError(f"{path}: a record must be a JSON object")
     yield Item(path, None, fields)
+
+
+def _records_in(text: str, text_field: str) -> list[Record]:
+    """Read a JSON list of records, or JSON Lines. Any other text has none, and is one reply."""
+    if not text.lstrip().startswith(("{", "[")):
+        return []
+    try:
+        value = parse_json(text)
+    except InputError:
+        lines = [each for each in enumerate(io.StringIO(text, None), 1) if each[1].strip()]
+        records = [parse_line(*line) for line in lines]
+        holding = sum(text_field in record.fields for record in records)
+        return records if holding * 2 >= len(records) and text_field in records[0].fields else []
+    if isinstance(value, dict):
+        return [Record(1, value)] if text_field in value and _RECORD_FIELDS & value.keys() else []
+    are_records = all(isinstance(item, dict) and text_field in item for item in value)
+    return [Record(*numbered) for numbered in enumerate(value, 1)] if are_records else []

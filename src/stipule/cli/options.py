@@ -35,7 +35,7 @@ def format_option(*more: str, usual: tuple[str, ...] = ("json", "jsonl")) -> Cal
 
 input_options = _together(
     click.argument("inputs", nargs=-1, required=True, type=click.Path(allow_dash=True)),
-    click.option("--jsonl", is_flag=True, help="Read standard input as JSON Lines."),
+    click.option("--jsonl", is_flag=True, help="Read standard input as JSON Lines, as it arrives."),
 )
 # `--rules` is read first, since it decides whether the settings apply.
 path_option = _together(

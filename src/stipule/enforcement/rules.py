@@ -7,28 +7,14 @@ from stipule.enforcement.conversation import Answer, Conversation, Messages, new
 from stipule.enforcement.gates import Gate
 from stipule.enforcement.outcome import Enforced
 from stipule.enforcement.prompts import instructions
+from stipule.engines import PortableEngine
 from stipule.runtime.bundle import Bundle
 from stipule.runtime.context import Blocks, Context, References
 from stipule.runtime.engine import Engine
-from stipule.runtime.errors import InputError, StaleBundleError, wrong_type
+from stipule.runtime.errors import InputError, wrong_type
 from stipule.runtime.repair.fixing import Fixed, fix
 from stipule.runtime.result import Result
-from stipule.runtime.spec import LAST_PHASE
 from stipule.runtime.stream import Stream
-
-
-class PortableEngine(Engine):
-    """An engine that rebuilds a bundle from another release or processor from its sources."""
-
-    def __init__(
-        self, bundle: Bundle, phase: int = LAST_PHASE, overrides: Mapping[str, str] | None = None
-    ) -> None:
-        try:
-            super().__init__(bundle, phase, overrides)
-        except StaleBundleError:
-            from stipule.compiler import recompile
-
-            super().__init__(recompile(bundle), phase, overrides)
 
 
 class Rules:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from msgspec import UNSET, to_builtins
 
+from stipule.engines import builtin_engine
 from stipule.grounding.claims import Claim, Response
 from stipule.grounding.entailment import ModelChoice
 from stipule.grounding.faults import find_faults
@@ -15,7 +16,6 @@ from stipule.grounding.requests import Goal, GroundRequest, Text, read_passages
 from stipule.grounding.scorer import Scorer, WeightsChoice
 from stipule.grounding.verdict import CHECK_NAMES, Assessment, GoalValidation, Verdict
 from stipule.io import validation
-from stipule.runtime.builtin import builtin_engine
 from stipule.runtime.errors import InputError, wrong_type
 
 _QUOTED_CHARACTERS = 200

@@ -12,7 +12,7 @@ from guardrails.validator_base import (
 )
 
 from stipule.enforcement.rules import Rules
-from stipule.integrations.contract import rules_with
+from stipule.integrations.contract import rules_with, shown
 from stipule.io.files import StrPath
 from stipule.runtime.errors import InputError
 
@@ -45,12 +45,13 @@ class KeepsContract(Validator):
         options = {name: metadata[name] for name in _OPTIONS if name in (metadata or {})}
         result = self._rules.check(value, self._mode, **options)
         if result.valid:
-            return PassResult()
+            text = shown(self._rules, self._mode, value)
+            return PassResult() if text == value else PassResult(value_override=text)
         fixed = self._rules.fix(value, self._mode, **options)
         errors = (finding for finding in result.findings if finding.severity == "error")
         return FailResult(
             error_message="\n".join(result.errors),
-            fix_value=fixed.text if fixed.result.valid else None,
+            fix_value=shown(self._rules, self._mode, fixed.text) if fixed.result.valid else None,
             error_spans=[
                 ErrorSpan(start=f.start, end=f.end, reason=f"{f.code}: {f.message}") for f in errors
             ],

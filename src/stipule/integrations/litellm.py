@@ -7,7 +7,7 @@ from fastapi import HTTPException
 from litellm.integrations.custom_guardrail import CustomGuardrail
 from litellm.types.guardrails import GuardrailEventHooks
 
-from stipule.integrations.contract import rules_with
+from stipule.integrations.contract import rules_with, shown
 from stipule.io.references import read_references
 from stipule.protocols.chat_completions.choices import text_of
 from stipule.runtime.errors import InputError
@@ -56,7 +56,7 @@ class ContractGuardrail(CustomGuardrail):
             # Codes only: messages quote the reply, which the caller must not see.
             codes = (f.code for f in fixed.result.findings if f.severity == "error")
             raise _refusal(", ".join(dict.fromkeys(codes)))
-        return fixed.text
+        return shown(self._rules, self._mode, fixed.text)
 
     async def async_post_call_success_hook(
         self, data: dict[str, Any], user_api_key_dict: Any, response: Any

@@ -8,26 +8,17 @@ from stipule.runtime.errors import InputError
 StrPath = str | os.PathLike[str]
 
 MAX_FILE_BYTES = 256 << 20
-# UTF-32 comes first, since its little-endian mark begins with UTF-16's.
-_EXACT_ENCODINGS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-}
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 
 
-def encoding_of(head: bytes) -> str:
-    """Name the Unicode encoding of a file that starts with `head`."""
-    for mark, encoding in _EXACT_ENCODINGS.items():
-        if head.startswith(mark) and encoding != "utf-8":
-            return encoding[:-3]  # without a byte order, the codec reads and drops the mark
-    if len(head) >= 4 and head[0] and head[2] and not (head[1] or head[3]):
-        return "utf-16-le"
-    if len(head) >= 4 and head[1] and head[3] and not (head[0] or head[2]):
-        return "utf-16-be"
-    return "utf-8-sig"
+def encoding_of(data: bytes) -> str:
+    """Name the encoding of a text file's bytes."""
+    import chardet
+
+    found = chardet.detect(
+        data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False
+    )["encoding"]
+    return "utf-8" if found is None or found == "ascii" else found
 
 
 def decode(data: bytes, name: str) -> str:
@@ -37,8 +28,9 @@ def decode(data: bytes, name: str) -> str:
         return data.decode(encoding)
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
+        place = f"{name}, line {line}: " if name else ""
         raise InputError(
-            f"{name}, line {line}: byte 0x{error.object[error.start]:02x} is not "
+            f"{place}byte 0x{error.object[error.start]:02x} is not "
             f"{encoding.removesuffix('-sig').upper()}; save the file as UTF-8"
         ) from None
 
@@ -89,6 +81,13 @@ def write_atomically(path: StrPath, data: bytes) -> None:
 def rewrite_text(path: StrPath, text: str) -> None:
     """Replace a text file's content, in the encoding and with the byte-order mark that it had."""
     old = read_bytes(path)
-    mark = next((mark for mark in _EXACT_ENCODINGS if old.startswith(mark)), b"")
-    encoding = _EXACT_ENCODINGS.get(mark) or encoding_of(old).removesuffix("-sig")
-    write_atomically(path, mark + text.encode(encoding))
+    encoding = encoding_of(old)
+    if encoding in ("utf-16", "utf-32"):
+        # These codecs would write the mark in this machine's byte order.
+        encoding += "-le" if old.startswith(codecs.BOM_UTF16_LE) else "-be"
+        text = f"\ufeff{text}"
+    try:
+        write_atomically(path, text.encode(encoding))
+    except UnicodeEncodeError as error:
+        lack = f"{encoding.upper()} has no {error.object[error.start]!r}"
+        raise InputError(f"cannot write {os.fspath(path)}: {lack}; save it as UTF-8") from None

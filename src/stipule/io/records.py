@@ -4,10 +4,12 @@ import io
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from stipule.io.files import encoding_of
+from stipule.io.files import decode, encoding_of
 from stipule.io.json import parse_json
 from stipule.runtime.context import MAX_TEXT_BYTES
 from stipule.runtime.errors import InputError
+
+_HEAD = 4096
 
 
 class Record(NamedTuple):
@@ -18,13 +20,26 @@ class Record(NamedTuple):
     error: str | None = None
 
 
-def require_utf8(text: str) -> None:
-    """Refuse text in which undecodable bytes stand as lone surrogates."""
+def mended(line: str) -> str:
+    """Decode a line anew if it was no UTF-8, so that it cannot change how any other is read."""
     try:
-        if not text.isascii():
-            text.encode()
-    except UnicodeEncodeError as error:
-        raise InputError(f"not UTF-8 at column {error.start + 1}; save the file as UTF-8") from None
+        line.encode()
+    except UnicodeEncodeError:
+        try:
+            return decode(line.encode("utf-8", "surrogateescape"), "")
+        except UnicodeEncodeError as error:
+            raise InputError(f"half a character at column {error.start + 1}") from None
+    return line
+
+
+def is_wide(stream: io.BufferedReader) -> bool:
+    """Tell whether a stream is in UTF-16 or UTF-32."""
+    return _wide_encoding(stream) is not None
+
+
+def _wide_encoding(stream: io.BufferedReader) -> str | None:
+    encoding = encoding_of(stream.peek(_HEAD)[:_HEAD])
+    return encoding if encoding.startswith(("utf-16", "utf-32")) else None
 
 
 def parse_line(number: int, line: str) -> Record:
@@ -32,8 +47,7 @@ def parse_line(number: int, line: str) -> Record:
     try:
         if len(line) > MAX_TEXT_BYTES:
             raise InputError(f"the line is over the limit of {MAX_TEXT_BYTES >> 20} MB")
-        if not line.isascii():
-            require_utf8(line)
+        line = line if line.isascii() else mended(line)
         fields = parse_json(line.lstrip("\ufeff"))  # files that were joined keep their marks
     except InputError as error:
         return Record(number, {}, str(error))
@@ -44,9 +58,9 @@ def parse_line(number: int, line: str) -> Record:
 
 def text_lines(stream: io.BufferedReader, newline: str | None = None) -> Iterator[str]:
     """Read lines in the stream's own encoding. An overlong one is cut, and then fails to parse."""
-    encoding = encoding_of(stream.peek(4))
-    errors = "surrogateescape" if encoding == "utf-8-sig" else "surrogatepass"
-    text = io.TextIOWrapper(stream, encoding, errors, newline)
+    wide = _wide_encoding(stream)
+    errors = "surrogatepass" if wide else "surrogateescape"
+    text = io.TextIOWrapper(stream, wide or "utf-8-sig", errors, newline)
     try:
         while line := text.readline(MAX_TEXT_BYTES + 1):
             rest = line
@@ -54,7 +68,7 @@ def text_lines(stream: io.BufferedReader, newline: str | None = None) -> Iterato
                 rest = text.readline(MAX_TEXT_BYTES)
             yield line
     except UnicodeDecodeError:
-        yield "\udcff"  # a wide encoding that stops in mid-character
+        yield "\ud800"  # a wide encoding that stops in mid-character
     finally:
         if not stream.closed:
             text.detach()

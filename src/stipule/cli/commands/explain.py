@@ -11,7 +11,7 @@ from stipule.cli import options, settings
 from stipule.cli.rule_files import file_of
 from stipule.cli.suggestions import complete_codes
 from stipule.enforcement.loading import load_engine
-from stipule.runtime.builtin import builtin_engine
+from stipule.engines import builtin_engine
 from stipule.runtime.engine import Engine
 from stipule.runtime.errors import InputError
 from stipule.runtime.mode import Mode

@@ -1,6 +1,7 @@
 """`stipule scrub`."""
 
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -17,18 +18,16 @@ from stipule.runtime.errors import InputError
 from stipule.runtime.excerpts import printable
 
 
-def _read_json(path: str | None) -> Any:
-    return None if path is None else parse_json(read_text(path), path)
-
-
-def _read_patient(path: str | None) -> Any:
+def _read_json(path: str | None, check: Callable[[Any], object]) -> Any:
     """Check the file now, so that an error names it and not the first reply."""
-    patient = _read_json(path)
+    if path is None:
+        return None
+    value = parse_json(read_text(path), path)
     try:
-        read_patient(patient)
+        check(value)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    return patient
+    return value
 
 
 def _show(item: Item, result: ScrubResult) -> None:
@@ -78,7 +77,10 @@ def command(
     The built-in tables are model-labelled, incomplete, and no substitute for a licensed database.
     """
     tables = load_tables(added, replace=replacing) if added or replacing else None
-    defaults = {"patient": _read_patient(patient), "evidence": _read_json(evidence)}
+    defaults = {
+        "patient": _read_json(patient, read_patient),
+        "evidence": _read_json(evidence, lambda given: scrub("", evidence=given, tables=tables)),
+    }
     batch = Batch[ScrubResult](
         operate=lambda item: scrub(
             **ScrubRequest.read(item.fields, defaults).arguments(),

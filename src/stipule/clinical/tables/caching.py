@@ -15,8 +15,8 @@ from typing import Self
 from stipule.clinical.tables.indexing import Index
 from stipule.clinical.tables.lookup import Tables
 from stipule.clinical.tables.rows import FOLDER
+from stipule.engines import builtin_engine
 from stipule.io.files import unreadable, write_atomically
-from stipule.runtime.builtin import builtin_engine
 from stipule.runtime.bundle import ENGINE, Bundle, digest
 from stipule.runtime.engine import Engine
 from stipule.runtime.errors import InputError, StipuleError

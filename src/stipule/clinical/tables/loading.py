@@ -13,8 +13,8 @@ from stipule.clinical.tables.indexing import PREGNANT, index_tables
 from stipule.clinical.tables.lookup import Tables
 from stipule.clinical.tables.names import name_key
 from stipule.clinical.tables.rows import COLUMNS, FOLDER, TableRow, read_rows, table_files
+from stipule.engines import builtin_engine
 from stipule.io.files import StrPath, read_text
-from stipule.runtime.builtin import builtin_engine
 from stipule.runtime.bundle import Bundle
 from stipule.runtime.engine import Engine
 

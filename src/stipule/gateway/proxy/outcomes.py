@@ -6,6 +6,8 @@ from stipule.enforcement.gates import Gate
 from stipule.enforcement.outcome import Attempt, ContractError, refusal_codes
 from stipule.gateway.errors import ApiError
 from stipule.protocols import Delivery, Json, Turn
+from stipule.runtime.mode import Mode
+from stipule.runtime.repair.blocks import for_a_client
 
 # From best to worst.
 OUTCOMES = ("valid", "fixed", "reprompted", "unchecked", "refused")
@@ -30,13 +32,15 @@ class Outcome(NamedTuple):
             return "reprompted"
         return "valid" if last.original.valid else "fixed"
 
-    def delivery(self, index: Any) -> Delivery:
+    def delivery(self, index: Any, mode: Mode) -> Delivery:
         """Give a turn that was not refused, in the place of the one that it was asked for."""
         turn = self.turn._replace(index=index)
         if turn.text is None:
             return Delivery(turn, None, {"outcome": self.name, "attempts": len(self.attempts) + 1})
         last = self.attempts[-1]
-        return Delivery(turn, last.text, self.report() | {"blocks": last.blocks})
+        return Delivery(
+            turn, last.text, self.report() | {"blocks": for_a_client(mode, last.blocks)}
+        )
 
     def report(self) -> Json:
         """Describe a turn that has text."""

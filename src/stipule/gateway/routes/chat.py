@@ -15,7 +15,7 @@ from stipule.gateway.routes import Route
 from stipule.io.validation import read
 from stipule.runtime.builtin import policy
 from stipule.runtime.errors import InputError
-from stipule.runtime.repair.blocks import split_blocks
+from stipule.runtime.repair.blocks import for_a_client, split_blocks
 from stipule.runtime.result import ResultData
 
 _WORDING = policy("prompts/chat")
@@ -105,7 +105,7 @@ async def _answer(exchange: Exchange) -> Response:
         split = split_blocks(exchange.checks.mode, last.generated)
         text, blocks = split.text, split.blocks()
         validation |= {**last.original.to_dict(), "fixes": []}
-    blocks = dict.fromkeys(_WORDING["expected_blocks"]) | blocks
+    blocks = dict.fromkeys(_WORDING["expected_blocks"]) | for_a_client(exchange.checks.mode, blocks)
     return json_response(blocks | {"reply": text, "validation": validation})
 
 

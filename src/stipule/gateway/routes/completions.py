@@ -49,7 +49,10 @@ async def _enforce(exchange: Exchange) -> Response | None:
     outcomes = await (early if early.assembly.sent else exchange).enforce(turns)
     exchange.conclude(outcomes)
 
-    deliveries = [each.delivery(turn.index) for each, turn in zip(outcomes, turns, strict=True)]
+    deliveries = [
+        each.delivery(turn.index, exchange.checks.mode)
+        for each, turn in zip(outcomes, turns, strict=True)
+    ]
     answer = call.protocol.deliver(answer, deliveries, settings.allowed_fields)
     if exchange.usage is not None:
         answer["usage"] = exchange.usage

@@ -12,9 +12,10 @@ from typing import TypeVar
 
 import Stemmer
 
+from stipule.engines import builtin_engine
 from stipule.io.files import read_text
 from stipule.io.tables import read_table
-from stipule.runtime.builtin import RULES_FOLDER, builtin_engine
+from stipule.runtime.builtin import RULES_FOLDER
 from stipule.runtime.scan import Span
 
 Spans = Mapping[str, Sequence[Span]]

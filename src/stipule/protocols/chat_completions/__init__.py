@@ -39,10 +39,13 @@ class ChatCompletions(Protocol):
 
     def logged_turns(self, body: Mapping[str, Any]) -> list[Turn]:
         if isinstance(listed := body.get("choices"), list) and listed:
-            return [choices.read_choice(choice, at) for at, choice in enumerate(listed)]
+            read = choices.logged_text
+            return [choices.read_choice(choice, at, read) for at, choice in enumerate(listed)]
         messages = body.get("messages")
         said = (m for m in messages if isinstance(m, dict)) if isinstance(messages, list) else ()
-        return [Turn(choices.text_of(m)) for m in said if m.get("role") == "assistant"]
+        return [
+            Turn(choices.logged_text(m)) for m in said if m.get("role") in ("assistant", "model")
+        ]
 
     def retries(self, body: Json, feedback: Feedback) -> list[Json]:
         plain = {name: value for name, value in body.items() if name != "n"}

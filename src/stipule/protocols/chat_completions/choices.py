@@ -1,6 +1,6 @@
 """Read a completion's choices strictly, and write them back without unchecked text."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from stipule.protocols import Delivery, Json, Turn, UnreadableReplyError
@@ -76,13 +76,42 @@ def text_of(message: Mapping[str, Any]) -> str | None:
     return None if is_textless else text
 
 
-def read_choice(choice: object, position: int) -> Turn:
+def logged_text(message: Mapping[str, Any]) -> str | None:
+    """Read a logged message, whose words may also be in `parts` or in an audio transcript."""
+    text, parts, audio = text_of(message), message.get("parts") or [], message.get("audio") or {}
+    if not parts and not audio:
+        return text
+    if not isinstance(parts, list) or not all(isinstance(part, str | dict) for part in parts):
+        raise UnreadableReplyError("`parts` is no list of texts or objects")
+    transcript = audio.get("transcript") if isinstance(audio, dict) else None
+    if audio and not isinstance(transcript, str):
+        raise UnreadableReplyError("its `audio` has no `transcript`")
+    shown = "".join(map(_part_text, parts))
+    said = dict.fromkeys(each for each in (text, shown, transcript) if each and each.strip())
+    return "\n\n".join(said) or None
+
+
+def _part_text(part: str | Json) -> str:
+    """Give what a part shows. Thoughts, calls and files show no words."""
+    if isinstance(part, str):
+        return part
+    if part.get("thought") or part.get("type") not in _TEXT_PARTS:
+        return ""
+    text = part.get("text", part.get("content"))
+    if not isinstance(text, str | None) or (text is None and part.get("type")):
+        raise UnreadableReplyError("one of its `parts` has no text")
+    return text or ""
+
+
+def read_choice(
+    choice: object, position: int, read: Callable[[Mapping[str, Any]], str | None] = text_of
+) -> Turn:
     """Read one choice of a completion."""
     if not isinstance(choice, dict) or not isinstance(message := choice.get("message"), dict):
         raise UnreadableReplyError(f"`choices[{position}]` has no `message`")
     if not isinstance(reason := choice.get("finish_reason"), str | None):
         raise UnreadableReplyError(f"`choices[{position}].finish_reason` is not text")
-    return Turn(text_of(message), reason, choice.get("index", position), choice)
+    return Turn(read(message), reason, choice.get("index", position), choice)
 
 
 def relayed_turn(choice: Any, position: int) -> Turn:
