@@ -89,13 +89,24 @@ class _Emitter:
 
     def _node(self, op: ir.Op) -> int:
         if op not in self._emitted:
-            operands = [word for operand in op.operands for word in self._operand(op, operand)]
-            row = (_OPCODES[op.name], *operands, *[0] * (3 - len(operands)), op.negate)
+            name, operands = op.name, []
+            if name == "OR" and (reasons := self._reason_bits(op)):
+                name, operands = "FINISH", [reasons.bit_length() - 1, reasons]
+            else:
+                operands = [word for each in op.operands for word in self._operand(op, each)]
+            row = (_OPCODES[name], *operands, *[0] * (3 - len(operands)), op.negate)
             if row not in self._nodes:
                 self._nodes[row] = self._tables.add("node", *row)
             self._emitted[op] = self._nodes[row]
             self._looks_anywhere |= op.name == "MATCH" and bool(op.operands[1])
         return self._emitted[op]
+
+    def _reason_bits(self, op: ir.Op) -> int:
+        """Fold a choice among finish reasons into a bit for each; 0 if it is anything else."""
+        if op.name == "FINISH":
+            return 1 << self._operand(op, op.operands[0])[0] & NONE
+        bits = [self._reason_bits(inner) for inner in op.inner] if op.name == "OR" else [0]
+        return bits[0] | bits[-1] if all(bits) else 0
 
     def _operand(self, op: ir.Op, operand: ir.Operand) -> list[int]:
         if isinstance(operand, ir.Op):

@@ -9,7 +9,7 @@ from stipule.runtime.repair.page import Page, outline_of
 #: The ways to make one edit, the best first.
 Options = Sequence[Change]
 
-_AFTER_A_WORD = re.compile(r"(?<=[^\W_] )|(?<=[^\W\d_][,.:;!?] )")
+_AFTER_A_WORD = re.compile(r"(?<=[^\W\d_] )|(?<=[^\W\d_][,.:;!?] )")
 _PLAIN = re.compile(r"(?:[^\W_]|[ ,.'@:/+=$%█-])*+")
 _GOES_ON = re.compile(r"[,.:;!?]?(?: [^\W_]|\r?\n|\Z)")
 # Each trial reads the whole text, so a long one gets few.

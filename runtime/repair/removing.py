@@ -70,6 +70,7 @@ class _Remover:
         images = [(n.start, n.end) for n in self._links.values() if n and n.kind != "Link"]
         self._left = prose.page.content_without([*sites, *set(images)])
         self._elements: list[Node] = []
+        self._emptied: dict[Node, bool] = {}
 
     def changes(self) -> list[Change]:
         meant, cuts = [], []
@@ -91,7 +92,9 @@ class _Remover:
         return bool(kinds & {"Text", "Image"}) or self._text.startswith("<img", start)
 
     def _is_emptied(self, node: Node) -> bool:
-        return not WORDY.search(self._left, node.start, node.end)
+        if node not in self._emptied:
+            self._emptied[node] = not WORDY.search(self._left, node.start, node.end)
+        return self._emptied[node]
 
     def _unlink(self, link: Node, start: int, end: int) -> list[Change]:
         """Without its target a link is its text, and an image is nothing."""

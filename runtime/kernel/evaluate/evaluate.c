@@ -51,16 +51,26 @@ static uint32_t characters_in(evaluation *w, span unit) {
     return characters_before(w->reply, end) - characters_before(w->reply, start);
 }
 
+static inline double constant_of(const node_row *node) {
+    union { uint64_t bits; double value; } constant = {(uint64_t)node->b << 32 | node->a};
+    return constant.value;
+}
+
+/* Constants, and tests of a list that is empty, are half of all operands, and are worth no call. */
+static inline double operand(evaluation *w, uint32_t index, span unit, uint32_t position) {
+    const node_row *node = &w->program.node[index];
+    if (node->op == OP_CONSTANT) return constant_of(node);
+    if (node->op == OP_HAS && w->ready[node->a] && !w->ready[node->a]->count) return 0;
+    return evaluate(w, index, unit, position);
+}
+
 double evaluate(evaluation *w, uint32_t index, span unit, uint32_t position) {
     const node_row *node = &w->program.node[index];
     slice s;
-#define A evaluate(w, node->a, unit, position)
-#define B evaluate(w, node->b, unit, position)
+#define A operand(w, node->a, unit, position)
+#define B operand(w, node->b, unit, position)
     switch (node->op) {
-    case OP_CONSTANT: {
-        union { uint64_t bits; double value; } constant = {(uint64_t)node->b << 32 | node->a};
-        return constant.value;
-    }
+    case OP_CONSTANT: return constant_of(node);
     case OP_COUNT: return s = within(w, node->a, unit), s.after - s.first;
     case OP_HAS: {
         const spans *list = select_node(w, node->a);
@@ -103,6 +113,6 @@ double evaluate(evaluation *w, uint32_t index, span unit, uint32_t position) {
     case OP_HAS_KEYS: return mark_present(w, node, unit) == node->b;
     case OP_NAMED: return unit.tag == TAG_MEMBER && key_index(w, node, unit, position - 1) != NONE;
     case OP_LISTED: return is_listed(w, index, unit);
-    default: return w->finish == node->a;
+    default: return w->finish == node->a || (w->finish < 32 && node->b >> w->finish & 1);
     }
 }

@@ -18,7 +18,7 @@ static character shown_as(const reader *w, uint32_t at) {
         while (end < w->end && on(w, MAP_MARKUP, end) && !(w->text[end] == '<' && w->text[end - 1] == '>')) end++;
         return (character){on(w, MAP_SPACE, at) ? ' ' : 0, end - at};
     }
-    if (c == '`' && run_end(w, at) - at < 3 && peek(w, at - 1) != c) return (character){0, run_end(w, at) - at};
+    if (c == '`' && peek(w, at - 1) != c && run_end(w, at) - at < 3) return (character){0, run_end(w, at) - at};
     /* Code and blocks often hold JSON. */
     if (on(w, MAP_HIDDEN, at)) return c == '\\' ? read_json_escape(w->text, at, w->end) : (character){0};
     if (c == '&') return read_entity(w->text, at, w->end);

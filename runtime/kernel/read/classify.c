@@ -32,34 +32,37 @@ static void classify_portably(uint64_t **map, const uint8_t *text, uint32_t firs
 #if defined(__x86_64__)
 #include <immintrin.h>
 
-#define IS(c) _mm256_cmpeq_epi8(v, _mm256_set1_epi8(c))
+#define IS(x, c) _mm256_cmpeq_epi8(x, _mm256_set1_epi8(c))
+/* Each member stands at the place of its low four bits. No other place may hold its own number. */
+#define AMONG(...) _mm256_cmpeq_epi8(v, _mm256_shuffle_epi8(_mm256_setr_epi8(__VA_ARGS__, __VA_ARGS__), v))
 #define BITS(found) ((uint64_t)(uint32_t)_mm256_movemask_epi8(found) << half)
 #define WITHIN(x, low, high) \
-    (_mm256_cmpgt_epi8(x, _mm256_set1_epi8((low) - 1)) & \
-     _mm256_cmpgt_epi8(_mm256_set1_epi8((high) + 1), x))
+    _mm256_cmpgt_epi8(_mm256_set1_epi8((high) - (low) - 127), _mm256_add_epi8(x, _mm256_set1_epi8(128 - (low))))
 
 __attribute__((target("avx2")))
 static void classify_with_avx2(uint64_t **map, const uint8_t *text, uint32_t first, uint32_t count) {
     for (uint32_t word = first; word < first + count; word++) {
-        uint64_t bits[CLASSIFIED] = {0}, stars = 0, slashes = 0, colons = 0, ws = 0;
+        uint64_t bits[CLASSIFIED] = {0}, after_letter = 0, ws = 0;
+#pragma GCC unroll 2
         for (int half = 0; half < 64; half += 32, text += 32) {
             __m256i v = _mm256_loadu_si256((const __m256i *)text);
+            __m256i folded = v | _mm256_set1_epi8(32);
             const __m256i found[CLASSIFIED] = {
-                [MAP_SPACE] = IS(' ') | WITHIN(v, '\t', '\r'),
-                [MAP_LETTER] = WITHIN(v | _mm256_set1_epi8(32), 'a', 'z') | WITHIN(v, '0', '9'),
-                [MAP_NEWLINE] = IS('\n'),
-                [MAP_STOP] = IS('.') | IS('!') | IS('?'),
-                [MAP_LEAD] = IS('`') | IS('~') | IS('<') | WITHIN(v, '[', ']') | IS('&') | IS('|'),
-                [MAP_BRACKET] = IS('[') | IS(']') | IS('(') | IS(')'),
-                [MAP_QUOTE] = IS('"') | IS('\''),
+                [MAP_SPACE] = AMONG(' ', 0, 0, 0, 0, 0, 0, 0, 0, '\t', '\n', '\v', '\f', '\r', 0, 0),
+                [MAP_LETTER] = WITHIN(folded, 'a', 'z') | WITHIN(v, '0', '9'),
+                [MAP_NEWLINE] = IS(v, '\n'),
+                [MAP_STOP] = AMONG(1, '!', 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, '.', '?'),
+                [MAP_LEAD] = AMONG('`', 0, 0, 0, 0, 0, '&', 0, 0, 0, 0, '[', '<', ']', '~', 0) | IS(folded, '|'), /* and \ */
+                [MAP_BRACKET] = AMONG(1, 0, 0, 0, 0, 0, 0, 0, '(', ')', 0, '[', 0, ']', 0, 0),
+                [MAP_QUOTE] = AMONG(1, 0, '"', 0, 0, 0, 0, '\'', 0, 0, 0, 0, 0, 0, 0, 0),
                 [MAP_WIDE] = v,
             };
             for (int m = 0; m < CLASSIFIED; m++) bits[m] |= BITS(found[m]);
-            stars |= BITS(IS('*')), slashes |= BITS(IS('/')), colons |= BITS(IS(':')), ws |= BITS(IS('w') | IS('W'));
+            after_letter |= BITS(IS(v | _mm256_set1_epi8(16), ':')); /* and the star */
+            ws |= BITS(IS(folded, 'w'));
         }
-        /* The commonest leads count only in "www.", in ":/" and after a letter, or at an edge. */
-        bits[MAP_LEAD] |= (bits[MAP_STOP] & (ws << 1 | 1)) | (colons & (slashes >> 1 | 1ull << 63)) |
-                          (stars & ((bits[MAP_LETTER] | bits[MAP_WIDE]) << 1 | 1));
+        /* The commonest leads count only after a "w", or after a letter. The first byte always does. */
+        bits[MAP_LEAD] |= (bits[MAP_STOP] & (ws << 1 | 1)) | (after_letter & ((bits[MAP_LETTER] | bits[MAP_WIDE]) << 1 | 1));
         for (int m = 0; m < CLASSIFIED; m++) map[m][word] = bits[m];
     }
 }

@@ -47,7 +47,7 @@ bool header_at(reader *w, uint32_t at, uint32_t line_end, bool mid_line, header 
     while (peek(w, at + level) == '#') level++;
     if (level > 6) return false;
     at = skip_styling(w, skip_indent(w, at + level), line_end, &opened);
-    if (!mid_line && !is_alpha(peek(w, at))) {
+    if (!mid_line && (is_digit(peek(w, at)) || peek(w, at) >= 0x80)) {
         at = skip_number(w, skip_emoji(w, at, line_end, &opened), line_end, &opened, &number);
         at = skip_emoji(w, at, line_end, &opened);
     }
@@ -55,6 +55,7 @@ bool header_at(reader *w, uint32_t at, uint32_t line_end, bool mid_line, header 
     uint32_t first = decode(w->text, at, w->end).code;
     if (mid_line && !is_capital(first)) return false;
     first = fold(first);
+    if (!(w->title_starts >> first % 64 & 1)) return false;
     uint32_t second = is_alpha(first) && is_alpha(peek(w, at + 1)) ? lower(w->text[at + 1]) : 0;
 
     for (uint32_t i = 0; i < p->title_count; i++) {

@@ -141,7 +141,7 @@ static bool numbers_a_section(const walk *k, const header *h) {
 }
 
 /* Take the section headers that start at `at`, and any marker after them. */
-static uint32_t take_headers(walk *k, uint32_t at, bool mid_line) {
+static uint32_t take_titled(walk *k, uint32_t at, bool mid_line) {
     reader *w = k->w;
     uint32_t first = at;
     for (header h; at < k->line_end && header_at(w, at, k->line_end, mid_line, &h); mid_line = true) {
@@ -159,6 +159,13 @@ static uint32_t take_headers(walk *k, uint32_t at, bool mid_line) {
         at = take_mark(k, at, h.end);
     }
     return at == first ? at : take_marker(k, at);
+}
+
+/* Most lines and sentences start with a letter that starts no section's name. */
+static inline uint32_t take_headers(walk *k, uint32_t at, bool mid_line) {
+    uint8_t c = peek(k->w, at);
+    bool is_hopeless = (is_alpha(c) || c == '-') && !(k->w->title_starts >> lower(c) % 64 & 1);
+    return is_hopeless || at >= k->line_end ? at : take_titled(k, at, mid_line);
 }
 
 static void take_text(walk *k, uint32_t at) {

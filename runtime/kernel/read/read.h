@@ -39,6 +39,7 @@ typedef struct {
     bool portable;
     uint64_t listed_words[WORD_SLOTS]; /* a hash table of abbreviations and sentence openers */
     uint8_t word_flags[WORD_SLOTS];
+    uint64_t title_starts; /* a bit for the first character of each section's name, modulo 64 */
 
     const uint8_t *input, *text; /* as given, and in plain form */
     uint32_t input_size, input_end, size, end; /* each `end` is where attached blocks begin */

@@ -24,6 +24,7 @@ void index_word_lists(reader *w) {
         w->listed_words[slot] = key;
         w->word_flags[slot] |= key ? 1u << row->list : 0;
     }
+    for (uint32_t i = 0; i < p->title_count; i++) w->title_starts |= 1ull << p->code[p->term[p->title[i].term].start].value % 64;
 }
 
 /* The flags of the lists that hold a word. */
@@ -78,6 +79,9 @@ static bool is_list_number(const reader *w, uint32_t sentence, uint32_t start, u
 
 /* Whether the lone full stop at `at` ends its sentence. The next word starts at `next`. */
 static bool full_stop_ends(const reader *w, uint32_t sentence, uint32_t at, uint32_t next) {
+    /* Most sentences end in a word that is too long for an abbreviation. */
+    uint64_t letters = at % 64 > LONGEST_LISTED_WORD ? w->map[MAP_LETTER][at / 64] << (64 - at % 64) : 0;
+    if (letters >> 57 == 0x7F && at - sentence >= 7 && is_lower(w->text[at - 1])) return true;
     uint32_t start = word_start(w, sentence, at), length = at - start;
     uint8_t following = peek(w, next);
     if (!length) return true;

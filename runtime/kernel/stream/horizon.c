@@ -187,6 +187,7 @@ static uint32_t derived_cover(settling *w, const node_row *node, horizon own) {
         }
         return own.cover;
     }
+    if (!count && node->op != OP_FIRST) return own.cover;
     horizon other = horizon_of(w, node->b);
     if (node->op == OP_FIRST) {
         const node_row *groups = &w->program.node[node->b];
