@@ -41,8 +41,8 @@ def encode_block(tag: str, content: object) -> bytes:
     if isinstance(content, str):
         return encode_text(content)
     try:
-        # msgspec is ten times as fast, but it turns NaN into null and a set into a list.
-        if _decode(data := _encode(content)) == content:
+        # msgspec is ten times as fast, but it turns NaN into null.
+        if b"null" not in (data := _encode(content)) or _decode(data) == content:
             return _spaced(data, indent=0)
     except (TypeError, ValueError, RecursionError):
         pass

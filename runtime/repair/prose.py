@@ -13,7 +13,7 @@ _AFTER_A_WORD = re.compile(r"(?<=[^\W\d_] )|(?<=[^\W\d_][,.:;!?] )")
 _PLAIN = re.compile(r"(?:[^\W_]|[ ,.'@:/+=$%█-])*+")
 _GOES_ON = re.compile(r"[,.:;!?]?(?: [^\W_]|\r?\n|\Z)")
 # Each trial reads the whole text, so a long one gets few.
-_TRIED_CHARACTERS, _FEWEST_TRIALS = 1 << 19, 16
+_TRIED_CHARACTERS, _FEWEST_TRIALS = 1 << 19, 96
 
 
 class Prose:
@@ -49,7 +49,7 @@ class Prose:
 
     def harmless(self, edits: Sequence[Options], new: str = "") -> list[Change]:
         """Choose a way to make each edit that does the page no harm, or else leave it out."""
-        trials = max(_FEWEST_TRIALS, _TRIED_CHARACTERS // (len(self.text) + 1))
+        trials = allowed = max(_FEWEST_TRIALS, _TRIED_CHARACTERS // (len(self.text) + 1))
 
         def passes(changes: list[Change]) -> bool:
             nonlocal trials
@@ -57,20 +57,23 @@ class Prose:
             return trials >= 0 and not self.page.is_harmed_by(changes, new)
 
         def chosen(group: Sequence[Options]) -> list[Change]:
-            for rank in range(max(map(len, group))):
+            # Once trials are few, a whole group takes a lesser way, whether it needs to or not.
+            ranks = max(map(len, group)) if len(group) == 1 or trials < allowed / 2 else 1
+            for rank in range(ranks):
                 if passes(changes := _apart([ways[min(rank, len(ways) - 1)] for ways in group])):
                     return changes
-                if len(group) > 1 and trials > 0:
-                    first, second = (
-                        chosen(group[: len(group) // 2]),
-                        chosen(group[len(group) // 2 :]),
-                    )
-                    both = _apart(first + second)
-                    is_sound = not (first and second and self.page.is_harmed_by(both, new))
-                    return both if is_sound else first
-            return []
+            if len(group) == 1 or trials < 0:
+                return []
+            first, second = chosen(group[: len(group) // 2]), chosen(group[len(group) // 2 :])
+            return _apart(first + second)
 
-        return chosen(sorted(edits, key=lambda ways: ways[0])) if edits else []
+        if not edits:
+            return []
+        changes = chosen(sorted(edits, key=lambda ways: ways[0]))
+        if trials < allowed - 1 and changes and not passes(changes):
+            # Some are harmless only apart. The next round sees the first one made.
+            changes = changes[:1] if passes(changes[:1]) else []
+        return changes
 
 
 def _apart(changes: list[Change]) -> list[Change]:

@@ -106,7 +106,7 @@ def test_a_lone_surrogate_is_one_character():
             {"blocks": {"couch": {}}},
             "unknown block 'couch'; this mode declares: think, thinking, reasoning, coach",
         ),
-        ({"blocks": {"coach": {"a": {1}}}}, "cannot be written as JSON"),
+        ({"blocks": {"coach": {"a": object()}}}, "cannot be written as JSON"),
         ({"references": ["A-B-1"]}, "`references` must be a mapping"),
         ({"finish_reason": 1}, "`finish_reason` must be a string"),
         ({"text": "x" * (65 << 20)}, "over the limit of 64 MB"),
@@ -251,6 +251,6 @@ def test_missing_and_unreadable_rule_files(tmp_path):
         stipule.load(tmp_path / "absent.stip")
     with pytest.raises(stipule.InputError, match=r"has no \.stip file"):
         stipule.load(tmp_path)
-    (tmp_path / "a.stip").write_bytes(b'\xef\xbb\xbf\nterms t = "\xe9"')
-    with pytest.raises(stipule.InputError, match="line 2: byte 0xe9 is not UTF-8"):
+    (tmp_path / "a.stip").write_bytes(b'\nterms t = "\x81"')
+    with pytest.raises(stipule.InputError, match=r"line 2: byte 0x81 is not .* as UTF-8"):
         stipule.load(tmp_path / "a.stip")

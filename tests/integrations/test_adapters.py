@@ -82,6 +82,14 @@ class TestGuardrails:
         assert settings.rc.enable_metrics is False
         return Guard().use(KeepsContract("support", RULES, on_fail=on_fail))
 
+    def test_reasoning_is_taken_out(self):
+        from guardrails import Guard
+
+        from stipule.integrations.guardrails import KeepsContract
+
+        outcome = Guard().use(KeepsContract("role-play")).validate("A plan.</think>\nI am busy.")
+        assert (outcome.validation_passed, outcome.validated_output) == (True, "I am busy.")
+
     def test_a_failure_has_its_span(self):
         guard = self.guard("noop")
         assert guard.validate(GOOD).validation_passed
