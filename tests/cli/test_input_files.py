@@ -40,6 +40,12 @@ def test_other_json_is_one_reply(value):
     assert ids(done) == [None]
 
 
+def test_a_list_of_records_that_is_not_json_is_refused():
+    Path("replies.json").write_text(f"// Exported\n{json.dumps(RECORDS)}")
+    done = run("check", "replies.json", "-m", "role-play")
+    assert (done.exit_code, done.stderr[:29]) == (2, "error: replies.json: not JSON")
+
+
 def test_a_bad_line_on_standard_input_is_named():
     done = run("check", "-", "-m", "role-play", input=f'{LINES}{{"text": \n')
     assert (done.exit_code, done.stderr[:26]) == (2, "error: <stdin>:3: not JSON")

@@ -94,6 +94,8 @@ def _items_in(path: str, text_field: str | None, stdin_records: bool) -> Iterato
     if text_field and may_hold_records and (records := _records_in(text, text_field)):
         yield from (Item(path, *record) for record in records)
         return
+    if may_hold_records and path != STDIN and text.count(f'"{text_field}":') > 1:
+        parse_json(text, path)  # Records that don't parse must not pass as one reply.
     fields = {text_field: text} if text_field else parse_json(text, path)
     if not isinstance(fields, dict):
         raise InputError(f"{path}: a record must be a JSON object")
