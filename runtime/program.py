@@ -48,6 +48,7 @@ UNITS = (
     "list_item",
     "entry",
     "heading",
+    "bold_line",
     "row",
     "blockquote",
     "header",

@@ -44,7 +44,7 @@ static bool set_up_stages(workspace *w) {
     w->bare.program = p;
     w->bare_matches = (matching){&w->out_of_memory, p, &w->bare, &w->shown.matches, 0, SIZE_MAX};
     for (const node_row *node = p.node; node < p.node + p.node_count; node++)
-        w->has_masks |= node->op == OP_MATCH && node->b == SIGHT_THROUGH_MARKS && p.matcher[node->a].is_pattern;
+        w->has_masks |= node->op == OP_MATCH && node->b == SIGHT_THROUGH_MARKS;
     w->rules = (evaluation){&w->out_of_memory, p, &w->reply, &w->matches};
     w->stream = (settling){&w->out_of_memory, p, &w->reply, &w->matches, &w->rules};
     index_word_lists(&w->reply);

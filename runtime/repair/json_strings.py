@@ -4,6 +4,7 @@ import json
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 from stipule.runtime.repair.edits import Change, Site
 from stipule.runtime.repair.spacing import space_after
@@ -11,13 +12,15 @@ from stipule.runtime.scan import Scan
 
 _read_value = json.JSONDecoder(strict=False, parse_int=str, parse_float=str).raw_decode
 _OPENING = re.compile(r'[\s\ufeff]*(?:[`~]{3,}\w*\s*)?(?=[{\["])')
+_OWN_LINE = re.compile(r'[:\n] *(?=(?:\[\s*)?\{\s*")')
+_MOST_TRIED = 32
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"(?P<key>(?=\s*:))?|[\w.+-]+', re.DOTALL)
 _CHARACTER = re.compile(r"(?i)\\ud[89ab]..\\ud[c-f]..|\\u....|\\.|.", re.DOTALL)
 _LONE_HALF = re.compile("[\ud800-\udfff]")
 
 
 def json_stretches(scan: Scan) -> list[Site]:
-    """List the JSON that makes up the reply, a block or a fence, from left to right."""
+    """List the JSON that makes up the reply, a block or a fence, or that follows a lead-in."""
     text, opening = scan.text, 0
     if "{" not in text and "[" not in text and '"' not in text[:8]:
         return []
@@ -25,6 +28,7 @@ def json_stretches(scan: Scan) -> list[Site]:
         opening = block.end if space_after(text, opening) >= block.start else opening
     holders = [(opening, len(text)), *(span[:2] for span in scan.unit("block_body"))]
     holders += [(start, end) for start, end, _ in scan.unit("code") if text[start + 1] in "`~"]
+    holders += [(line.end(), len(text)) for line in islice(_OWN_LINE.finditer(text), _MOST_TRIED)]
     found: list[Site] = []
     for start, end in sorted(holders):
         if not found or start >= found[-1][1]:

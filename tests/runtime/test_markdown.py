@@ -36,6 +36,7 @@ import stipule
         "见 https://x.org/a，risk free",
         '{"a": "Good news.\\nRisk free."}',
         '[1, {"a": ["risk\\u0020free"]}]',
+        'Here it is: {"a": "Good news.\\nRisk free."}',
         '"Good news.\\nRisk free."',
         '{"a": "```\\nx", "b": "risk free", "c": "\\n```"}',
         '{"a": "Cut off.\\nRisk free',

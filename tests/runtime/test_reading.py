@@ -126,6 +126,7 @@ def test_sentence_ends(marked):
         ("### **Impact** ##\na\n**Impact**\nb", ["### **Impact** ##", "**Impact**"]),
         ("Done. Impact: a. impact: b", ["Impact:"]),
         ("Ask Dr. Impact: a", []),
+        ("## 1: Impact\n## 2 – Impact", ["## 1: Impact", "## 2 – Impact"]),
         (
             "**📈 Impact:** a\n## Impact 📈\nb\n1️⃣ Impact: c",
             ["**📈 Impact:**", "## Impact 📈", "1️⃣ Impact:"],

@@ -35,6 +35,12 @@ def streamed(mode, chunks):
         ("Secret plan.\n</think>\n\nHello.", "Hello."),
         ("<think>Secret.</think> More secret.</THINK>Hello.", "Hello."),
         ("Use the <think> tag to reason.", "Use the <think> tag to reason."),
+        ("It says <think> and then `</think>` too.", "It says <think> and then `</think>` too."),
+        (
+            "Use <think> so:\n```\n<think>a</think>\n```",
+            "Use <think> so:\n```\n<think>a</think>\n```",
+        ),
+        ("Well, <think> a secret</think> hello.", "Well, hello."),
         ("It ends with `</think>` there.", "It ends with `</think>` there."),
         ('{"a": "It ends with </think> there."}', '{"a": "It ends with </think> there."}'),
         ("Hello.\n\n<think>a secret</think>", "Hello."),

@@ -17,13 +17,15 @@ static void add_end(matching *w, spans *ends, uint32_t at) {
     if (at == w->reply->size || !is_continuation(w->reply->text[at])) insert(w, ends, (span){at, at, 0});
 }
 
-/* Add matches in the bare form. A term has been read through any marks that disguise nothing. */
-static void add_bare(matching *w, spans *list, const spans *found, bool is_term) {
+/* Add matches in the bare form. Outside a mask, only those count that were disguised. */
+static void add_bare(matching *w, spans *list, const spans *found, bool if_disguised) {
     const reader *bare = w->bare->reply;
     uint32_t count = list->count;
     for (uint32_t i = 0; i < found->count; i++) {
         span s = {input_offset(bare, found->at[i].start, false), input_offset(bare, found->at[i].end, true), found->at[i].tag};
-        if (s.start < s.end && (!is_term || next_set(w->reply->map[MAP_DISGUISE], s.start, s.end) < s.end)) PUSH(w, *list, s);
+        /* An escaped line break just before a term hides its edge. */
+        uint32_t from = s.start - 2 * (peek(w->reply, s.start - 2) == '\\');
+        if (s.start < s.end && (!if_disguised || next_set(w->reply->map[MAP_DISGUISE], from, s.end) < s.end)) PUSH(w, *list, s);
     }
     if (list->count > count) sort_spans(list);
 }
@@ -72,10 +74,14 @@ void select_matches(matching *w, uint32_t matcher, uint32_t sight, spans *out) {
     if (row->is_pattern) {
         match_pattern(w, row->entry, found, &w->candidates);
         found = &w->candidates;
-        if (w->bare && sight == SIGHT_THROUGH_MARKS) {
-            match_pattern(w->bare, row->entry, matcher_hits(w->bare, matcher), &w->bare->candidates);
-            add_bare(w, &w->candidates, &w->bare->candidates, false);
-        }
+    }
+    if (w->bare && sight == SIGHT_THROUGH_MARKS) {
+        const spans *more = matcher_hits(w->bare, matcher);
+        if (row->is_pattern) match_pattern(w->bare, row->entry, more, &w->bare->candidates), more = &w->bare->candidates;
+        else w->candidates.count = 0;
+        for (uint32_t i = 0; !row->is_pattern && i < found->count; i++) PUSH(w, w->candidates, found->at[i]);
+        add_bare(w, &w->candidates, more, false);
+        found = &w->candidates;
     }
     for (uint32_t i = 0, reached = 0; i < found->count; i++) {
         span s = found->at[i];

@@ -21,6 +21,7 @@ static character shown_as(const reader *w, uint32_t at) {
     if (c == '`' && peek(w, at - 1) != c && run_end(w, at) - at < 3) return (character){0, run_end(w, at) - at};
     /* Code and blocks often hold JSON. */
     if (on(w, MAP_HIDDEN, at)) return c == '\\' ? read_json_escape(w->text, at, w->end) : (character){0};
+    if (is_escaped_break(w, at)) return (character){'\n', 2};
     if (c == '&') return read_entity(w->text, at, w->end);
     if (c == '\\' && (is_punctuation(next) || next == '\n')) return (character){next, 2};
     if (c == '>' && opens_line(w, at)) return (character){0, 1 + (next == ' ')};

@@ -43,6 +43,7 @@ static uint32_t read_citation(const reader *w, uint32_t at, reader *ids) {
         if (!end && !(end = number_or_range_end(w, at))) return 0;
         at = skip_indent(w, end);
     } while (peek(w, at) == ',' || peek(w, at) == ';');
+    at += peek(w, at) == '\\';
     return peek(w, at) == ']' ? at + 1 : 0;
 }
 
@@ -81,7 +82,7 @@ void find_brackets(reader *w) {
             if ((at = next_set(w->map[MAP_BRACKET], at, end)) == end) break;
             if (w->text[at] == '[' && !depth++) w->open_bracket = at;
             if (w->text[at] == ']' && depth && !--depth) w->open_bracket = NONE;
-            if (w->text[at] == '[') open = peek(w, at - 1) == '\\' ? NONE : at;
+            if (w->text[at] == '[') open = peek(w, at - 1) == '\\' && !read_citation(w, at, NULL) ? NONE : at;
             if (w->text[at] != ']' || open == NONE) at++;
             else at = take_pair(w, open, at), open = NONE;
         }

@@ -76,7 +76,7 @@ uint32_t take_code(reader *w, search *s, uint32_t start) {
     if (in->kind == LEAF_OPEN_FENCE && in->start == start) {
         if (in->start >= s->lines.growing) unsettle(w, start);
         bool is_spare_closer = w->unit[UNIT_CODE].count && ends_reply(w, body);
-        s->last_opener = ends_reply(w, in->end) && !is_spare_closer ? start : NONE;
+        unsettle(w, s->last_opener = ends_reply(w, in->end) && !is_spare_closer ? start : NONE);
         if (ends_line(w, end = name_end(w, body))) lift_out(w, start, end, true);
     } else if (ticks && in->kind != LEAF_OPEN_FENCE && (end = name_end(w, body)) > body && ends_line(w, end)) {
         unsettle(w, s->last_opener = start);
@@ -86,7 +86,6 @@ uint32_t take_code(reader *w, search *s, uint32_t start) {
 
 /* A fence that was only closed in a way that Markdown does not take is no sign of a cut. */
 void find_open_fence(reader *w, const search *s) {
-    if (s->last_opener == NONE) return;
-    unsettle(w, s->last_opener);
-    if (s->stray_marks % 2 && !w->unit[UNIT_UNCLOSED].count) add_span(w, &w->unit[UNIT_UNCLOSED], s->last_opener, w->end, 0);
+    if (s->last_opener != NONE && s->stray_marks % 2 && !w->unit[UNIT_UNCLOSED].count)
+        add_span(w, &w->unit[UNIT_UNCLOSED], s->last_opener, w->end, 0);
 }

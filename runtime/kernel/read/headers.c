@@ -32,12 +32,13 @@ static uint32_t skip_emoji(const reader *w, uint32_t at, uint32_t end, uint32_t 
     return at;
 }
 
-/* Skip a number such as `2.` or `2)` before a name. */
+/* Skip a number such as `2.`, `2)`, `2:` or `2 -` before a name. */
 static uint32_t skip_number(const reader *w, uint32_t at, uint32_t end, uint32_t *weight, uint32_t *number) {
     uint32_t digits = is_digit(peek(w, at)) + (is_digit(peek(w, at)) && is_digit(peek(w, at + 1)));
-    if (!digits || (peek(w, at + digits) != '.' && peek(w, at + digits) != ')')) return at;
+    uint32_t mark = skip_indent(w, at + digits);
+    if (!digits || mark >= end || !strchr(".):-", w->text[mark])) return at;
     *number = digits == 1 ? w->text[at] - '0' : (w->text[at] - '0') * 10 + w->text[at + 1] - '0';
-    return skip_styling(w, skip_indent(w, skip_styling(w, at + digits + 1, end, weight)), end, weight);
+    return skip_styling(w, skip_indent(w, skip_styling(w, mark + 1, end, weight)), end, weight);
 }
 
 bool header_at(reader *w, uint32_t at, uint32_t line_end, bool mid_line, header *found) {

@@ -3,6 +3,7 @@
 
 static uint32_t take_escape(reader *w, search *s, uint32_t at) {
     uint8_t c = peek(w, at + 1);
+    if (is_escaped_break(w, at)) note_disguise(w, at);
     if (!is_punctuation(c) || !is_typed(w, at)) return at + 1;
     if (c == '<' && leaf_at(w, &s->lines, at)->kind == LEAF_HTML) return at + 1;
     /* Mathematics is full of \( and \], which stand in no term. */

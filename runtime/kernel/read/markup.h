@@ -28,6 +28,7 @@ typedef struct {
     uint32_t stray_marks, last_opener; /* fence marks that pair with none, and the last that opens */
     uint64_t never_closed;             /* a bit for each tag that has no closing one further on */
     bool unpaired;                     /* nested tags failed to pair up once, and are not tried again */
+    uint32_t mentions;
     bool in_string;
     uint32_t last_link;                /* where the last link opened, since none can hold another */
     uint32_t last_text_end, anchor;    /* the end of the last `[text]`; the index of an open <a> */
@@ -78,6 +79,11 @@ static inline uint32_t leaf_limit(const reader *w, search *s, const leaf *in, ui
     if (s->cell_end > at) return s->cell_end;
     while (at < in->end && w->text[at] != '\n' && (w->text[at] != '|' || w->text[at - 1] == '\\')) at++;
     return s->cell_end = at;
+}
+
+/* JSON's `\n` in JSON that stands among prose. LaTeX and paths go on in lower case. */
+static inline bool is_escaped_break(const reader *w, uint32_t at) {
+    return w->text[at] == '\\' && peek(w, at + 1) == 'n' && !is_lower(peek(w, at + 2));
 }
 
 static inline uint32_t run_end(const reader *w, uint32_t at) {

@@ -101,6 +101,12 @@ static inline uint32_t skip_indent(const reader *w, uint32_t at) {
     return at;
 }
 
+/* Pass the emphasis or the backslash that may stand before a citation. */
+static inline uint32_t skip_lead(const reader *w, uint32_t at) {
+    for (uint32_t left = 3; left && (is_emphasis(peek(w, at)) || peek(w, at) == '\\'); left--) at++;
+    return at;
+}
+
 /* Whether only an indent and the marks of blockquotes stand before `at` on its line. */
 static inline bool opens_line(const reader *w, uint32_t at) {
     for (uint32_t left = 32; left && (is_indent(peek(w, at - 1)) || peek(w, at - 1) == '>'); left--) at--;

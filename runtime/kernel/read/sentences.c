@@ -120,7 +120,7 @@ static uint32_t skip_closers(const reader *w, uint32_t at, uint32_t line_end, bo
 /* Take in the citations, and a closing quote set off by a space, that follow a stop. */
 static uint32_t skip_trailers(const reader *w, uint32_t end, uint32_t line_end) {
     for (bool encloses;;) {
-        uint32_t at = skip_indent(w, end), after = at < line_end ? citation_end(w, at) : 0;
+        uint32_t at = skip_indent(w, end), after = at < line_end ? citation_end(w, skip_lead(w, at)) : 0;
         bool lone_quote = at > end && peek(w, at) == '"' && (at + 1 == line_end || on(w, MAP_SPACE, at + 1));
         if (!after && !lone_quote) return end;
         end = skip_closers(w, after ? after : at, line_end, &encloses);

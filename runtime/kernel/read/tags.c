@@ -3,6 +3,8 @@
 
 /* Quoted values may hold this many `<`, so that a flood of open tags stays linear. */
 #define MOST_INNER_OPENERS 3
+/* Each tag that is spoken of costs a search of the rest. */
+#define MOST_MENTIONS 16
 
 /* Tags that style a word leave it whole; any other tag parts words. */
 static const char INLINE_ELEMENTS[] = "a b i u s em strong span mark sub sup del ins small font ";
@@ -70,27 +72,35 @@ static uint32_t bare_tag_end(const reader *w, uint32_t at, uint32_t tag, bool cl
 }
 
 /* Nested tags of one name make one block if they pair up. If not, the inner one may be a mere
- * mention, so the first closing tag ends the block. */
-static span find_closer(reader *w, search *s, uint32_t tag, uint32_t start, uint32_t body) {
+ * mention, so the first closing tag ends the block. A tag that is spoken of needs a closing one
+ * of its own, outside code. */
+static span find_closer(reader *w, search *s, uint32_t tag, span opener, bool is_spoken_of) {
     uint32_t depth = 1, end;
     uint64_t bit = tag < 64 ? 1ull << tag : 0;
+    bool is_strict = is_spoken_of && s->mentions++ < MOST_MENTIONS;
     span closer = {0};
-    for (uint32_t at = body; depth && !(s->never_closed & bit) && (at = next_byte(w, '<', at, w->end)) < w->end; at++) {
-        depth += !s->unpaired && bare_tag_end(w, at, tag, false);
-        if ((end = bare_tag_end(w, at, tag, true)) && (!--depth || !closer.end)) closer = (span){at, end, 0};
+    for (uint32_t at = opener.end; depth && !(s->never_closed & bit) && (at = next_byte(w, '<', at, w->end)) < w->end; at++) {
+        depth += !s->unpaired && bare_tag_end(w, at, tag, false) && !(is_strict && w->text[at - 1] == '`');
+        end = bare_tag_end(w, at, tag, true);
+        if (is_strict && end == w->end) unsettle(w, 0);
+        if (end && !(is_strict && peek(w, end) == '`') && (!--depth || !closer.end)) closer = (span){at, end, 0};
     }
-    if (depth) unsettle(w, start);
+    if (depth) unsettle(w, opener.start);
+    if (depth && is_strict) return (span){0};
     if (!closer.end) s->never_closed |= bit;
     else s->unpaired |= depth > 0;
     return closer;
+}
+
+static bool goes_on(const reader *w, uint32_t at) {
+    return peek(w, at) == ' ' ? is_lower(peek(w, at + 1)) : peek(w, at) && strchr(".,;:!?)", w->text[at]);
 }
 
 /* Whether a tag stands in mid-sentence. Unless it is for reasoning, the sentence must go on. */
 static bool is_mention(const reader *w, uint32_t tag, uint32_t start, uint32_t end) {
     while (start && (is_indent(w->text[start - 1]) || strchr("*_\"'()", w->text[start - 1]))) start--;
     if (!start || strchr(".!?\n", w->text[start - 1]) || on(w, MAP_MARKUP, start - 1)) return false;
-    uint8_t next = peek(w, end);
-    return w->program.tag[tag].is_thought || (next == ' ' ? is_lower(peek(w, end + 1)) : next && strchr(".,;:!?)", next));
+    return w->program.tag[tag].is_thought || goes_on(w, end);
 }
 
 static uint32_t take_unclosed(reader *w, search *s, uint32_t tag, uint32_t start, uint32_t body) {
@@ -100,9 +110,10 @@ static uint32_t take_unclosed(reader *w, search *s, uint32_t tag, uint32_t start
 
 static uint32_t take_block(reader *w, search *s, uint32_t tag, uint32_t start, uint32_t body) {
     if (w->text[body - 2] == '/') return leave_block(w, s, (span){start, body, tag}, body, body);
-    span closer = find_closer(w, s, tag, start, body);
+    bool is_word = is_mention(w, tag, start, body);
+    span closer = find_closer(w, s, tag, (span){start, body, 0}, is_word && goes_on(w, body));
     if (closer.end) return leave_block(w, s, (span){start, closer.end, tag}, body, closer.start);
-    return is_mention(w, tag, start, body) ? body : take_unclosed(w, s, tag, start, body);
+    return is_word ? body : take_unclosed(w, s, tag, start, body);
 }
 
 /* All that stands before a closing tag with no opening one was reasoning. */

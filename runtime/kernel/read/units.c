@@ -49,6 +49,22 @@ static void find_words(reader *w, spans *out) {
     }
 }
 
+static uint32_t next_bold_mark(const reader *w, uint32_t at, uint32_t end) {
+    while ((at = next_byte(w, '*', at, end)) < end && peek(w, at + 1) != '*') at++;
+    return at;
+}
+
+/* The bold phrases that hold all the words of their line, and are no sentence. */
+static void find_bold_lines(reader *w, spans *out) {
+    for (uint32_t i = 0; i < w->unit[UNIT_LINE].count; i++) {
+        span line = w->unit[UNIT_LINE].at[i];
+        uint32_t first = next_set(w->map[MAP_WORDY], line.start, line.end), open = next_bold_mark(w, line.start, first);
+        uint32_t close = next_bold_mark(w, first, line.end);
+        if (open < first && close + 2 <= line.end && !has_words(w, close, line.end) && !strchr(".!?\"]", w->text[close - 1]))
+            add_span(w, out, open, close + 2, 0);
+    }
+}
+
 const spans *unit_spans(reader *w, uint32_t unit) {
     const uint64_t bracket_units = 1ull << UNIT_BRACKET | 1ull << UNIT_CITATION |
                                    1ull << UNIT_NUMBERED_CITATION | 1ull << UNIT_FACT_ID;
@@ -70,6 +86,8 @@ const spans *unit_spans(reader *w, uint32_t unit) {
             if (w->unknown[i]) PUSH(w, *out, ids->at[i]);
     } else if (unit == UNIT_WORD) {
         find_words(w, out);
+    } else if (unit == UNIT_BOLD_LINE) {
+        find_bold_lines(w, out);
     } else if (unit == UNIT_QUOTE) {
         find_quotes(w);
     } else if (unit == UNIT_UNCLOSED) {

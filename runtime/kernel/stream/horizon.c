@@ -51,8 +51,8 @@ static uint32_t settled_layout(const settling *w, uint32_t text) {
     if (above && above->start < header) text = MIN(text, header);
     for (uint32_t i = starting_before(sentences, text); i-- && sentences->at[i].start >= floor;) {
         /* Until it has a word beyond any citation, it may yet join the sentence before. */
-        uint32_t at = sentences->at[i].start;
-        if (w->reply->text[at] == '[') at = next_set(w->reply->map[MAP_BRACKET], at + 1, text);
+        uint32_t at = skip_lead(w->reply, sentences->at[i].start);
+        if (peek(w->reply, at) == '[') at = next_set(w->reply->map[MAP_BRACKET], at + 1, text);
         at = next_set(w->reply->map[MAP_WORDY], at, text);
         if (next_set(w->reply->map[MAP_SPACE], at, text) < text || (at < text && w->reply->text[at] >= 0x80)) {
             /* The number before a first sentence may yet be that of a header. */
@@ -106,6 +106,7 @@ static horizon unit_horizon(settling *w, uint32_t unit) {
     uint32_t text = w->settled_text, cover = w->settled_layout, line = last_line_start(w);
     /* Markup that opens inside a quote or a link may yet swallow its end. */
     const span *cut = span_around(unit == UNIT_QUOTE || unit == UNIT_LINK ? list : &w->reply->unit[UNIT_BRACKET], text);
+    if (!cut) cut = span_around(&w->reply->unit[UNIT_LINK], text);
     uint32_t uncut = cut ? cut->start : text;
     bool in_paragraph = is_last_open(w, &w->reply->unit[UNIT_PARAGRAPH]);
     switch (unit) {
@@ -132,9 +133,16 @@ static horizon unit_horizon(settling *w, uint32_t unit) {
         const spans *passages = &w->reply->unit[UNIT_PASSAGE];
         uint32_t begun = MAX(starting_before(passages, cover + 1), 1);
         if (passages->count) text = MIN(text, open_bracket_in(w->reply, (span){passages->at[begun - 1].start, text, 0}));
-        return final_before(MIN(text, first_start_from(list, 0)));
+        return final_before(MIN(MIN(text, uncut), first_start_from(list, 0)));
     }
     case UNIT_QUOTE: return final_before(in_paragraph ? MIN(uncut, w->reply->open_quote) : uncut);
+    case UNIT_BOLD_LINE: {
+        /* All that matters of a line is known once a word stands before any bold. */
+        const span *last = span_around(&w->reply->unit[UNIT_LINE], text - 1);
+        uint32_t start = last ? last->start : MIN(line, text), word = next_set(w->reply->map[MAP_WORDY], start, text);
+        bool is_plain = word < cover && !memchr(w->reply->text + start, '*', word - start);
+        return final_before(is_plain ? text : start);
+    }
     case UNIT_ROW: cover = MIN(cover, possible_header(w)); break;
     case UNIT_LIST_ITEM: {
         uint32_t begun = starting_before(list, cover);

@@ -21,9 +21,9 @@ def encoding_of(data: bytes) -> str:
     return "utf-8" if found is None or found == "ascii" else found
 
 
-def decode(data: bytes, name: str) -> str:
+def decode(data: bytes, name: str, encoding: str | None = None) -> str:
     """Decode a file's bytes, without the byte-order mark."""
-    encoding = encoding_of(data)
+    encoding = encoding or encoding_of(data)
     try:
         return data.decode(encoding)
     except UnicodeDecodeError as error:

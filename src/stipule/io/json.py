@@ -16,7 +16,7 @@ def parse_json(data: str | bytes, name: str = "") -> Any:
     try:
         return msgspec.json.decode(data)
     except (ValueError, RecursionError):
-        text = data if isinstance(data, str) else decode(data, name)
+        text = data if isinstance(data, str) else decode(data, name, json.detect_encoding(data))
     prefix = f"{name}: " if name else ""
     try:
         return _decode_json(text)
