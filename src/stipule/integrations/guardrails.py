@@ -25,6 +25,8 @@ _OPTIONS = ("blocks", "references", "phase", "finish_reason")
 class KeepsContract(Validator):
     """Fails on a reply with an error. The guard's `metadata` may hold the options of `check`."""
 
+    override_value_on_pass = True
+
     def __init__(
         self, mode: str, rules: StrPath | None = None, on_fail: Any = None, **more: Any
     ) -> None:
