@@ -15,6 +15,7 @@ from stipule.runtime.scan import Scan
 from stipule.runtime.spec import Fix
 
 _EMPHASIS = re.compile(r"\*+|_+(?=\s)")
+_JSON_OR_TAG = re.compile(r'[\s\ufeff]*[{\["<]')
 _BREAKS = {"new_line": 1, "new_paragraph": 2}
 
 
@@ -23,19 +24,24 @@ class Reply:
 
     def __init__(self, scan: Scan) -> None:
         self._scan, self._text = scan, scan.text
-        self._blocks = {start: end for start, end, _ in scan.unit("block")}
         self._prose: Prose | None = None
         self._json: list[Site] | None = None
 
     def is_json_at(self, at: int) -> bool:
-        """Tell whether a place is part of some JSON."""
-        return self._stretch_at(at) is not None
+        """Tell whether a place is part of a reply that is JSON, perhaps after some blocks."""
+        return (
+            bool(_JSON_OR_TAG.match(self._text) or "</" in self._text[:at])
+            and self._stretch_at(at) is not None
+        )
 
     def changes(self, fix: Fix, sites: list[Site]) -> list[Change]:
         """Give the changes that a fix makes at its sites. One that is not sure makes none."""
+        if fix.kind in _BREAKS and not self.is_json_at(sites[0][0]):
+            return breaks_before(self._text, sites, _BREAKS[fix.kind])
+        blocks = {start: end for start, end, _ in self._scan.unit("block")}
         changes, in_prose, in_json = [], [], dict[Site, list[Site]]()
         for start, end in sites:
-            if fix.kind == "remove" and self._blocks.get(start) == end:
+            if fix.kind == "remove" and blocks.get(start) == end:
                 changes += self._remove_block(start, end)
             elif stretch := self._stretch_at(start):
                 in_json.setdefault(stretch, []).append((start, end))
@@ -44,8 +50,6 @@ class Reply:
         covers = fix.kind in ("mask", "replace")
         for stretch, inside in in_json.items():
             changes += edit_json(self._text, stretch, inside, partial(_in_string, fix), covers)
-        if fix.kind in _BREAKS:
-            return changes + breaks_before(self._text, in_prose, _BREAKS[fix.kind])
         return changes + (_changes(fix, self._whole(), in_prose) if in_prose else [])
 
     def is_harmed_by(self, edits: Sequence[Edit]) -> bool:
@@ -56,8 +60,8 @@ class Reply:
 
     def _whole(self) -> Prose:
         if self._prose is None:
-            code = [span[:2] for span in self._scan.unit("code")]
-            self._prose = Prose(self._text, list(self._blocks.items()), code)
+            blocks, code = ([s[:2] for s in self._scan.unit(name)] for name in ("block", "code"))
+            self._prose = Prose(self._text, blocks, code)
         return self._prose
 
     def _stretch_at(self, at: int) -> Site | None:
@@ -82,12 +86,12 @@ class Reply:
 
 
 def _in_string(fix: Fix, text: str, sites: list[Site]) -> list[Change]:
-    if fix.kind in _BREAKS:
-        return breaks_before(text, sites, _BREAKS[fix.kind])
     return _changes(fix, Prose(text, may_be_data=True), sites)
 
 
 def _changes(fix: Fix, prose: Prose, sites: list[Site]) -> list[Change]:
+    if fix.kind in _BREAKS:
+        return breaks_before(prose.text, sites, _BREAKS[fix.kind])
     if fix.kind == "mask":
         return mask(prose, sites, fix.text)
     return remove(prose, sites) if fix.kind == "remove" else replace(prose, sites, fix.text or "")

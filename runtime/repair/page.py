@@ -4,8 +4,9 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct
 
 from stipule.runtime.characters import is_letter
 from stipule.runtime.repair.edits import Change, Site, changed
@@ -24,15 +25,14 @@ _ROUND_BULLET = re.compile(r"(?m)^([ \t>]*)•(?= )")
 _FENCE_LINE = re.compile(r"(?m)^[ \t]*(?:`{3,}|~{3,})\w*(?=[ \t\r]*$)")
 
 
-@dataclass(eq=False, slots=True)
-class Node:
+class Node(Struct, eq=False):
     """An element, a tag or a run of text, and where it is written."""
 
     kind: str
     start: int
     end: int
     parent: "Node | None" = None
-    children: list["Node"] = field(default_factory=list)
+    children: list["Node"] = []
     depth: int = 0
 
     def lineage(self) -> Iterator["Node"]:
