@@ -42,7 +42,7 @@ def expression(matcher):
         body, _, flags = matcher.source[1:].rpartition("/")
         return f"(?{flags}){body}" if flags else body
     options = (
-        r"[\s*_]+".join(map(re.escape, text.split()))
+        r"(?:[\s*_]+|-)".join(map(re.escape, text.split()))
         + (r"\w*" if stem else r"\b" * text[-1].isalnum())
         for text, stem in sorted(matcher.entries, key=lambda entry: -len(entry[0]))
     )
