@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from stipule.compiler.patterns.regex import Regex
 from stipule.grammar.syntax import Place
 from stipule.runtime.operations import OPERATIONS, SPANS
-from stipule.runtime.program import PartKind
+from stipule.runtime.program import Checksum, PartKind
 from stipule.runtime.spec import Example, Fix, Reprompt
 
 
@@ -28,6 +28,7 @@ class Pattern:
     source: str
     regex: Regex = field(compare=False)
     place: Place = field(compare=False)
+    checksum: Checksum = Checksum.NONE
 
 
 @dataclass(frozen=True)

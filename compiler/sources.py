@@ -13,6 +13,7 @@ from stipule.runtime.errors import InputError, did_you_mean
 
 BUILTIN = "builtin:"
 MAX_SOURCE_CHARACTERS = 8 << 20
+_PACKS = "packs/"  # imported by their names alone
 
 
 def builtin_names() -> list[str]:
@@ -65,11 +66,12 @@ class Sources:
 
     def builtin(self, name: str, place: Place) -> str:
         """Name a built-in file."""
-        known = self.builtin_modes()
-        if name.removesuffix(".stip") not in known:
+        files = self.builtin_modes()
+        known = {file.removeprefix(_PACKS): file for file in files}
+        if (file := known.get(bare := name.removesuffix(".stip"), bare)) not in files:
             hint = did_you_mean(name, known) or f"there are: {', '.join(known)}"
             raise mistake(place, f"no built-in file is called `{name}`", hint)
-        return f"{BUILTIN}{name.removesuffix('.stip')}.stip"
+        return f"{BUILTIN}{file}.stip"
 
 
 def beside(place: Place, path: str) -> str:

@@ -19,7 +19,7 @@ TABLES: dict[str, tuple[str, ...]] = {
     "option": ("json_as_text",),  # one row
     "class": ("ascii0", "ascii1", "ascii2", "ascii3", "start", "ranges"),
     "state": ("kind", "argument", "next"),  # of a pattern's reversed automaton
-    "matcher": ("is_pattern", "entry"),
+    "matcher": ("is_pattern", "entry", "checksum"),
     "signal": ("is_pattern", "first", "count", "slack"),  # what a Hyperscan id stands for
     "node": ("op", "a", "b", "c", "negate"),
     "part": ("kind", "argument"),  # of a message
@@ -103,6 +103,16 @@ class Assertion(IntEnum):
     LINE_END = 4
     WORD_EDGE = 5
     NO_WORD_EDGE = 6
+    ASCII_EDGE = 7
+    NO_ASCII_EDGE = 8
+
+
+class Checksum(IntEnum):
+    """The check digits that a pattern's matches may have to bear."""
+
+    NONE = 0
+    LUHN = 1
+    IBAN = 2
 
 
 class Sight(IntEnum):
@@ -147,6 +157,7 @@ class Level(IntEnum):
 ENUMS = {
     "STATE": StateKind,
     "ASSERT": Assertion,
+    "CHECKSUM": Checksum,
     "SIGHT": Sight,
     "PART": PartKind,
     "JSON": JsonKind,

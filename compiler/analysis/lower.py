@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from stipule.compiler.analysis.names import Scope
 from stipule.compiler.analysis.term_lists import MAX_TERMS, checked_term, terms_in_file
 from stipule.compiler.ir import Block, Op, Pattern, Section, Terms
-from stipule.compiler.patterns.regex import parse_regex
+from stipule.compiler.patterns.regex import longest, parse_regex
 from stipule.compiler.problems import Problems, mistake
 from stipule.compiler.sources import Sources
 from stipule.grammar.syntax import Node, Token
 from stipule.runtime.diagnostics import CompileError
 from stipule.runtime.errors import did_you_mean
 from stipule.runtime.operations import CONDITION, NUMBER, OPERATIONS, SPANS
-from stipule.runtime.program import MAX_COST, MAX_DEPTH, UNITS, JsonKind, Sight
+from stipule.runtime.program import MAX_COST, MAX_DEPTH, UNITS, Checksum, JsonKind, Sight
 
 REPLY = Op("UNIT", "reply")
 BUILT_IN = {
@@ -22,6 +22,8 @@ BUILT_IN = {
     "reply": REPLY,
 }
 _JSON_KINDS = {kind.name.lower(): kind for kind in JsonKind if kind is not JsonKind.INVALID}
+_CHECKSUMS = {kind.name.lower(): kind for kind in Checksum if kind}
+_LONGEST_CHECKED = 80
 _SHARES = {"half": 2, "third": 3, "quarter": 4}
 _PARTS = {"key": "KEYS", "item": "ITEMS"}
 _BY_SYNTAX = {row.syntax: name for name, row in OPERATIONS.items() if row.syntax}
@@ -100,7 +102,7 @@ class Lowering:
         if node.kind == "let":
             return self._any(node.children[0], at)
         if node.kind == "pattern":
-            return _pattern(node.tokens[1], at)
+            return _pattern(node.tokens[1], at, *node.tokens[2:])
         if node.kind == "section":
             titles = tuple(checked_term(token.text, token.place) for token in node.tokens[1:])
             return Op("SECTION", Section(titles))
@@ -276,7 +278,8 @@ class Lowering:
             return Op("IN", left, right, negate=negate != (relation == "outside"))
         if relation in ("after", "before"):
             return Op(relation.upper(), left, right, _reach(node), negate=negate)
-        is_pattern = left.name == "MATCH" and isinstance(left.operands[0], Pattern)
+        matcher = left.operands[0]
+        is_pattern = left.name == "MATCH" and isinstance(matcher, Pattern) and not matcher.checksum
         if (
             relation == "at_end"
             and right is REPLY
@@ -287,8 +290,17 @@ class Lowering:
         return Op(relation.upper(), left, right, negate=negate)
 
 
-def _pattern(token: Token, at: _Context) -> Op:
-    return Op("MATCH", Pattern(token.text, parse_regex(token.place), token.place), at.sight)
+def _pattern(token: Token, at: _Context, checksum: Token | None = None) -> Op:
+    pattern = Pattern(token.text, parse_regex(token.place), token.place)
+    if checksum is None:
+        return Op("MATCH", pattern, at.sight)
+    if checksum.text not in _CHECKSUMS:
+        hint = f"there are {' and '.join(_CHECKSUMS)}"
+        raise mistake(checksum.place, f"unknown check digit `{checksum.text}`", hint)
+    if longest(pattern.regex) > _LONGEST_CHECKED:
+        message = f"a checked pattern matches {_LONGEST_CHECKED} characters at most"
+        raise mistake(token.place, message, r"give each run a limit: /\d{12,19}/, not /\d+/")
+    return Op("MATCH", replace(pattern, checksum=_CHECKSUMS[checksum.text]), at.sight)
 
 
 def _reach(node: Node) -> int:

@@ -62,7 +62,8 @@ def _operand(operand: ir.Operand) -> str:
         more = len(operand.entries) - len(shown)
         return ", ".join(shown) + (f" or {more:,} similar terms" if more else "")
     if isinstance(operand, ir.Pattern):
-        return f"text that matches {operand.source}"
+        checked = f" with valid check digits ({operand.checksum.name})" * bool(operand.checksum)
+        return f"text that matches {operand.source}{checked}"
     if isinstance(operand, ir.Section):
         return f'"{operand.titles[0]}:" section'
     if isinstance(operand, ir.Block):

@@ -201,11 +201,11 @@ class _Emitter:
         expressions, places, terms = [], {}, []
         for matcher, index in self._matchers.items():
             if isinstance(matcher, ir.Terms):
-                tables.add("matcher", False, 0)
+                tables.add("matcher", False, 0, 0)
                 for tag, (text, stem) in enumerate(matcher.entries):
                     terms += [(spelling, index, tag, stem) for spelling in spellings(text)]
                 continue
-            tables.add("matcher", True, automata.add(matcher.regex))
+            tables.add("matcher", True, automata.add(matcher.regex), matcher.checksum)
             if index in self._scanned:
                 signal = pattern_signal(matcher.regex)
                 places[tables.add("signal", True, index, 0, signal.slack)] = matcher.place

@@ -55,7 +55,7 @@ class Repeat:
 Regex = Chars | Chain | Choice | Repeat | Assertion
 
 _QUANTIFIER = re.compile(r"[*+?]|\{([0-9]{1,9})\}|\{([0-9]{0,9}),([0-9]{0,9})\}")
-_GROUP = re.compile(r"\(\?(?:P?<\w+>|([ims]*)(?:-([ims]+))?([:)]))")
+_GROUP = re.compile(r"\(\?(?:P?<\w+>|([aims]*)(?:-([aims]+))?([:)]))")
 _CODE = re.compile(r"[xu]\{([0-9a-fA-F]{1,6})\}|x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})")
 _PROPERTY = re.compile(r"[pP](?:\{([LMNPSZC][a-z]?)\}|([LMNPSZC]))")
 _POSIX = re.compile(r"\[:(\w+):\]")
@@ -67,6 +67,7 @@ _ASSERTIONS = {
     "z": Assertion.TEXT_END,
     "Z": Assertion.LAST_LINE_END,
 }
+_IN_ASCII = {"b": Assertion.ASCII_EDGE, "B": Assertion.NO_ASCII_EDGE}
 _POSIX_CLASSES = {
     "alpha": string.ascii_letters,
     "digit": string.digits,
@@ -131,6 +132,16 @@ def shortest(regex: Regex) -> int:
     return int(isinstance(regex, Chars))
 
 
+def longest(regex: Regex) -> float:
+    """Count the characters of the longest match."""
+    if isinstance(regex, Chain | Choice):
+        lengths = list(map(longest, regex.items))
+        return sum(lengths) if isinstance(regex, Chain) else max(lengths)
+    if isinstance(regex, Repeat):
+        return (regex.most or float("inf")) * longest(regex.item)
+    return int(isinstance(regex, Chars))
+
+
 def _states(regex: Regex) -> int:
     if isinstance(regex, Chain | Choice):
         return sum(map(_states, regex.items)) + (
@@ -158,9 +169,9 @@ class _Parser:
         self._place = place
         self._text, _, flags = place.text.rpartition("/")
         self._flags, self._at, self._depth = set(flags), 1, 0
-        if unknown := sorted(self._flags - set("ims")):
+        if unknown := sorted(self._flags - set("aims")):
             at = len(self._text) + 1 + flags.index(unknown[0])
-            raise self._error(at, f"unknown flag `{unknown[0]}`", "the flags are i, m and s")
+            raise self._error(at, f"unknown flag `{unknown[0]}`", "the flags are a, i, m and s")
 
     def _error(self, at: int, message: str, hint: str, width: int = 1) -> CompileError:
         return mistake(self._place.inside(at, width), message, hint)
@@ -232,7 +243,9 @@ class _Parser:
             return self._class(start)
         if first == "\\" and self._peek() in _ASSERTIONS:
             self._at += 1
-            return _ASSERTIONS[self._text[start + 1]]
+            return (_ASSERTIONS | _IN_ASCII if "a" in self._flags else _ASSERTIONS)[
+                self._text[start + 1]
+            ]
         member = self._escape() if first == "\\" else first
         if not isinstance(member, str):
             return Chars(member)
@@ -276,7 +289,7 @@ class _Parser:
         elif not code:
             self._at += 1
         if letter in ("w", "W"):
-            ranges = word_characters()
+            ranges = _of(_POSIX_CLASSES["alnum"] + "_") if "a" in self._flags else word_characters()
         elif letter in ("d", "D", "s", "S"):
             ranges = _of(string.digits if letter in "dD" else string.whitespace)
         if ranges:

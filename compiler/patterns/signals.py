@@ -72,13 +72,17 @@ def _is_ascii_word(regex: Regex, side: int) -> bool:
     )
 
 
+def _is_edge(regex: Regex) -> bool:
+    return regex is Assertion.WORD_EDGE or regex is Assertion.ASCII_EDGE
+
+
 def _chain(items: tuple[Regex, ...]) -> str:
     texts = list(map(_expression, items))
     for index, item in enumerate(items):
         # Hyperscan's edges are ASCII, and agree with ours beside an ASCII word character.
         after_word = index > 0 and _is_ascii_word(items[index - 1], -1)
         before_word = index + 1 < len(items) and _is_ascii_word(items[index + 1], 0)
-        if item is Assertion.WORD_EDGE and after_word != before_word:
+        if _is_edge(item) and after_word != before_word:
             texts[index] = r"\b"
     return "".join(texts)
 
@@ -116,7 +120,7 @@ def _closing_run(regex: Regex) -> set[int]:
     last = items[-1]
     if isinstance(last, Repeat) and last.most is None and isinstance(last.item, Chars):
         return ascii_members(last.item.ranges)
-    if last is Assertion.WORD_EDGE and items[1:] and isinstance(run := items[-2], Repeat):
+    if _is_edge(last) and items[1:] and isinstance(run := items[-2], Repeat):
         members = _closing_run(run)
         return members if run.least and members == _ASCII_WORD else set()
     return set()

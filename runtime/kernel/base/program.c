@@ -40,7 +40,7 @@ static bool verify_matchers(const program *p) {
         REQUIRE(row->kind < STATE_LIMIT && row->argument < limits[row->kind]);
         REQUIRE(row->next < p->state_count);
     }
-    FOR_EACH(matcher) REQUIRE(!row->is_pattern || row->entry < p->state_count);
+    FOR_EACH(matcher) REQUIRE(!row->is_pattern || (row->entry < p->state_count && row->checksum < CHECKSUM_LIMIT));
     FOR_EACH(signal) {
         if (row->is_pattern) {
             REQUIRE(row->first < p->matcher_count && p->matcher[row->first].is_pattern);

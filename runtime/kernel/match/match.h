@@ -28,5 +28,6 @@ uint32_t unfinished_match(matching *w, uint32_t matcher, uint32_t sight, uint32_
 
 /* For this stage's own files. */
 bool match_term(const reader *w, const term_row *term, uint32_t anchor_end, span *found);
-void match_pattern(matching *w, uint32_t entry, const spans *ends, spans *found);
+bool bears_checksum(uint32_t checksum, const uint8_t *text, uint32_t size);
+void match_pattern(matching *w, const matcher_row *row, const spans *ends, spans *found);
 uint32_t unfinished_pattern(matching *w, uint32_t entry, uint32_t end);

@@ -68,21 +68,20 @@ static bool pattern_counts(const matching *w, span s) {
     return url && url->start == s.start;
 }
 
+/* Every match of a matcher, in `candidates`. They may overlap. */
+static const spans *all_matches(matching *w, uint32_t matcher) {
+    const matcher_row *row = &w->program.matcher[matcher];
+    const spans *hits = matcher_hits(w, matcher);
+    w->candidates.count = 0;
+    if (row->is_pattern && hits->count) match_pattern(w, row, hits, &w->candidates);
+    for (uint32_t i = 0; !row->is_pattern && i < hits->count; i++) PUSH(w, w->candidates, hits->at[i]);
+    return &w->candidates;
+}
+
 void select_matches(matching *w, uint32_t matcher, uint32_t sight, spans *out) {
     const matcher_row *row = &w->program.matcher[matcher];
-    const spans *found = matcher_hits(w, matcher);
-    if (row->is_pattern) {
-        match_pattern(w, row->entry, found, &w->candidates);
-        found = &w->candidates;
-    }
-    if (w->bare && sight == SIGHT_THROUGH_MARKS) {
-        const spans *more = matcher_hits(w->bare, matcher);
-        if (row->is_pattern) match_pattern(w->bare, row->entry, more, &w->bare->candidates), more = &w->bare->candidates;
-        else w->candidates.count = 0;
-        for (uint32_t i = 0; !row->is_pattern && i < found->count; i++) PUSH(w, w->candidates, found->at[i]);
-        add_bare(w, &w->candidates, more, false);
-        found = &w->candidates;
-    }
+    const spans *found = all_matches(w, matcher);
+    if (w->bare && sight == SIGHT_THROUGH_MARKS) add_bare(w, &w->candidates, all_matches(w->bare, matcher), false);
     for (uint32_t i = 0, reached = 0; i < found->count; i++) {
         span s = found->at[i];
         if (s.start < reached) continue;
@@ -98,7 +97,7 @@ void select_trailing(matching *w, uint32_t matcher, uint32_t visible_end, spans 
     spans ends = {at, 0, LONGEST_TRAILER + 1};
     for (uint32_t end = visible_end; end <= w->reply->end && ends.count <= LONGEST_TRAILER; end++)
         at[ends.count++] = (span){end, end, 0};
-    match_pattern(w, w->program.matcher[matcher].entry, &ends, &w->candidates);
+    match_pattern(w, &w->program.matcher[matcher], &ends, &w->candidates);
     for (uint32_t i = 0; i < w->candidates.count && !out->count; i++)
         if (pattern_counts(w, w->candidates.at[i])) PUSH(w, *out, w->candidates.at[i]);
 }

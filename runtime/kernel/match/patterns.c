@@ -10,6 +10,8 @@ static bool in_word(const matching *w, uint32_t at) {
     return at < w->reply->size && (w->reply->text[at] == '_' || bit_at(w->reply->map[MAP_LETTER], at));
 }
 
+static bool in_ascii_word(const matching *w, uint32_t at) { return in_word(w, at) && w->reply->text[at] < 0x80; }
+
 static bool holds(const matching *w, uint32_t assertion, uint32_t at) {
     switch (assertion) {
     case ASSERT_TEXT_START: return !at;
@@ -17,6 +19,8 @@ static bool holds(const matching *w, uint32_t assertion, uint32_t at) {
     case ASSERT_LAST_LINE_END: return at == w->reply->end || (at + 1 == w->reply->end && w->reply->text[at] == '\n');
     case ASSERT_LINE_START: return !at || w->reply->text[at - 1] == '\n';
     case ASSERT_LINE_END: return at == w->reply->size || w->reply->text[at] == '\n';
+    case ASSERT_ASCII_EDGE: return in_ascii_word(w, at - 1) != in_ascii_word(w, at);
+    case ASSERT_NO_ASCII_EDGE: return in_ascii_word(w, at - 1) == in_ascii_word(w, at);
     default: return (in_word(w, at - 1) != in_word(w, at)) == (assertion == ASSERT_WORD_EDGE);
     }
 }
@@ -92,10 +96,27 @@ static void run(matching *w, uint32_t entry, const spans *ends, uint32_t at, spa
     }
 }
 
+/* Each end is run alone, since the longest match may fail its check where a shorter one passes.
+ * The compiler bounds their length. Matches that overlap are joined, so that a mask covers both. */
+static void run_checked(matching *w, const matcher_row *row, const spans *ends, spans *found) {
+    for (uint32_t i = ends->count; i--;) {
+        uint32_t kept = found->count;
+        run(w, row->entry, &(spans){ends->at + i, 1, 1}, 0, found);
+        for (uint32_t k = kept; k < found->count; k++) {
+            span s = found->at[k];
+            if (!bears_checksum(row->checksum, w->reply->text + s.start, s.end - s.start)) continue;
+            if (kept && found->at[kept - 1].start < s.end) found->at[kept - 1].start = MIN(found->at[kept - 1].start, s.start);
+            else found->at[kept++] = s;
+        }
+        found->count = kept;
+    }
+}
+
 /* `ends` is sorted by its spans' starts. `found` gets the longest match from each start. */
-void match_pattern(matching *w, uint32_t entry, const spans *ends, spans *found) {
+void match_pattern(matching *w, const matcher_row *row, const spans *ends, spans *found) {
     prepare(w, found);
-    run(w, entry, ends, 0, found);
+    if (row->checksum) run_checked(w, row, ends, found);
+    else run(w, row->entry, ends, 0, found);
     for (uint32_t i = 0, j = found->count; i + 1 < j--; i++) {
         span swapped = found->at[i];
         found->at[i] = found->at[j];

@@ -232,7 +232,9 @@ static horizon compute(settling *w, uint32_t index) {
             select_trailing(w->matches, node->a, end, &last);
             cover = MIN(cover, first_start_from(&last, 0));
         }
-        return final_before(cover);
+        /* A checked match may yet be joined to one that overlaps it. */
+        const span *joined = w->program.matcher[node->a].checksum ? span_around(select_node(w->rules, index), cover) : NULL;
+        return final_before(joined ? joined->start : cover);
     }
     case OP_UNION: {
         horizon a = horizon_of(w, node->a), b = horizon_of(w, node->b);
