@@ -13,10 +13,10 @@ from stipule.runtime.errors import InputError
 WIDTH = 100
 
 _INDENT = "  "
-_BRACED = ("mode", "group", "rule")
+_BRACED = ("mode", "group", "input", "rule")
 _VALUES = ("NAME", "STRING", "REGEX")
 # Where a long line may break, the loosest joint first: after a comma, or before a keyword.
-_JOINTS = ("with", ",", "or", "and", "where", "in outside at after before")
+_JOINTS = ("with", ",", "or", "and", "where", "in outside at after before on")
 _TIGHTNESS = {word: rank for rank, words in enumerate(_JOINTS) for word in words.split()}
 _TEXT_BLOCK = re.compile(r'"""\n(.*\n)[ \t]*"""', re.DOTALL)
 

@@ -20,7 +20,18 @@ _VALUES = {
     "REGEX": "a /pattern/",
     "COMPARISON": "a comparison",
 }
-_DOCUMENTED = {"mode", "group", "rule", "terms", "pattern", "let", "section", "block"}
+_DOCUMENTED = {
+    "mode",
+    "group",
+    "rule",
+    "terms",
+    "pattern",
+    "let",
+    "section",
+    "block",
+    "given",
+    "tool",
+}
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "\\": "\\"}
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,6})\}|(.))", re.DOTALL)
 _WORD_END = r"(?![\w-])"
@@ -83,11 +94,9 @@ def _convert(tree: lark.Tree[lark.Token], whole: Place, depth: int) -> Node:
     for item in _items(tree):
         if isinstance(item, lark.Tree):
             children.append(_convert(item, whole, depth + 1))
-        elif item.type in _VALUES:
+        elif (value := "NAME" if kind == "name" else item.type) in _VALUES:
             at = whole.inside(item.start_pos or 0, len(item))
-            tokens.append(
-                Token(item.type, _unquote(at) if item.type == "STRING" else str(item), at)
-            )
+            tokens.append(Token(value, _unquote(at) if value == "STRING" else str(item), at))
         else:
             keywords.append(str(item))
     doc = _doc_above(place) if kind in _DOCUMENTED else ""
@@ -143,6 +152,8 @@ def _explain(error: lark.UnexpectedToken | lark.UnexpectedCharacters, whole: Pla
     if isinstance(error, lark.UnexpectedCharacters):
         return _explain_character(whole.inside(error.pos_in_stream or 0))
     accepted = error.accepts or error.expected
+    # Two keywords are names too, and are not worth a mention where any name will do.
+    accepted = accepted - {"EXACTLY", "FITS"} if "NAME" in accepted else accepted
     expected = sorted(_spelling(name) for name in accepted if name != "$END")
     listing = ", ".join(word if word in _VALUES.values() else f"`{word}`" for word in expected)
     if error.token.type == "$END":

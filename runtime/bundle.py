@@ -21,7 +21,7 @@ FORMAT_VERSION = 1
 # Raise this when the compiler writes something else for the same source and table layout.
 _COMPILER_REVISION = 1
 
-_SPECS = (spec.ModeSpec, spec.RuleSpec, spec.CheckSpec, spec.Example)
+_SPECS = (spec.ModeSpec, spec.RuleSpec, spec.CheckSpec, spec.Example, spec.Fix)
 _COUNTS = struct.Struct("<II")
 _BODY = len(MAGIC) + hashlib.sha256().digest_size
 
@@ -44,10 +44,11 @@ ENGINE = digest(
 
 
 class CompiledMode(NamedTuple):
-    """One mode's names and blobs."""
+    """One mode's names and blobs. Its rules for input are compiled as a second one."""
 
     name: str
     aliases: Sequence[str]
+    is_input: bool
     spec: bytes
     program: bytes
     database: bytes
@@ -74,7 +75,7 @@ class Bundle(NamedTuple):
 
     def to_bytes(self) -> bytes:
         """Write the file's content."""
-        modes = [[mode.name, mode.aliases, *map(len, mode.blobs)] for mode in self.modes]
+        modes = [[*mode[:3], *map(len, mode.blobs)] for mode in self.modes]
         header = json.dumps(self._asdict() | {"modes": modes}).encode()
         blobs = (blob for mode in self.modes for blob in mode.blobs)
         body = b"".join([_COUNTS.pack(FORMAT_VERSION, len(header)), header, *blobs])
@@ -100,12 +101,12 @@ def _parse(data: bytes, start: int, size: int) -> Bundle:
     at = start + size
     header, modes = json.loads(data[start:at]), []
     texts = [header["sources_hash"], *header["roots"], *header["sources"].values()]
-    for name, aliases, *sizes in header["modes"] if header["engine"] == ENGINE else []:
+    for name, aliases, is_input, *sizes in header["modes"] if header["engine"] == ENGINE else []:
         blobs = []
         for length in sizes:
             blobs.append(data[at : at + length])
             at += length
-        modes.append(CompiledMode(name, aliases, *blobs))
+        modes.append(CompiledMode(name, aliases, bool(is_input), *blobs))
         texts += [name, *aliases]
     if not all(isinstance(text, str) for text in texts):
         raise TypeError("a name or source is no string")

@@ -8,7 +8,9 @@ from functools import cache
 # No plane above this one has a letter, a case or a plain form.
 LAST_ASSIGNED = 0x3FFFF
 LINE_BREAK = re.compile(r"\r\n?|\n")
+MASK = "█"
 
+_IN_A_LINE = re.compile(r"[^\r\n]")
 _PLAIN = {
     **dict.fromkeys("\u2010\u2011\u2012\u2013\u2212\ufe63", "-"),
     **dict.fromkeys("\u2018\u2019\u201a\u201b\u02bc", "'"),
@@ -47,6 +49,11 @@ def plain(text: str) -> str:
     """Give the plain form of a text."""
     text = text.replace("\r\n", "\n")
     return text.replace("\r", "\n") if text.isascii() else "".join(map(plain_character, text))
+
+
+def covered(text: str) -> str:
+    """Put a mask in the place of each character, and keep the line breaks."""
+    return _IN_A_LINE.sub(MASK, text)
 
 
 def fold_character(character: str) -> str:

@@ -1,6 +1,6 @@
 """All that a caller knows beside the text, and the checks on it that the engine needs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -12,6 +12,8 @@ MAX_TEXT_BYTES = 64 << 20
 
 Blocks = Mapping[str, Any]
 References = Mapping[str, Mapping[str, Any]]
+Given = Mapping[str, Any]
+ToolCalls = Sequence[Mapping[str, Any]]
 
 
 class Context(msgspec.Struct, frozen=True, gc=False):
@@ -25,6 +27,8 @@ class Context(msgspec.Struct, frozen=True, gc=False):
     references: References | None = None
     phase: int | None = None
     finish_reason: str | None = None
+    given: Given | None = None
+    tool_calls: ToolCalls | None = None
     patient: Any = None
     studies: Any = None
     evidence: Any = None
@@ -35,6 +39,8 @@ class Context(msgspec.Struct, frozen=True, gc=False):
 
 
 NO_CONTEXT = Context()
+#: For a scan that runs no rule, and so needs no given value.
+LAYOUT_ONLY = Context()
 
 
 def checked_phase(phase: object) -> int:

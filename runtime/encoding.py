@@ -32,12 +32,12 @@ def encode_blocks(blocks: object, tags: list[str]) -> list[tuple[int, bytes]]:
         except (ValueError, AttributeError):
             declared = ", ".join(tags) or "none"
             raise InputError(f"unknown block {tag!r:.60}; this mode declares: {declared}") from None
-        encoded.append((index, encode_block(tag, content)))
+        encoded.append((index, encode_json(content, f"the block `{tag}`")))
     return encoded
 
 
-def encode_block(tag: str, content: object) -> bytes:
-    """Write a parsed block as `json.dumps` would. Raw JSON stays as it is."""
+def encode_json(content: object, name: str) -> bytes:
+    """Write parsed JSON as `json.dumps` would. Raw JSON stays as it is."""
     if isinstance(content, str):
         return encode_text(content)
     try:
@@ -53,4 +53,4 @@ def encode_block(tag: str, content: object) -> bytes:
     except RecursionError:
         return _TOO_DEEP
     except (TypeError, ValueError) as error:
-        raise InputError(f"the block `{tag}` cannot be written as JSON: {error}") from None
+        raise InputError(f"{name} cannot be written as JSON: {error}") from None

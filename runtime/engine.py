@@ -26,7 +26,11 @@ class Engine:
             raise StaleBundleError("the bundle was built by another release; compile it again")
         self.bundle, self.phase, self.overrides = bundle, phase, dict(overrides or {})
         self.rules_hash = digest([bundle.sources_hash, self.overrides])
-        self.modes = [Mode(mode, self.rules_hash, phase, self.overrides) for mode in bundle.modes]
+        self.with_inputs = [Mode(m, self.rules_hash, phase, self.overrides) for m in bundle.modes]
+        self.modes = [mode for mode in self.with_inputs if not mode.is_input]
+        inputs = {mode.name: mode for mode in self.with_inputs if mode.is_input}
+        for mode in self.modes:
+            mode.input = inputs.get(mode.name)
         self.names = tuple(mode.name for mode in self.modes)
         self.by_name = {
             spelling: mode
@@ -41,7 +45,7 @@ class Engine:
     @property
     def codes(self) -> set[str]:
         """The codes of all the modes' rules."""
-        return {rule.code for mode in self.modes for rule in mode.spec.rules}
+        return {rule.code for mode in self.with_inputs for rule in mode.spec.rules}
 
     def mode(self, name: str) -> Mode:
         """Find a mode by its name or an alias, in any letter case."""

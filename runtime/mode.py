@@ -6,12 +6,14 @@ import hyperscan
 import msgspec
 
 from stipule.runtime.bundle import CompiledMode
-from stipule.runtime.context import NO_CONTEXT, Context, checked_phase
-from stipule.runtime.errors import BundleError, StaleBundleError
+from stipule.runtime.context import NO_CONTEXT, Context, check_references, checked_phase
+from stipule.runtime.errors import BundleError, InputError, StaleBundleError
 from stipule.runtime.program import Level
 from stipule.runtime.result import Grading, Result
 from stipule.runtime.scan import Scan
 from stipule.runtime.spec import LAST_PHASE, ModeSpec, RuleSpec
+
+INPUT_ROLES = ("user", "tool")
 
 _LEVELS = {"off": Level.OFF, "warning": Level.WARNING, "error": Level.ERROR, "repair": Level.EDIT}
 _decode_spec = msgspec.json.Decoder(ModeSpec).decode
@@ -40,28 +42,61 @@ def _load_database(data: bytes) -> hyperscan.Database | None:
 class Mode:
     """A mode with its overrides. Threads share it, and each borrows a `Scan` for one text."""
 
-    __slots__ = ("_gradings", "_idle", "_program", "_usual", "aliases", "database", "name", "spec")
+    __slots__ = (
+        *("_compiled", "_gradings", "_idle", "_needs", "_silent", "_usual"),
+        *("aliases", "database", "input", "is_input", "name", "spec"),
+    )
 
     def __init__(
         self, compiled: CompiledMode, rules_hash: str, phase: int, overrides: Mapping[str, str]
     ) -> None:
-        self.name, self.aliases, self._program = compiled.name, compiled.aliases, compiled.program
+        self._compiled, (self.name, self.aliases, self.is_input) = compiled, compiled[:3]
+        #: The rules for what goes to the model, if there are any. The engine sets it.
+        self.input: Mode | None = None
+        self._silent: Mode | None = None
         self.database = _load_database(compiled.database)
         try:
             self.spec = spec = _decode_spec(compiled.spec)
         except (ValueError, RecursionError):
             raise BundleError(f"the mode `{self.name}` is damaged; compile it again") from None
         codes = tuple(rule.code for rule in spec.rules)
+        masks = frozenset(rule.code for rule in spec.rules if rule.fix_kind == "mask")
         self._gradings = [
-            Grading(self.name, n, rules_hash, codes, _levels(spec, n, overrides))
+            Grading(self.name, n, rules_hash, codes, _levels(spec, n, overrides), masks)
             for n in range(1, LAST_PHASE + 1)
         ]
         self._usual = self._gradings[phase - 1]
+        self._needs = {name for rule in self.rules_in_force() for name in rule.needs}
         self._idle: list[Scan] = []
         self._idle.append(self._new_scan())
 
     def _new_scan(self) -> Scan:
-        return Scan(self.spec, self._program, self.database, self._idle)
+        return Scan(self.spec, self._compiled.program, self.database, self._needs, self._idle)
+
+    @property
+    def title(self) -> str:
+        """The name, which says if these are the rules for input."""
+        return self.name + " (input)" * self.is_input
+
+    @property
+    def reads_calls(self) -> bool:
+        """Whether any rule names a tool, or looks into the arguments of calls."""
+        return any(rule.reads_calls for rule in self.rules_in_force())
+
+    def rules_in_force(self) -> list[RuleSpec]:
+        """List the rules that are not switched off."""
+        return [rule for rule, on in zip(self.spec.rules, self._usual.levels, strict=True) if on]
+
+    def for_role(self, role: str | None) -> "Mode":
+        """Give the rules for a speaker's text. Without rules for input, any input passes."""
+        if role is None or role == "assistant":
+            return self
+        if role not in INPUT_ROLES:
+            raise InputError(f"`role` must be assistant, user or tool, not {role!r:.40}")
+        if self.input is None and self._silent is None:
+            usual, off = self._usual, dict.fromkeys(self._usual.codes, "off")
+            self._silent = Mode(self._compiled, usual.rules_hash, usual.phase, off)
+        return self.input or self._silent or self
 
     def grading(self, phase: int | None = None) -> Grading:
         """Give the rules' levels at a phase, or at the usual one."""
@@ -75,6 +110,13 @@ class Mode:
             scan = self._new_scan()
         scan.read(text, context)
         return scan
+
+    def check_context(self, context: Context) -> None:
+        """Refuse a context that no reply could be judged in, before any is asked for."""
+        self.grading(context.phase)
+        check_references(context.references)
+        if self.spec.givens or context.given is not None:
+            self.check("", context)
 
     def check(self, text: str, context: Context = NO_CONTEXT) -> Result:
         """Check one reply. `scan` and its `with` are spelled out, to save three calls."""

@@ -12,8 +12,9 @@ SPANS, NUMBER, CONDITION = "spans", "a number", "a condition"
 class Operation(NamedTuple):
     """What an operation `gives`, and the kinds of its `operands`, a letter each.
 
-    S is a node of spans, V a node with a value, M a matcher, U a unit, T a string, C a count of
-    strings from the operand before, and I any number. A V after an S speaks of each of those spans.
+    S is a node of spans, V a node with a value, M a matcher, G a set of values, U a unit, T a
+    string, C a count of strings from the operand before, and I any number. A V after an S speaks of
+    each of those spans.
     """
 
     gives: str
@@ -26,9 +27,12 @@ class Operation(NamedTuple):
 
 # Those that give spans come first.
 OPERATIONS = {
-    "UNIT": Operation(SPANS, "U"),
+    "UNIT": Operation(SPANS, "UI"),
     "SECTION": Operation(SPANS, "I"),
     "BLOCK": Operation(SPANS, "I"),
+    "TOOL": Operation(SPANS, "I"),
+    "GIVEN": Operation(SPANS, "GI"),
+    "COPY": Operation(SPANS, "GI", "a run of words copied from {0}"),
     "MATCH": Operation(SPANS, "MI"),
     "TRAILING": Operation(SPANS, "M", "{0} at the very end"),
     "UNION": Operation(SPANS, "SS", "{0} or {1}"),
@@ -37,6 +41,7 @@ OPERATIONS = {
     "BEFORE": Operation(SPANS, "SSI", "{0} {no}{reach} before {1}", relates=True),
     "AT_START": Operation(SPANS, "SS", "{0} {no}at the start of {1}", relates=True),
     "AT_END": Operation(SPANS, "SS", "{0} {no}at the end of {1}", relates=True),
+    "ON": Operation(SPANS, "SG", "{0} {no}on the domains {1}"),
     "WHERE": Operation(SPANS, "SV", "{0} (where {1})", "where"),
     "FIRST": Operation(SPANS, "SS", "the first {0} in {1}"),
     "LAST": Operation(SPANS, "SS", "the last {0} in {1}"),
@@ -70,6 +75,8 @@ OPERATIONS = {
     "HAS_ALL": Operation(CONDITION, "TCM", "it {has} every one of {0}", "has_all"),
     "HAS_KEYS": Operation(CONDITION, "TC", "it {has} every one of the keys {0}", "has_keys"),
     "NAMED": Operation(CONDITION, "TC", "it is {no}named {0}", "is_named"),
+    "ONE_OF": Operation(CONDITION, "G", "it is {no}one of {0}"),
+    "FITS": Operation(CONDITION, "I", "it is {no}JSON that fits the schema {0}"),
     "LISTED": Operation(CONDITION, "S", "its numbers are {no}listed in {0}", "is_listed"),
     "FINISH": Operation(CONDITION, "I", 'the finish reason is {no}"{0}"', "finish_reason"),
 }

@@ -13,9 +13,10 @@ TABLES: dict[str, tuple[str, ...]] = {
     "code": ("value",),  # the folded code points of terms, and the bounds of class ranges
     "listed_word": ("string", "list"),  # an abbreviation, or another word that places sentence ends
     "id_step": ("value",),  # the fact ids' automaton: for each state, a byte for each ASCII one
-    "term": ("start", "length", "anchor_end", "owner", "tag", "stem"),
+    "term": ("start", "length", "anchor_end", "owner", "tag", "stem", "exact"),
     "title": ("term",),  # a section's name; the term's owner is the section
     "tag": ("string", "is_thought", "is_implied"),  # a block's; replies start in an implied one
+    "set": ("string",),  # a list's values, or NONE where the caller gives them
     "option": ("json_as_text",),  # one row
     "class": ("ascii0", "ascii1", "ascii2", "ascii3", "start", "ranges"),
     "state": ("kind", "argument", "next"),  # of a pattern's reversed automaton
@@ -23,9 +24,19 @@ TABLES: dict[str, tuple[str, ...]] = {
     "signal": ("is_pattern", "first", "count", "slack"),  # what a Hyperscan id stands for
     "node": ("op", "a", "b", "c", "negate"),
     "part": ("kind", "argument"),  # of a message
-    "check": ("units", "filter", "test", "parts", "part_count", "path", "in_key"),
+    "check": (
+        "units",
+        "filter",
+        "test",
+        "parts",
+        "part_count",
+        "path",
+        "in_key",
+        "mends",
+        "needs_text",
+    ),
     "quieter": ("rule",),
-    "rule": ("checks", "check_count", "quieters", "quieter_count", "alone", "mends"),
+    "rule": ("checks", "check_count", "quieters", "quieter_count", "alone"),
 }
 
 
@@ -58,6 +69,7 @@ UNITS = (
     "code",
     "url",
     "link",
+    "image",
     "bracket",
     "citation",
     "numbered_citation",
@@ -66,6 +78,7 @@ UNITS = (
     "unclosed",
     "block",
     "thought",
+    "tool_call",
     # The runtime reads these; rules reach them only through their own declarations.
     "section",
     "block_body",
@@ -75,6 +88,8 @@ NONE = 0xFFFFFFFF
 MAX_DEPTH = 200
 MAX_COST = 100_000
 LONGEST_LISTED_WORD = 8
+# In a set: the byte that ends each value, and the one that opens a value whose letter case counts.
+VALUE_END, EXACT_VALUE = 0x1F, 0x1E
 
 
 # The lists of `rules/language/english.stip`.
@@ -119,8 +134,9 @@ class Sight(IntEnum):
     """Where a match counts. The last is for masks, which cover a value however it is marked."""
 
     PROSE = 0
-    ANYWHERE = 1
-    THROUGH_MARKS = 2
+    ARGUMENTS = 1  # the prose of tool calls too
+    ANYWHERE = 2
+    THROUGH_MARKS = 3
 
 
 class PartKind(IntEnum):
@@ -142,6 +158,9 @@ class JsonKind(IntEnum):
     LIST = 3
     STRING = 4
     NUMBER = 5
+    INTEGER = 6
+    BOOLEAN = 7
+    NULL = 8
 
 
 class Level(IntEnum):
@@ -152,6 +171,8 @@ class Level(IntEnum):
     ERROR = 2
     EDIT = 3
     OMITTED = 4
+    CALL_EDIT = 5
+    IN_FLIGHT = 6  # for a stream that makes the rule's edits
 
 
 ENUMS = {

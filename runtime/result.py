@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, NotRequired, TypedDict, cast
 
-from stipule.runtime.characters import LINE_BREAK
+from stipule.runtime.characters import LINE_BREAK, covered
 from stipule.runtime.program import Level
 
 _NOTHING_FIRED = (b"", b"", b"", b"")
@@ -27,6 +27,7 @@ class Grading(NamedTuple):
     rules_hash: str
     codes: tuple[str, ...]
     levels: bytes
+    masks: frozenset[str]  # the codes whose findings are values to hide
 
     @property
     def errors(self) -> set[str]:
@@ -35,7 +36,7 @@ class Grading(NamedTuple):
 
 
 class FindingData(TypedDict):
-    """A finding as JSON. `path` is there only for a finding in a block."""
+    """A finding as JSON. `path` is there only for a finding in a block or a tool call."""
 
     code: str
     severity: Literal["error", "warning"]
@@ -161,6 +162,21 @@ class Result:
         if self._findings is None:
             self._findings = located(self._text, self._faults()) if self._report[3] else []
         return list(self._findings)
+
+    @property
+    def covered_text(self) -> str:
+        """The text for a log: what a rule would mask is covered, and every offset still holds."""
+        masks, text = self._grading.masks, self._text
+        if not masks.isdisjoint(self.omitted):
+            return covered(text)
+        pieces, reached = list[str](), 0
+        for start, end in sorted(
+            f[3:5] for f in (self.findings if masks else ()) if f.code in masks
+        ):
+            start = max(start, reached)
+            pieces += (text[reached:start], covered(text[start:end]))
+            reached = max(start, end)
+        return "".join([*pieces, text[reached:]])
 
     def _faults(self) -> list[_Fault]:
         codes, faults = self._grading.codes, list[_Fault]()

@@ -1,12 +1,17 @@
 """Take one reply through the scan and the kernel."""
 
+from collections.abc import Callable, Container, Mapping
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import hyperscan
 
-from stipule.runtime.context import MAX_TEXT_BYTES, Blocks, Context, check_references
+from stipule.runtime.calls import read_calls
+from stipule.runtime.context import LAYOUT_ONLY, MAX_TEXT_BYTES, Context, check_references
 from stipule.runtime.encoding import encode_blocks, encode_text
 from stipule.runtime.errors import BundleError, InputError, StipuleError, wrong_type
+from stipule.runtime.excerpts import printable
+from stipule.runtime.given import missing, spelled
 from stipule.runtime.kernel._glue import borrow_ascii, on_match
 from stipule.runtime.kernel._kernel import ffi, lib
 from stipule.runtime.program import NONE, UNITS, table_length
@@ -37,7 +42,7 @@ class Scan:
 
     __slots__ = (
         *("_data", "_idle", "_looks_anywhere", "_matches", "_scan", "_scratch", "_unknown"),
-        *("spec", "text", "workspace"),
+        *("_given", "_needs", "_schemas", "spec", "text", "workspace"),
     )
 
     def __init__(
@@ -45,6 +50,7 @@ class Scan:
         spec: ModeSpec,
         program: bytes,
         database: hyperscan.Database | None,
+        needs: Container[str],
         idle: list["Scan"],
     ) -> None:
         workspace = lib.stipule_open(program, len(program))
@@ -58,7 +64,12 @@ class Scan:
         self.spec, self._looks_anywhere = spec, spec.looks_anywhere
         # The kernel borrows these until the next reply.
         self._data = self._unknown = b""
-        self.text, self._idle = "", idle
+        self.text, self._idle, self._needs = "", idle, needs
+        # What each of the kernel's sets holds. It keeps its index of a value that does not change.
+        self._given: dict[tuple[str, int], object] = dict.fromkeys(spec.givens)
+        if spec.schemas:
+            self._schemas = workspace.owner = ffi.new_handle(_schema_checks(spec))
+            workspace.misfit = lib.misfit
 
     def __enter__(self) -> Self:
         return self
@@ -69,14 +80,16 @@ class Scan:
 
     def read(self, text: str, context: Context) -> None:
         """Segment and scan a reply."""
-        self.text, blocks = text, context.blocks
+        self.text, attaches = text, context.blocks is not None or context.tool_calls is not None
         data: Any
         try:
-            data = str.encode(text) if len(text) < _LARGE or blocks else _in_place(text)
+            data = str.encode(text) if len(text) < _LARGE or attaches else _in_place(text)
         except (TypeError, UnicodeEncodeError):
             data = encode_text(text)
-        if blocks is not None:
-            data = self._attach(data, blocks)
+        if attaches:
+            data = self._attach(data, context)
+        if self._given or context.given is not None:
+            self._give(context)
         size = len(data)
         if size > MAX_TEXT_BYTES:
             raise InputError(f"the reply is over the limit of {MAX_TEXT_BYTES >> 20} MB")
@@ -102,14 +115,33 @@ class Scan:
             raise _out_of_memory()
         return (_unpack if size < _LARGE else ffi.buffer)(self.workspace.view, size)
 
-    def _attach(self, data: bytes, blocks: Blocks) -> bytes:
-        for tag, content in encode_blocks(blocks, self.spec.tags):
-            start = len(data) + 1
-            data = b"".join((data, b"\n", content, b"\n"))
-            too_long = len(data) > MAX_TEXT_BYTES
-            if not too_long and lib.stipule_attach(self.workspace, tag, start, len(data) - 1):
+    def _attach(self, data: bytes, context: Context) -> bytes:
+        blocks, calls, spec = context.blocks, context.tool_calls, self.spec
+        parts = [] if blocks is None else encode_blocks(blocks, spec.tags)
+        for name, arguments in () if calls is None else read_calls(calls):
+            tool = spec.tools.index(name) + 1 if name in spec.tools else 0
+            line = encode_text(name.replace("\n", " "))
+            parts.append((len(spec.tags) + tool, b"\n".join((line, arguments))))
+        pieces, end = [data], len(data)
+        for tag, content in parts:
+            start, end = end + 1, end + len(content) + 2
+            pieces += (b"\n", content, b"\n")
+            if end <= MAX_TEXT_BYTES and lib.stipule_attach(self.workspace, tag, start, end - 1):
                 raise _out_of_memory()
-        return data
+        return b"".join(pieces)
+
+    def _give(self, context: Context) -> None:
+        given = {} if context.given is None else context.given
+        if type(given) is not dict and not isinstance(given, Mapping):
+            raise wrong_type("given", "a mapping from names to values", given)
+        for key, held in () if context is LAYOUT_ONLY else self._given.items():
+            if (value := given.get(key[0])) is None and key[0] in self._needs:
+                raise missing(key[0], given, dict(self.spec.givens))
+            if type(value) is not str or value != held:
+                data = spelled(key[0], value)
+                if data != held and lib.stipule_give(self.workspace, key[1], data, len(data)):
+                    raise _out_of_memory()
+                self._given[key] = value if type(value) is str else data
 
     def _inform(self, context: Context) -> None:
         references, finish_reason = context.references, context.finish_reason
@@ -157,17 +189,49 @@ class Scan:
 
     def select(self, node: int) -> list[Span]:
         """List the spans of one node of the program."""
-        size = lib.stipule_select(self.workspace, node, False)
+        size = lib.stipule_select(self.workspace, node, lib.STIPULE_NODE)
         return _spans(self._output(size)) if size else []
 
     def unit(self, name: str) -> list[Span]:
         """List the spans of a built-in unit."""
-        return _spans(self._output(lib.stipule_select(self.workspace, UNITS.index(name), True)))
+        size = lib.stipule_select(self.workspace, UNITS.index(name), lib.STIPULE_UNIT)
+        return _spans(self._output(size))
+
+    def whole_input(self) -> str:
+        """Give the text with the blocks and tool calls that follow it, each between line feeds."""
+        return bytes(self._data).decode("utf-8", "surrogatepass")
+
+    def select_in_input(self, node: int) -> list[Span]:
+        """List the spans of one node by their places in `whole_input`."""
+        size = lib.stipule_select(self.workspace, node, lib.STIPULE_NODE_IN_INPUT)
+        return _spans(self._output(size))
 
     def measure(self, units: int, value: int) -> list[float]:
         """Give the value of one node on each span of another."""
         output = self._output(lib.stipule_measure(self.workspace, units, value))
         return list(memoryview(output).cast("d"))
+
+
+def _schema_checks(spec: ModeSpec) -> list[Callable[[bytes], str]]:
+    from stipule.runtime.schemas import misfit, validator_of
+
+    return [partial(misfit, validator_of(schema)) for schema in spec.schemas]
+
+
+def _misfit(owner: Any, schema: int, json: Any, size: int, reason: Any) -> int:
+    """Answer the kernel. Whatever goes wrong, the JSON does not fit."""
+    try:
+        why = ffi.from_handle(owner)[schema](_unpack(json, size))
+    except BaseException:  # no exception can cross the kernel
+        why = "it could not be checked"
+    if not why:
+        return 0
+    data = printable(why).encode()[: lib.STIPULE_LONGEST_REASON]
+    ffi.memmove(reason, data, len(data))
+    return len(data)
+
+
+ffi.def_extern("misfit")(_misfit)
 
 
 def _in_place(text: str) -> Any:

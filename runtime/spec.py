@@ -8,7 +8,7 @@ LAST_PHASE = 3
 SEVERITIES = ("error", "warning", "off")
 
 Index = Annotated[int, msgspec.Meta(ge=0, lt=1 << 32)]
-FixKind = Literal["replace", "remove", "mask", "new_line", "new_paragraph", "number"]
+FixKind = Literal["replace", "remove", "mask", "new_line", "new_paragraph", "number", "append"]
 
 
 def mode_key(name: str) -> str:
@@ -21,10 +21,14 @@ class _Record(msgspec.Struct, frozen=True, array_like=True, forbid_unknown_field
 
 
 class Fix(_Record, frozen=True):
-    """A safe edit. `text` is a replacement, a mask, or the title of a list of sources."""
+    """A safe edit. `text` is a replacement, a mask, a paragraph, or the title of a list of sources.
+
+    A mask leaves the last `kept` letters or digits.
+    """
 
     kind: FixKind
     text: str | None
+    kept: Index
 
 
 class Reprompt(_Record, frozen=True):
@@ -43,6 +47,8 @@ class Example(_Record, frozen=True):
     line: Index
     finish_reason: str | None
     references: list[str] | None
+    given: dict[str, list[str]]
+    tool_calls: list[tuple[str, str]]
 
 
 class CheckSpec(_Record, frozen=True):
@@ -56,7 +62,7 @@ class CheckSpec(_Record, frozen=True):
 
 
 class RuleSpec(_Record, frozen=True):
-    """One rule. Its position in the mode is its index in the program."""
+    """One rule. Its position in the mode is its index in the program. It `needs` given values."""
 
     code: str
     severity: Literal["error", "warning", "off", "repair"]
@@ -68,17 +74,30 @@ class RuleSpec(_Record, frozen=True):
     fix_section: Index | None
     fix: Fix | None
     reprompt: Reprompt | None
+    needs: list[str]
+    reads_calls: bool
     checks: list[CheckSpec]
     examples: list[Example]
 
+    @property
+    def fix_kind(self) -> str:
+        """The kind of its fix, if it has one."""
+        return self.fix.kind if self.fix else ""
+
 
 class ModeSpec(_Record, frozen=True):
-    """One mode. `exposed` maps names to nodes, and `terms` spells the exposed lists."""
+    """One mode. `exposed` maps names to nodes, and `terms` spells the exposed lists.
+
+    `givens` has the index of each name's set. In the program, `tools` count from 1.
+    """
 
     doc: str
     rules: list[RuleSpec]
     tags: list[str]
     finish_reasons: list[str]
+    tools: list[str]
+    givens: list[tuple[str, Index]]
+    schemas: list[str]
     thoughts: list[str]
     starts_in: str | None
     looks_anywhere: bool

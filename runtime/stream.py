@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from stipule.runtime.context import MAX_TEXT_BYTES, Context, check_references
+from stipule.runtime.context import MAX_TEXT_BYTES, Context, ToolCalls
 from stipule.runtime.errors import InputError, wrong_type
 from stipule.runtime.mode import Mode
 from stipule.runtime.repair.blocks import split_blocks
@@ -20,11 +20,16 @@ _READS_IN_A_LONG_REPLY = 16
 _MAY_SETTLE = re.compile(r"[\s\x80-\U0010ffff]")
 
 
-class Closed(NamedTuple):
-    """The rest of a valid reply, or nothing, and the verdict on the whole."""
-
+class _Closed(NamedTuple):
     text: str
     result: Result
+
+
+class Closed(_Closed):
+    """The rest of a valid reply, or nothing, and the verdict on the whole."""
+
+    #: The calls that were passed, if they may be made. It is no part of the tuple.
+    tool_calls: ToolCalls = ()
 
 
 class Stream:
@@ -32,7 +37,7 @@ class Stream:
 
     def __init__(self, mode: Mode, context: Context) -> None:
         self._mode, self._context, self._grading = mode, context, mode.grading(context.phase)
-        check_references(context.references)
+        mode.check_context(context)
         self._chunks: list[str] = []
         self._length = self._released = self._credit = 0
         self._worth_a_look = self._blocked = False
@@ -62,32 +67,45 @@ class Stream:
             return ""
         self._credit = 0
         self._worth_a_look = False
-        with self._scan(self._context) as scan:
-            settled, self._blocked = scan.settle(self._grading.levels)
-            return self._release(scan, settled, None)
+        return self._look(self._text())
 
-    def close(self, finish_reason: str | None = None) -> Closed:
+    def close(
+        self, finish_reason: str | None = None, tool_calls: ToolCalls | None = None
+    ) -> Closed:
         """End the reply. The result is that of `check` on the whole."""
         if self._closed:
             return self._closed._replace(text="")
-        with self._scan(replace(self._context, finish_reason=finish_reason)) as scan:
-            result = Result(self._grading, scan.text, scan.report(self._grading.levels))
+        context = replace(self._context, finish_reason=finish_reason, tool_calls=tool_calls)
+        text, context = self._whole(context)
+        with self._mode.scan(text, context) as scan:
+            result = Result(self._grading, text, scan.report(self._grading.levels))
             self._blocked = self._blocked or not result.valid
-            self._closed = Closed(self._release(scan, self._length, self._joiner(scan)), result)
+            rest = self._release(scan, len(text), self._joiner(scan, context))
+        self._closed = Closed(rest, result)
+        self._closed.tool_calls = [] if self._blocked else list(context.tool_calls or ())
         return self._closed
 
-    def _scan(self, context: Context) -> Scan:
+    def _text(self) -> str:
         self._chunks = ["".join(self._chunks)]
-        return self._mode.scan(self._chunks[0], context)
+        return self._chunks[0]
 
-    def _joiner(self, scan: Scan) -> str:
+    def _look(self, text: str) -> str:
+        with self._mode.scan(text, self._context) as scan:
+            settled, self._blocked = scan.settle(self._grading.levels)
+            return self._release(scan, settled, None)
+
+    def _whole(self, context: Context) -> tuple[str, Context]:
+        """Give the reply to judge, with its tool calls."""
+        return self._text(), context
+
+    def _joiner(self, scan: Scan, context: Context) -> str:
         """Say what stands for a block inside a word: a space, if the halves would break a rule."""
         text, blocks = scan.text, scan.unit("block")
         if self._blocked or not any(_splits_a_word(text, block) for block in blocks):
             return ""
         edges = [0, *(edge for block in blocks for edge in block[:2]), len(text)]
         pieces = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
-        joined, parted = (self._mode.check(gap.join(pieces), self._context) for gap in ("", " "))
+        joined, parted = (self._mode.check(gap.join(pieces), context) for gap in ("", " "))
         harmless = (
             joined.errors == parted.errors
             and not split_blocks(self._mode, "".join(pieces)).contents

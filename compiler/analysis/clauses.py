@@ -4,15 +4,17 @@ from dataclasses import replace
 from typing import cast
 
 from stipule.compiler import ir
-from stipule.compiler.analysis.lower import REPLY, Lowering, negation, whole_number
+from stipule.compiler.analysis.examples import checked_options, lower_example
+from stipule.compiler.analysis.lower import REPLY, Lowering, negation, sight_within, whole_number
 from stipule.compiler.analysis.names import Scope
-from stipule.compiler.analysis.templates import message_parts, prompt_text
+from stipule.compiler.analysis.templates import listing_test, message_parts, prompt_text
+from stipule.compiler.analysis.unreadable import implied_checks
 from stipule.compiler.problems import Problems, mistake
-from stipule.grammar.syntax import Node, Token
+from stipule.grammar.syntax import Node
 from stipule.runtime.errors import did_you_mean
 from stipule.runtime.operations import CONDITION, SPANS
 from stipule.runtime.program import PartKind, Sight
-from stipule.runtime.spec import LAST_PHASE, Example, Fix, FixKind, Reprompt
+from stipule.runtime.spec import LAST_PHASE, Fix, FixKind, Reprompt
 
 # What each fix takes after `with`: nothing, or something of these kinds.
 _FIXES = {
@@ -22,8 +24,10 @@ _FIXES = {
     "new_line": ("",),
     "new_paragraph": ("",),
     "number": ("a section",),
+    "append": ("a string",),
 }
 _MOST_TOKENS = 1_000_000
+_MOST_KEPT = 100
 
 
 def lower_rule(node: Node, scope: Scope, lowering: Lowering, problems: Problems) -> ir.Rule:
@@ -81,7 +85,8 @@ class _RuleLowering:
                 rule = replace(rule, instruction=text)
         for clause in self._clauses("passes", "fails"):
             with collecting():
-                rule = replace(rule, examples=(*rule.examples, _example(clause)))
+                example = lower_example(clause, rule.needs, self._scope)
+                rule = replace(rule, examples=(*rule.examples, example))
         if rule.severity == "repair" and not self._clauses("fix"):
             self._problems.add(
                 rule.place, "this repair has no `fix`", "add one, as in `fix remove`"
@@ -109,10 +114,12 @@ class _RuleLowering:
             if tests and clause not in used:
                 hint = "`each` goes before its checks, and `message` after them"
                 self._problems.add(clause.place, f"no check uses this `{clause.keywords[0]}`", hint)
-        return tuple(checks)
+        is_silent = self._node.keywords[0] == "repair"
+        return (*checks, *([] if is_silent else implied_checks(checks)))
 
-    def _expect(self, wanted: str, node: Node) -> ir.Op:
-        return self._lowering.expect(wanted, node, self._scope, sight=self._sight)
+    def _expect(self, wanted: str, node: Node, units: ir.Op = REPLY) -> ir.Op:
+        sight = sight_within(units, self._sight)
+        return self._lowering.expect(wanted, node, self._scope, sight=sight)
 
     def _check(self, each: Node | None, clause: Node, message: Node | None) -> ir.Check:
         problems = Problems()
@@ -125,26 +132,27 @@ class _RuleLowering:
                 units = self._expect(SPANS, selection.children[0] if narrowed else selection)
             if narrowed:
                 with problems.collecting():
-                    condition = self._expect(CONDITION, selection.children[1])
+                    condition = self._expect(CONDITION, selection.children[1], units)
         with problems.collecting():
-            test = self._test(clause)
+            test = self._test(clause, units)
+        if message is None and test and (schema := listing_test(test)) and schema.name == "FITS":
+            parts += [(PartKind.TEXT, " ("), (PartKind.MISSING, schema), (PartKind.TEXT, ")")]
         if message is not None:
             # Where the test is wrong, a stand-in lets the message's own mistakes show too.
             listing = test or ir.Op("HAS_ALL", ir.Terms(()))
             with problems.collecting():
-                parts = message_parts(
-                    message.tokens[0], listing, self._scope, self._lowering, sight=self._sight
-                )
+                token, sight = message.tokens[0], sight_within(units, self._sight)
+                parts = message_parts(token, listing, self._scope, self._lowering, sight=sight)
         problems.raise_if_any()
-        each_text = each.place.one_line if each else ""
-        return ir.Check(units, condition, test or REPLY, tuple(parts), each_text, clause.place)
+        texts = each.place.one_line if each else "", clause.place.one_line
+        return ir.Check(units, condition, test or REPLY, tuple(parts), *texts, clause.place)
 
-    def _test(self, clause: Node) -> ir.Op:
+    def _test(self, clause: Node, units: ir.Op) -> ir.Op:
         node = clause.children[0]
         if clause.keywords[0] == "require":
-            return negation(self._expect(CONDITION, node))
-        op = self._lowering.lower(node, self._scope, sight=self._sight)
-        return op if op.type == SPANS else self._expect(CONDITION, node)
+            return negation(self._expect(CONDITION, node, units))
+        op = self._lowering.lower(node, self._scope, sight=sight_within(units, self._sight))
+        return op if op.type == SPANS else self._expect(CONDITION, node, units)
 
     def _default_message(self, clause: Node) -> str:
         return self._node.doc.partition("\n\n")[0] or f"The reply breaks `{clause.place.one_line}`"
@@ -154,25 +162,34 @@ class _RuleLowering:
         if kind.text not in _FIXES:
             hint = did_you_mean(kind.text, _FIXES) or f"the fixes are {', '.join(_FIXES)}"
             raise mistake(kind.place, f"unknown fix `{kind.text}`", hint)
-        text = clause.tokens[1].text if len(clause.tokens) > 1 else None
+        text = next((token.text for token in clause.tokens if token.kind == "STRING"), None)
         given = "" if text is None else "a string"
         if clause.children:
             section = self._lowering.lower(clause.children[0], self._scope)
             given = "a section" if section.name == "SECTION" else "a name"
-        if given not in (takes := _FIXES[kind.text]):
-            message = (
-                f"`fix {kind.text}` takes {f'`with` and {takes[-1]}' if takes[-1] else 'no `with`'}"
-            )
-            raise mistake(clause.place, message)
-        if any(check.units is REPLY and check.test.type != SPANS for check in rule.checks):
+        takes = _FIXES[kind.text]
+        if kind.text == "append" and not (text or "").strip():
+            raise mistake(clause.place, '`fix append` takes a paragraph, as in `fix append "…"`')
+        lacks_with = given and "with" not in clause.keywords and kind.text != "append"
+        if given not in takes or lacks_with:
+            wanted = f"`with` and {takes[-1]}" if takes[-1] else "no `with`"
+            raise mistake(clause.place, f"`fix {kind.text}` takes {wanted}")
+        keeps = "keeping" in clause.keywords
+        if keeps and kind.text != "mask":
+            raise mistake(clause.place, "only `fix mask` takes `keeping last`")
+        kept = whole_number(clause.tokens[-1], "`keeping last`", 1, _MOST_KEPT) if keeps else 0
+        written = (check for check in rule.checks if not check.implied and kind.text != "append")
+        if any(check.units is REPLY and check.test.type != SPANS for check in written):
             hint = "use `each`, or `forbid` the spans to mend"
             raise mistake(clause.place, "this fix would apply to the whole reply", hint)
         if section and isinstance(titled := section.operands[0], ir.Section):
             text = titled.titles[0]
-        return replace(rule, fix=Fix(cast("FixKind", kind.text), text), fix_section=section)
+        return replace(rule, fix=Fix(cast("FixKind", kind.text), text, kept), fix_section=section)
 
     def _reprompt(self, clause: Node) -> Reprompt:
-        options = _options(clause, {"max_tokens": "NUMBER", "temperature": "NUMBER"})
+        options = checked_options(
+            clause.children, {"max_tokens": "NUMBER", "temperature": "NUMBER"}
+        )
         tokens, temperature = options.get("max_tokens"), options.get("temperature")
         if temperature and not 0 <= float(temperature.text) <= 2:
             raise mistake(temperature.place, "`temperature` takes a number from 0 to 2")
@@ -181,28 +198,3 @@ class _RuleLowering:
             whole_number(tokens, "`max_tokens`", 1, _MOST_TOKENS) if tokens else None,
             float(temperature.text) if temperature else None,
         )
-
-
-def _options(clause: Node, known: dict[str, str]) -> dict[str, Token]:
-    options = {}
-    for option in clause.children:
-        name, value = option.tokens
-        if name.text not in known:
-            hint = did_you_mean(name.text, known) or f"the options are {', '.join(known)}"
-            raise mistake(name.place, f"unknown option `{name.text}`", hint)
-        if value.kind != known[name.text]:
-            raise mistake(value.place, f"`{name.text}` takes a {known[name.text].lower()}")
-        options[name.text] = value
-    return options
-
-
-def _example(clause: Node) -> Example:
-    options = _options(clause, {"finish_reason": "STRING", "references": "STRING"})
-    reason, ids = options.get("finish_reason"), options.get("references")
-    return Example(
-        passes=clause.keywords[0] == "passes",
-        text=clause.name,
-        line=clause.place.line,
-        finish_reason=reason.text if reason else None,
-        references=ids.text.replace(",", " ").split() if ids else None,
-    )

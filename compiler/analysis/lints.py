@@ -48,7 +48,7 @@ def _idle_rules(mode: ir.Mode, prover: Prover) -> Iterator[_Warning]:
 
     by_code = {rule.code: rule for rule in mode.rules}
     for rule in mode.rules:
-        idle = [check for check in rule.checks if not prover.can_fire(check)]
+        idle = [check for check in rule.checks if not (check.implied or prover.can_fire(check))]
         subject = "" if len(idle) == len(rule.checks) else "this check of "
         for check in idle:
             hint = "no reply can break it; look at its limits, and at `and`, `or` and `not`"
@@ -63,16 +63,11 @@ def _idle_rules(mode: ir.Mode, prover: Prover) -> Iterator[_Warning]:
 def _patterns(modes: list[ir.Mode]) -> dict[ir.Pattern, bool]:
     """Map each pattern in use to whether the scan looks for it."""
     checks = (check for mode in modes for rule in mode.rules for check in rule.checks)
-    stack = [op for check in checks for op in (check.units, check.filter, check.test) if op]
-    stack += [op for mode in modes for op in mode.exposed.values()]
-    seen: set[ir.Op] = set()
+    roots = [op for check in checks for op in check.roots]
     patterns: dict[ir.Pattern, bool] = {}
-    while stack:
-        if (op := stack.pop()) not in seen:
-            seen.add(op)
-            stack += op.inner
-            if op.operands and isinstance(pattern := op.operands[0], ir.Pattern):
-                patterns[pattern] = patterns.get(pattern, False) or op.name == "MATCH"
+    for op in ir.walk(*roots, *(op for mode in modes for op in mode.exposed.values())):
+        if op.operands and isinstance(pattern := op.operands[0], ir.Pattern):
+            patterns[pattern] = patterns.get(pattern, False) or op.name == "MATCH"
     return patterns
 
 

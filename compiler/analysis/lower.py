@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from stipule.compiler.analysis.names import Scope
-from stipule.compiler.analysis.term_lists import MAX_TERMS, checked_term, terms_in_file
-from stipule.compiler.ir import Block, Op, Pattern, Section, Terms
+from stipule.compiler.analysis.schemas import schema_in_file
+from stipule.compiler.analysis.term_lists import MAX_TERMS, checked_term, domains, terms_in_file
+from stipule.compiler.ir import Block, Given, Op, Pattern, Section, Terms, Tool
 from stipule.compiler.patterns.regex import longest, parse_regex
 from stipule.compiler.problems import Problems, mistake
 from stipule.compiler.sources import Sources
@@ -20,12 +21,13 @@ BUILT_IN = {
     **{unit: Op("UNIT", unit) for unit in UNITS[1 : UNITS.index("section")]},
     **{name: Op(name.upper()) for name in ("words", "characters", "index", "value")},
     "reply": REPLY,
+    "unknown_tool": Op("TOOL", Tool(None)),
 }
 _JSON_KINDS = {kind.name.lower(): kind for kind in JsonKind if kind is not JsonKind.INVALID}
 _CHECKSUMS = {kind.name.lower(): kind for kind in Checksum if kind}
 _LONGEST_CHECKED = 80
 _SHARES = {"half": 2, "third": 3, "quarter": 4}
-_PARTS = {"key": "KEYS", "item": "ITEMS"}
+_PARTS = {"key": "KEYS", "item": "ITEMS", "copy": "COPY"}
 _BY_SYNTAX = {row.syntax: name for name, row in OPERATIONS.items() if row.syntax}
 _MOST_NESTED_NODES = 120
 _FARTHEST_REACH = 1_000_000
@@ -48,6 +50,11 @@ class _Context:
 def negation(op: Op) -> Op:
     """Reverse a condition."""
     return op.inner[0] if op.name == "NOT" else Op("NOT", op)
+
+
+def sight_within(spans: Op, sight: Sight) -> Sight:
+    """Widen the sight of what is asked about some spans, if those lie in tool calls."""
+    return max(sight, Sight.ARGUMENTS) if spans.in_calls else sight
 
 
 def _joined(name: str, ops: Sequence[Op]) -> Op:
@@ -111,15 +118,30 @@ class Lowering:
                 hint = "a tag is an ASCII letter, then letters, digits, - and _"
                 raise mistake(node.tokens[0].place, f"`{node.name}` cannot be a tag", hint)
             return Op("BLOCK", Block(node.name.lower()))
-        stems, entries = node.keywords[0] == "stems", []
-        for item in node.children:
+        if node.kind == "given":
+            return Op("GIVEN", Given(node.name, "optional" in node.keywords), at.sight)
+        if node.kind == "tool":
+            return Op("TOOL", Tool(node.tokens[-1].text))
+        return self._listed(node.children, at, stems=node.keywords[0] == "stems")
+
+    def _listed(self, items: Sequence[Node], at: _Context, stems: bool = False) -> Op:
+        """Lower a list of terms. `exactly` holds for the rest of it."""
+        exactness: dict[tuple[str, bool], bool] = {}
+        exactly = False
+        for item in items:
+            exactly |= item.kind == "exact"
+            item = item.children[0] if item.kind == "exact" else item
             if item.kind == "file":
-                entries += [(text, stems) for text in terms_in_file(item, self._sources)]
+                terms = Terms(tuple((text, False) for text in terms_in_file(item, self._sources)))
             else:
-                entries += [(text, stem or stems) for text, stem in self._terms(item, at).entries]
-            if len(entries) > MAX_TERMS:
+                terms = self._terms(item, at)
+            for text, stem in terms.entries:
+                is_exact, entry = exactly or (text, stem) in terms.exact, (text, stem or stems)
+                exactness[entry] = is_exact and exactness.get(entry, True)
+            if len(exactness) > MAX_TERMS:
                 raise mistake(item.place, f"this list is over the limit of {MAX_TERMS:,} terms")
-        return Op("MATCH", Terms(tuple(dict.fromkeys(entries))), at.sight)
+        exact = frozenset(entry for entry, is_exact in exactness.items() if is_exact)
+        return Op("MATCH", Terms(tuple(exactness), exact), at.sight)
 
     def _any(self, node: Node, at: _Context) -> Op:
         too_large = "this expression is too large once its names are spelled out"
@@ -146,6 +168,8 @@ class Lowering:
         if "C" in (kinds := OPERATIONS[name].operands):
             return Op(name, self._terms(node.children[0], at))
         inner = self._typed(node, at, *(SPANS if kind == "S" else CONDITION for kind in kinds))
+        if kinds == "SV" and (sight := sight_within(inner[0], at.sight)) > at.sight:
+            inner[1] = self._any(node.children[1], replace(at, sight=sight))
         return Op(name, *inner, *(token.text for token in node.tokens))
 
     def _all(self, nodes: Sequence[Node], at: _Context, types: Sequence[str] = ()) -> list[Op]:
@@ -168,6 +192,15 @@ class Lowering:
         hint = "declare it with `terms`; to join other spans, write `let … = a or b`"
         raise mistake(node.place, f"`{node.place.text}` is not a list of terms", hint)
 
+    def _values(self, node: Node, at: _Context) -> Terms | Given:
+        op = self._any(node, at)
+        if isinstance(given := op.operands[0] if op.name == "GIVEN" else None, Given):
+            return given
+        terms = self._terms(node, at)
+        if any(stem for _, stem in terms.entries):
+            raise mistake(node.place, "a stem is no whole value", "declare the list with `terms`")
+        return terms
+
     def _is_built_in(self, node: Node, at: _Context, names: Sequence[str]) -> bool:
         return node.kind == "name" and node.name in names and not at.scope.find("name", node.name)
 
@@ -182,14 +215,21 @@ class Lowering:
         if found:
             self.used.add(found[0])
             return self.definition(*found, sight=at.sight)
-        if node.name in BUILT_IN:
-            return BUILT_IN[node.name]
+        if op := BUILT_IN.get(node.name):
+            widens = at.sight and op.name == "UNIT" and op is not REPLY
+            return Op("UNIT", node.name, at.sight) if widens else op
         hint = did_you_mean(node.name, [*at.scope.names("name"), *BUILT_IN])
         hint = hint or f'declare it, as in `terms {node.name} = "…"`'
         raise mistake(node.place, f"unknown name `{node.name}`", hint)
 
     def _lower_string(self, node: Node, at: _Context) -> Op:
         return Op("MATCH", Terms(((checked_term(node.name, node.place), False),)), at.sight)
+
+    def _lower_exact(self, node: Node, at: _Context) -> Op:
+        return self._listed([node], at)
+
+    def _lower_fits(self, node: Node, _: _Context) -> Op:
+        return Op("FITS", schema_in_file(node.tokens[0], self._sources))
 
     def _lower_regex(self, node: Node, at: _Context) -> Op:
         return _pattern(node.tokens[0], at)
@@ -234,6 +274,8 @@ class Lowering:
     def _lower_is(self, node: Node, at: _Context) -> Op:
         if self._is_built_in(node.children[0], at, list(_JSON_KINDS)):
             return Op("IS_JSON", _JSON_KINDS[node.children[0].name])
+        if (child := node.children[0]).kind == "part" and child.children[0].name == "one":
+            return Op("ONE_OF", self._values(child.children[1], at))
         return Op("IS_IN", *self._typed(node, at, SPANS))
 
     def _lower_is_not(self, node: Node, at: _Context) -> Op:
@@ -243,7 +285,11 @@ class Lowering:
         part, whole = node.children
         if part.name not in _PARTS:
             hint = did_you_mean(part.name, _PARTS) or "for spans within others, write `in`"
-            raise mistake(part.place, f"only `key` and `item` take `of`, not `{part.name}`", hint)
+            hint = "write `is one of`" if part.name == "one" else hint
+            message = f"only `key`, `item` and `copy` take `of`, not `{part.name}`"
+            raise mistake(part.place, message, hint)
+        if part.name == "copy":
+            return Op("COPY", self._values(whole, at), at.sight)
         return Op(_PARTS[part.name], *self._all([whole], at, [SPANS]))
 
     def _lower_pick(self, node: Node, at: _Context) -> Op:
@@ -263,8 +309,14 @@ class Lowering:
     def _lower_relate(self, node: Node, at: _Context) -> Op:
         negate = node.keywords[0] == "not"
         relation = "_".join(node.keywords[negate:]).removesuffix("_of").partition("_within")[0]
+        if relation == "on":
+            [spans], known = self._all(node.children[:1], at, [SPANS]), node.children[1]
+            return Op("ON", spans, domains(self._values(known, at), known.place), negate=negate)
         left, right = self._all(node.children, at)
         _as_type(SPANS, right, node.children[1])
+        holder = left if left.in_calls or negate != (relation == "outside") else right
+        if (sight := sight_within(holder, at.sight)) > at.sight:
+            left, right = self._all(node.children, replace(at, sight=sight))
         if left.name in ("WORDS", "CHARACTERS") and not negate and relation in ("in", "per"):
             summed = relation == "in"
             return Op("SUM", right, left) if summed else Op("DIVIDE", left, Op("COUNT", right))

@@ -7,7 +7,7 @@ from stipule.compiler.problems import Problems, mistake
 from stipule.compiler.sources import BUILTIN
 from stipule.grammar.syntax import Node
 
-DEFINITIONS = ("terms", "pattern", "let", "section", "block")
+DEFINITIONS = ("terms", "pattern", "let", "section", "block", "given", "tool")
 
 
 @dataclass(eq=False)

@@ -21,7 +21,7 @@ MAX_IMPORT_DEPTH = 32
 
 @dataclass
 class _Body:
-    """A mode or group, with what it inherits."""
+    """A mode, a group or the `input` of one, with what it inherits."""
 
     scope: Scope
     aliases: list[str] = field(default_factory=list)
@@ -30,11 +30,12 @@ class _Body:
     exposed: dict[str, ir.Op] = field(default_factory=dict)
     starts_in: str | None = None
     json_as_text: bool = False
+    input: "_Body | None" = None
 
 
 @dataclass(frozen=True)
 class Resolved:
-    """The modes; the declarations that nothing uses; and where each operation was written."""
+    """The modes and their inputs; what nothing uses; and where each operation was written."""
 
     modes: list[ir.Mode]
     unused: list[Node]
@@ -60,7 +61,7 @@ class _Resolver:
         for root in roots:
             with self._problems.collecting():
                 self._file(self._sources.read(root))
-        modes = []
+        modes, inputs = [], []
         for name, file in list(self._files.items()):
             if name.startswith(BUILTIN) and name not in roots:
                 continue
@@ -70,15 +71,18 @@ class _Resolver:
                     body = self._body(node, file, node.place)
                     if node.kind == "mode":
                         modes.append(self._mode(node, body))
+                        inputs += [self._mode(node, body.input, True)] if body.input else []
         self._check_names(modes)
         self._problems.raise_if_any()
-        return Resolved(modes, self._unused(roots), self._lowering.written)
+        return Resolved(modes + inputs, self._unused(roots), self._lowering.written)
 
     def _unused(self, roots: list[str]) -> list[Node]:
         """Look in the root files only: an imported one may serve other files too."""
         files = [self._files[root].node for root in roots]
         scopes = files + [body for file in files for body in file.all("group", "mode")]
-        nodes = (node for scope in scopes for node in scope.all("terms", "pattern", "let", "group"))
+        scopes += [node for scope in scopes for node in scope.all("input")]
+        kinds = ("terms", "pattern", "let", "given", "group")
+        nodes = (node for scope in scopes for node in scope.all(*kinds))
         return [node for node in nodes if node not in self._lowering.used]
 
     def _file(self, source: Source) -> Scope:
@@ -106,12 +110,12 @@ class _Resolver:
         )
 
     def _define_all(self, scope: Scope) -> list[ir.Op]:
-        """Check every definition, used or not, and list the sections and blocks."""
+        """Check every definition, used or not, and list the sections, blocks and tools."""
         declared = []
         for node in scope.node.all(*DEFINITIONS):
             with self._problems.collecting():
                 op = self._lowering.definition(node, scope, sight=Sight.PROSE)
-                if node.kind in ("section", "block"):
+                if node.kind in ("section", "block", "tool"):
                     declared.append(op)
         return declared
 
@@ -130,13 +134,31 @@ class _Resolver:
                 parent = self._parent(node, file)
                 self._inherit(body, parent)
                 body.aliases += parent.aliases if node.tokens[1].text == node.name else []
-        for name in (name for use in node.all("use") for name in use.children):
-            with self._problems.collecting():
-                self._inherit(body, self._group(name, file))
+        self._use_groups(body, file)
+        for member in node.all("input"):
+            body.input = self._input(member, body, file)
         self._building.pop()
         body.declared += self._define_all(file) + self._define_all(body.scope)
         self._add_members(body)
         self._bodies[node] = body
+        return body
+
+    def _use_groups(self, body: _Body, file: Scope) -> None:
+        for name in (name for use in body.scope.node.all("use") for name in use.children):
+            with self._problems.collecting():
+                self._inherit(body, self._group(name, file))
+
+    def _input(self, node: Node, owner: _Body, file: Scope) -> _Body:
+        """Build on the owner's input so far. It sees the owner's names, but none of its blocks."""
+        body = _Body(Scope(node, [owner.scope]))
+        body.scope.declare(self._problems)
+        if owner.input:
+            self._inherit(body, owner.input)
+        self._use_groups(body, file)
+        body.declared += self._define_all(body.scope)
+        self._add_members(body)
+        for inner in node.all("input"):
+            self._problems.add(inner.place.inside(0, 5), "an `input` holds no other", "remove it")
         return body
 
     def _parent(self, node: Node, file: Scope) -> _Body:
@@ -163,6 +185,9 @@ class _Resolver:
         body.exposed |= source.exposed
         body.json_as_text |= source.json_as_text
         body.starts_in = source.starts_in or body.starts_in
+        if source.input:
+            body.input = body.input or _Body(Scope(source.input.scope.node))
+            self._inherit(body.input, source.input)
         for code, rule in source.rules.items():
             if (kept := body.rules.setdefault(code, rule)).place != rule.place:
                 self._report_twice(rule, kept)
@@ -181,8 +206,8 @@ class _Resolver:
                 self._report_twice(rule, kept)
         body.rules |= own
         for node in scope.node.all("alias"):
-            if scope.node.kind == "group":
-                self._problems.add(node.place, "a group has no alias", "move it into a mode")
+            if scope.node.kind != "mode":
+                self._problems.add(node.place, "only a mode has an alias", "move it into a mode")
             body.aliases += [token.text for token in node.tokens]
         for node in scope.node.all("setting"):
             with self._problems.collecting():
@@ -210,7 +235,7 @@ class _Resolver:
         group = declarations("reasoning")["something_to_show"]
         return self._body(group, Scope(group), group.place).rules
 
-    def _mode(self, node: Node, body: _Body) -> ir.Mode:
+    def _mode(self, node: Node, body: _Body, is_input: bool = False) -> ir.Mode:
         implied = {c: rule for c, rule in self._implied_rules(body).items() if c not in body.rules}
         return ir.Mode(
             name=node.name,
@@ -222,6 +247,7 @@ class _Resolver:
             exposed=body.exposed,
             starts_in=body.starts_in,
             json_as_text=body.json_as_text,
+            is_input=is_input,
         )
 
     def _check_names(self, modes: list[ir.Mode]) -> None:

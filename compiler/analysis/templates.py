@@ -37,11 +37,11 @@ def _constant_text(op: ir.Op) -> str | None:
     return ", ".join(value.texts) if op.name == "MATCH" and isinstance(value, ir.Terms) else None
 
 
-def _listing_test(op: ir.Op) -> ir.Op | None:
-    if op.name in ("HAS_ALL", "HAS_KEYS"):
+def listing_test(op: ir.Op) -> ir.Op | None:
+    if op.name in ("HAS_ALL", "HAS_KEYS", "FITS"):
         return op
     conditions = (inner for inner in op.inner if inner.type == CONDITION)
-    return next(filter(None, map(_listing_test, conditions)), None)
+    return next(filter(None, map(listing_test, conditions)), None)
 
 
 def message_parts(
@@ -55,9 +55,10 @@ def message_parts(
             if place is None:
                 parts.append((PartKind.TEXT, text))
             elif kind := _OF_THE_FINDING.get(text.strip()):
-                listing = _listing_test(test) if kind is PartKind.MISSING else None
+                listing = listing_test(test) if kind is PartKind.MISSING else None
                 if kind is PartKind.MISSING and listing is None:
-                    raise mistake(place, "`{missing}` needs a check with `has all` or `has keys`")
+                    needed = "a check with `has all`, `has keys` or `fits`"
+                    raise mistake(place, f"`{{missing}}` needs {needed}")
                 parts.append((kind, listing))
             else:
                 node = parse_expression(text, place)

@@ -1,5 +1,9 @@
 """Read the terms of a list from a file, and check single terms."""
 
+import re
+import unicodedata
+
+from stipule.compiler.ir import Given, Terms
 from stipule.compiler.problems import mistake
 from stipule.compiler.sources import Sources, at_place, beside
 from stipule.grammar.syntax import Node, Place
@@ -9,6 +13,7 @@ from stipule.runtime.errors import InputError
 
 MAX_TERMS = 200_000
 MAX_TERM_CHARACTERS = 2_000
+_NO_DOMAIN = re.compile(r"[\s/@?#]|^[^:]*:\d*$")
 
 
 def checked_term(text: str, place: Place) -> str:
@@ -19,6 +24,25 @@ def checked_term(text: str, place: Place) -> str:
         message = f"a term is over the limit of {MAX_TERM_CHARACTERS:,} characters"
         raise mistake(place, message, "a term file holds one term to a line")
     return text.strip()
+
+
+def domains(values: Terms | Given, place: Place) -> Terms | Given:
+    """Refuse a term that is no domain, and add the Punycode of each that is not ASCII."""
+    if isinstance(values, Given):
+        return values
+    for text in values.texts:
+        if _NO_DOMAIN.search(text):
+            hint = 'write the host alone, as in "example.com"; those below it count too'
+            raise mistake(place, f"`{text}` is not a domain", hint)
+    return Terms(tuple((form, False) for text in values.texts for form in _domain_forms(text)))
+
+
+def _domain_forms(domain: str) -> list[str]:
+    labels = unicodedata.normalize("NFC", domain.lower()).split(".")
+    coded = (
+        each if each.isascii() else f"xn--{each.encode('punycode').decode()}" for each in labels
+    )
+    return list(dict.fromkeys([domain, ".".join(coded)]))
 
 
 def terms_in_file(node: Node, sources: Sources) -> list[str]:

@@ -12,7 +12,8 @@ _LONGEST_PHRASE = 2_000
 def describe_rule(rule: ir.Rule) -> str:
     """Give the first paragraph of the rule's doc comment, then its checks in words."""
     summary = " ".join(rule.doc.partition("\n\n")[0].split())
-    return " ".join(filter(None, [summary, *map(_Describer().check, rule.checks)]))
+    written = (check for check in rule.checks if not check.implied)
+    return " ".join(filter(None, [summary, *map(_Describer().check, written)]))
 
 
 class _Describer:
@@ -21,6 +22,7 @@ class _Describer:
 
     def check(self, check: ir.Check) -> str:
         scope = "In the reply" if check.units is REPLY else f"In each {self._op(check.units)}"
+        scope = scope.replace("In each the ", "In the ")
         if check.filter:
             scope += f" where {self._op(check.filter)}"
         if check.test.type == SPANS:
@@ -60,10 +62,17 @@ def _operand(operand: ir.Operand) -> str:
     if isinstance(operand, ir.Terms):
         shown = [f'"{text}{"…" * stem}"' for text, stem in operand.entries[:_MOST_TERMS]]
         more = len(operand.entries) - len(shown)
-        return ", ".join(shown) + (f" or {more:,} similar terms" if more else "")
+        cased = " (in this letter case)" * (len(operand.exact) == len(operand.entries))
+        return ", ".join(shown) + (f" or {more:,} similar terms" if more else "") + cased
     if isinstance(operand, ir.Pattern):
         checked = f" with valid check digits ({operand.checksum.name})" * bool(operand.checksum)
         return f"text that matches {operand.source}{checked}"
+    if isinstance(operand, ir.Given):
+        return f"the given `{operand.name}`"
+    if isinstance(operand, ir.Tool):
+        return f"call of the tool `{operand.name}`" if operand.name else "call of any other tool"
+    if isinstance(operand, ir.Schema):
+        return operand.text
     if isinstance(operand, ir.Section):
         return f'"{operand.titles[0]}:" section'
     if isinstance(operand, ir.Block):

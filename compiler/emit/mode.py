@@ -15,6 +15,8 @@ from stipule.compiler.patterns.automaton import Automata
 from stipule.compiler.patterns.signals import Anchors, Signal, pattern_signal, spellings
 from stipule.compiler.reading import thought_tags
 from stipule.runtime.bundle import CompiledMode
+from stipule.runtime.characters import fold
+from stipule.runtime.given import set_text
 from stipule.runtime.operations import OPERATIONS, SPANS
 from stipule.runtime.program import NONE, UNITS, PartKind
 from stipule.runtime.spec import CheckSpec, ModeSpec, RuleSpec
@@ -52,6 +54,9 @@ class _Emitter:
         self._sections: dict[ir.Section, int] = {}
         self._tags: dict[str, int] = {}
         self._finish_reasons: dict[str, int] = {}
+        self._sets: dict[ir.Terms | ir.Given, int] = {}
+        self._tools: dict[str | None, int] = {None: 0}
+        self._schemas: dict[str, int] = {}
         self._looks_anywhere = False
 
     def compiled(self) -> CompiledMode:
@@ -66,6 +71,9 @@ class _Emitter:
             rules=rules,
             tags=list(self._tags),
             finish_reasons=list(self._finish_reasons),
+            tools=[name for name in self._tools if name is not None],
+            givens=[(key.name, at) for key, at in self._sets.items() if isinstance(key, ir.Given)],
+            schemas=list(self._schemas),
             thoughts=self._thoughts(),
             starts_in=mode.starts_in,
             looks_anywhere=self._looks_anywhere,
@@ -77,9 +85,8 @@ class _Emitter:
         self._write_layout()
         add_language(self._tables)
         database = self._write_matchers()
-        return CompiledMode(
-            mode.name, mode.aliases, msgspec.json.encode(spec), self._tables.to_bytes(), database
-        )
+        blobs = msgspec.json.encode(spec), self._tables.to_bytes(), database
+        return CompiledMode(mode.name, mode.aliases, mode.is_input, *blobs)
 
     def _string(self, *texts: str) -> int:
         """Give the index of the first of some strings that stand in a row."""
@@ -111,6 +118,12 @@ class _Emitter:
     def _operand(self, op: ir.Op, operand: ir.Operand) -> list[int]:
         if isinstance(operand, ir.Op):
             return [self._node(operand)]
+        if isinstance(operand, ir.Given | ir.Terms) and "G" in op.row.operands:
+            return [_numbered(self._sets, operand)]
+        if isinstance(operand, ir.Tool):
+            return [_numbered(self._tools, operand.name)]
+        if isinstance(operand, ir.Schema):
+            return [_numbered(self._schemas, operand.text)]
         if isinstance(operand, ir.Terms | ir.Pattern):
             return self._matcher_operands(op, operand)
         if isinstance(operand, ir.Section):
@@ -122,8 +135,8 @@ class _Emitter:
         if isinstance(operand, int):
             return [int(operand)]
         if op.name == "FINISH":
-            return [_numbered(self._finish_reasons, operand.lower())]
-        return [UNITS.index(operand) if op.name == "UNIT" else self._string(operand)]
+            return [_numbered(self._finish_reasons, str(operand).lower())]
+        return [UNITS.index(operand) if op.name == "UNIT" else self._string(str(operand))]
 
     def _matcher_operands(self, op: ir.Op, matcher: ir.Terms | ir.Pattern) -> list[int]:
         words = []
@@ -138,11 +151,11 @@ class _Emitter:
     def _rule(self, rule: ir.Rule) -> RuleSpec:
         tables, codes = self._tables, [other.code for other in self._mode.rules]
         first_check, first_quieter = tables.count("check"), tables.count("quieter")
-        checks = [self._check(rule.code, check) for check in rule.checks]
+        checks = [self._check(rule, check) for check in rule.checks]
         for code, _ in rule.unless:
             tables.add("quieter", codes.index(code))
         counts = (first_check, len(checks), first_quieter, len(rule.unless))
-        tables.add("rule", *counts, rule.alone, rule.fix is not None)
+        tables.add("rule", *counts, rule.alone)
         return RuleSpec(
             code=rule.code,
             severity=cast("Any", rule.severity),
@@ -154,25 +167,28 @@ class _Emitter:
             fix_section=self._node(rule.fix_section) if rule.fix_section else None,
             fix=rule.fix,
             reprompt=rule.reprompt,
+            needs=rule.needs,
+            reads_calls=any(check.reads_calls for check in rule.checks),
             checks=checks,
             examples=list(rule.examples),
         )
 
-    def _check(self, code: str, check: ir.Check) -> CheckSpec:
-        tables, parts = self._tables, [(PartKind.TEXT, f"{code}: "), *check.message]
+    def _check(self, rule: ir.Rule, check: ir.Check) -> CheckSpec:
+        tables, parts = self._tables, [(PartKind.TEXT, f"{rule.code}: "), *check.message]
         rows = [(kind, self._part_argument(argument)) for kind, argument in parts]
         units, test = self._node(check.units), self._node(check.test)
         condition = self._node(check.filter) if check.filter else NONE
         forbids_spans = check.test.type == SPANS
         path, in_key = _json_path(check.test if forbids_spans else check.units)
         path_string = self._string(_one_line(path)) if path else NONE
+        mends = rule.fix is not None and not check.implied
+        flags = in_key, mends, check.needs_text
         tables.add(
-            "check", units, condition, test, tables.count("part"), len(rows), path_string, in_key
+            "check", units, condition, test, tables.count("part"), len(rows), path_string, *flags
         )
         tables.rows["part"] += rows
-        text = check.place.one_line
         return CheckSpec(
-            check.each_text, text, units, None if condition == NONE else condition, test
+            check.each_text, check.text, units, None if condition == NONE else condition, test
         )
 
     def _part_argument(self, argument: ir.Op | str | None) -> int:
@@ -188,13 +204,18 @@ class _Emitter:
         for tag in self._tags:
             is_implied = tag == self._mode.starts_in
             self._tables.add("tag", self._string(tag), tag in self._thoughts(), is_implied)
+        for values in self._sets:
+            listed = self._string(_set_text(values)) if isinstance(values, ir.Terms) else NONE
+            self._tables.add("set", listed)
         for section, index in self._sections.items():
             for spelling in (spelling for title in section.titles for spelling in spellings(title)):
-                self._tables.add("title", self._term(spelling, 0, index, 0, False))
+                self._tables.add("title", self._term(spelling, 0, index, 0, False, False))
 
-    def _term(self, spelling: str, anchor_end: int, owner: int, tag: int, stem: bool) -> int:
+    def _term(
+        self, spelling: str, anchor_end: int, owner: int, tag: int, stem: bool, exact: bool
+    ) -> int:
         start = self._tables.add_codes(map(ord, spelling))
-        return self._tables.add("term", start, len(spelling), anchor_end, owner, tag, stem)
+        return self._tables.add("term", start, len(spelling), anchor_end, owner, tag, stem, exact)
 
     def _write_matchers(self) -> bytes:
         tables, automata = self._tables, Automata(self._tables)
@@ -203,7 +224,8 @@ class _Emitter:
             if isinstance(matcher, ir.Terms):
                 tables.add("matcher", False, 0, 0)
                 for tag, (text, stem) in enumerate(matcher.entries):
-                    terms += [(spelling, index, tag, stem) for spelling in spellings(text)]
+                    exact = (text, stem) in matcher.exact
+                    terms += [(form, index, tag, stem, exact) for form in spellings(text, exact)]
                 continue
             tables.add("matcher", True, automata.add(matcher.regex), matcher.checksum)
             if index in self._scanned:
@@ -211,17 +233,21 @@ class _Emitter:
                 places[tables.add("signal", True, index, 0, signal.slack)] = matcher.place
                 expressions.append(signal.expression)
 
-        anchors = Anchors([spelling for spelling, *_ in terms])
-        by_signal: dict[Signal, list[tuple[str, int, int, int, bool]]] = defaultdict(list)
-        for spelling, index, tag, stem in terms:
-            signal, end = anchors.choose(spelling, stem)
-            by_signal[signal].append((spelling, end, index, tag, stem))
+        anchors = Anchors([fold(spelling) for spelling, *_ in terms])
+        by_signal: dict[Signal, list[tuple[str, int, int, int, bool, bool]]] = defaultdict(list)
+        for spelling, index, tag, stem, exact in terms:
+            signal, end = anchors.choose(fold(spelling), stem)
+            by_signal[signal].append((spelling, end, index, tag, stem, exact))
         for signal, sharers in by_signal.items():
             tables.add("signal", False, tables.count("term"), len(sharers), signal.slack)
             expressions.append(signal.expression)
             for sharer in sharers:
                 self._term(*sharer)
         return build_database(expressions, places, self._mode.place)
+
+
+def _set_text(terms: ir.Terms) -> str:
+    return "".join(set_text([entry[0]], entry in terms.exact) for entry in terms.entries)
 
 
 def _one_line(text: str) -> str:

@@ -138,9 +138,11 @@ def pattern_signal(regex: Regex) -> Signal:
     return Signal("(?ms)" + "|".join(texts), slack)
 
 
-def spellings(term: str) -> list[str]:
-    """List the folded forms in which a term can appear: composed or not, and ß as ss."""
+def spellings(term: str, exact: bool = False) -> list[str]:
+    """List the forms in which a term can appear: composed or not; unless exact, folded, ß as ss."""
     text = " ".join(characters.plain(term).split())
+    if exact:
+        return list(dict.fromkeys(unicodedata.normalize(n, text) for n in ("NFC", "NFD")))
     if text.isascii():
         return [text.lower()]
     forms = (unicodedata.normalize(n, t) for t in (text, text.casefold()) for n in ("NFC", "NFD"))

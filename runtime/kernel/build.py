@@ -30,7 +30,7 @@ def generated_header() -> str:
     operands = ", ".join(f'"{operation.operands}"' for operation in OPERATIONS.values())
     lines.append(f"static const char OPERANDS[][4] = {{ {operands} }};")
     lines.append(f"#define FIRST_VALUE_OP {sum(op.gives == SPANS for op in OPERATIONS.values())}")
-    limits = ("NONE", "MAX_DEPTH", "MAX_COST", "LONGEST_LISTED_WORD")
+    limits = ("NONE", "MAX_DEPTH", "MAX_COST", "LONGEST_LISTED_WORD", "VALUE_END", "EXACT_VALUE")
     lines += [f"#define {name} {getattr(program, name)}u" for name in limits]
     return "\n".join(lines) + "\n"
 
@@ -77,6 +77,7 @@ def builder(sources: Path, generated: Path) -> FFI:
     write_generated(generated)
     ffi = FFI()
     ffi.cdef(re.sub(r"(?m)^#.*", "", (HERE / "kernel.h").read_text()))
+    ffi.cdef('extern "Python" uint32_t misfit(void *, uint32_t, const char *, uint32_t, char *);')
     ffi.set_source(
         "stipule.runtime.kernel._kernel",
         '#include "kernel.h"',

@@ -10,7 +10,7 @@ typedef struct {
     stipule_workspace shown;
     jmp_buf out_of_memory;
     uint32_t largest_size;
-    bool has_masks;
+    bool needs_bare;
     reader reply, bare;
     matching matches, bare_matches;
     evaluation rules;
@@ -37,6 +37,14 @@ static void release_buffers(workspace *w) {
     w->largest_size = 0;
 }
 
+static bool fill_lists(workspace *w) {
+    const program *p = &w->reply.program;
+    if (_setjmp(w->out_of_memory)) return false;
+    for (uint32_t i = 0; i < p->set_count; i++)
+        if (p->set[i].string != NONE) fill_set(&w->out_of_memory, &w->matches.sets[i], string_at(p, p->set[i].string), p->string[p->set[i].string].length);
+    return true;
+}
+
 static bool set_up_stages(workspace *w) {
     const program p = w->reply.program;
     w->reply.out_of_memory = w->bare.out_of_memory = &w->out_of_memory;
@@ -44,11 +52,12 @@ static bool set_up_stages(workspace *w) {
     w->bare.program = p;
     w->bare_matches = (matching){&w->out_of_memory, p, &w->bare, &w->shown.matches, 0, SIZE_MAX};
     for (const node_row *node = p.node; node < p.node + p.node_count; node++)
-        w->has_masks |= node->op == OP_MATCH && node->b == SIGHT_THROUGH_MARKS;
-    w->rules = (evaluation){&w->out_of_memory, p, &w->reply, &w->matches};
+        w->needs_bare |= (node->op == OP_MATCH && node->b == SIGHT_THROUGH_MARKS) || node->op == OP_GIVEN || node->op == OP_COPY;
+    w->rules = (evaluation){&w->out_of_memory, p, &w->reply, &w->matches, &w->shown};
     w->stream = (settling){&w->out_of_memory, p, &w->reply, &w->matches, &w->rules};
     index_word_lists(&w->reply);
-    return (w->matches.hits = calloc(p.matcher_count + 1, sizeof(spans))) &&
+    return (w->matches.sets = calloc(p.set_count + 1, sizeof(value_set))) && fill_lists(w) &&
+           (w->matches.hits = calloc(p.matcher_count + 1, sizeof(spans))) &&
            (w->bare_matches.hits = calloc(p.matcher_count + 1, sizeof(spans))) &&
            (w->rules.results = calloc(p.node_count + 1, sizeof(spans))) &&
            (w->rules.ready = calloc(p.node_count + 1, sizeof(spans *))) &&
@@ -67,7 +76,8 @@ void stipule_close(stipule_workspace *shown) {
     workspace *w = (workspace *)shown;
     if (!w) return;
     release_buffers(w);
-    free(w->reply.pending.at), free(w->reply.program.words), free(w->matches.hits), free(w->bare_matches.hits);
+    for (uint32_t i = 0; w->matches.sets && i < w->reply.program.set_count; i++) release_set(&w->matches.sets[i]);
+    free(w->matches.sets), free(w->reply.pending.at), free(w->reply.program.words), free(w->matches.hits), free(w->bare_matches.hits);
     free(w->rules.results), free(w->rules.ready), free(w->rules.fired);
     free(w);
 }
@@ -81,8 +91,16 @@ int stipule_attach(stipule_workspace *shown, uint32_t tag, size_t start, size_t 
     reader *reply = &w->reply;
     if (end >= MAX_INPUT) return STIPULE_TOO_LONG;
     uint32_t floor = reply->pending.count ? LAST(reply->pending).end : 0;
-    if (tag < reply->program.tag_count && floor < start && start <= end)
+    bool in_order = tag >= reply->program.tag_count || !floor || LAST(reply->pending).tag < reply->program.tag_count;
+    if (tag < MAX_TAG && in_order && floor < start && start <= end)
         add_span(reply, &reply->pending, (uint32_t)start - 1, (uint32_t)end + 1, tag);
+    return 0;
+}
+
+int stipule_give(stipule_workspace *shown, uint32_t set, const char *values, size_t size) {
+    ENTER(shown, STIPULE_NO_MEMORY);
+    if (size > MAX_INPUT) return STIPULE_TOO_LONG;
+    if (set < w->reply.program.set_count) fill_set(&w->out_of_memory, &w->matches.sets[set], values, (uint32_t)size);
     return 0;
 }
 
@@ -102,7 +120,7 @@ int64_t stipule_read(stipule_workspace *shown, const char *input, size_t size, i
 
     w->shown.view = (const char *)reply->text;
     uint32_t to_scan = scan_attached ? reply->size : reply->end;
-    if (reply->disguised || w->has_masks) return STIPULE_HAS_BARE | ((int64_t)to_scan + 1);
+    if (reply->disguised || w->needs_bare) return STIPULE_HAS_BARE | ((int64_t)to_scan + 1);
     return reply->text == reply->input && to_scan == size ? 0 : (int64_t)to_scan + 1;
 }
 
@@ -149,13 +167,14 @@ stipule_settled stipule_settle(stipule_workspace *shown, const char *levels) {
     return settle(&w->stream, levels);
 }
 
-int64_t stipule_select(stipule_workspace *shown, uint32_t index, int is_unit) {
+int64_t stipule_select(stipule_workspace *shown, uint32_t index, int what) {
     ENTER(shown, STIPULE_NO_MEMORY);
+    bool is_unit = what == STIPULE_UNIT;
     if (is_unit ? index >= UNIT_LIMIT : !is_spans(&w->rules.program, index)) return 0;
     const spans *list = is_unit ? unit_spans(&w->reply, index) : select_node(&w->rules, index);
     w->rules.output.count = 0;
-    for (uint32_t i = 0; i < list->count; i++) {
-        span outside = outside_span(&w->reply, list->at[i]);
+    for (uint32_t i = 0; i < list->count && !(is_unit && list->at[i].start > w->reply.calls_start); i++) {
+        span outside = (what == STIPULE_NODE_IN_INPUT ? span_in_input : outside_span)(&w->reply, list->at[i]);
         append(&w->rules, &w->rules.output, &outside, sizeof outside);
     }
     return hand_over(w);

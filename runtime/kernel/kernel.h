@@ -1,6 +1,6 @@
 /* The kernel: a rule program, a reply and Hyperscan's matches go in; findings come out.
  *
- * For one reply: stipule_attach for each block passed apart, stipule_read, a scan of `view` that
+ * For one reply: stipule_attach for each block and tool call, stipule_read, a scan of `view` that
  * appends to `matches`, then stipule_judge and stipule_select in any order.
  *
  * There is no global state. A workspace serves one thread at a time. Input is UTF-8, and need not
@@ -12,6 +12,9 @@
 #include <stdint.h>
 
 enum { STIPULE_NO_MEMORY = -1, STIPULE_TOO_LONG = -2, STIPULE_HAS_BARE = 0x40000000 };
+enum { STIPULE_LONGEST_REASON = 240 };
+/* What to select. The last gives what is attached its own offsets, after the text's end. */
+enum { STIPULE_NODE, STIPULE_UNIT, STIPULE_NODE_IN_INPUT };
 
 typedef struct {
     uint32_t signal, end;
@@ -27,6 +30,10 @@ typedef struct {
     const char *view;        /* the plain form of the input */
     const char *output;      /* what the last call wrote */
     stipule_matches matches; /* allocated with realloc; the kernel frees it */
+    /* The caller checks JSON against a schema, and is given no bytes where a unit is not JSON.
+     * It returns 0, or the size of a reason that it wrote, with no control character. */
+    uint32_t (*misfit)(void *owner, uint32_t schema, const char *json, uint32_t size, char *reason);
+    void *owner;
 } stipule_workspace;
 
 /* Copy and verify a program. NULL if any index in it is out of range, or memory runs out. */
@@ -37,8 +44,12 @@ void stipule_close(stipule_workspace *workspace);
 void stipule_set_portable(stipule_workspace *workspace, int portable);
 
 /* Declare that input[start:end] is the content of a block passed apart. Blocks follow the text in
- * order, each between two line feeds of its own. */
+ * order, each between two line feeds of its own. Tool calls come last, each a line with its name
+ * and then its arguments. A call's tag is the number of blocks' tags plus its tool's. */
 int stipule_attach(stipule_workspace *workspace, uint32_t tag, size_t start, size_t end);
+
+/* Fill a set with the caller's values, each followed by VALUE_END. They stay until the next call. */
+int stipule_give(stipule_workspace *workspace, uint32_t set, const char *values, size_t size);
 
 /* Take in a reply. `input` must outlive the calls that follow. Returns 0 if the scan should read
  * `input` itself, or else one more than the number of bytes of `view` to scan, to which
@@ -60,7 +71,8 @@ void stipule_inform(stipule_workspace *workspace, uint32_t finish, const char *u
 /* Run the rules, each at its entry of `levels`, and report at most `cap` findings for each.
  * Returns the output's size, 0 if nothing fired. The output is the errors, the warnings and the
  * paths (each a run of lines ended by a zero byte, then a byte 1), then records of four words:
- * level, rule, start, end. With `edits`, every place where a rule's fix applies has a record. */
+ * level, rule, start, end. With `edits`, every place where a rule's fix applies has a record;
+ * in a tool call, its offsets run on past the text's end. */
 int64_t stipule_judge(stipule_workspace *workspace, const char *levels, uint32_t cap, int edits);
 
 typedef struct {
@@ -72,7 +84,7 @@ typedef struct {
 stipule_settled stipule_settle(stipule_workspace *workspace, const char *levels);
 
 /* Write a node's spans, or a unit's, as three words each: start, end, tag. Returns the size. */
-int64_t stipule_select(stipule_workspace *workspace, uint32_t index, int is_unit);
+int64_t stipule_select(stipule_workspace *workspace, uint32_t index, int what);
 
 /* Write the value of one node on each span of another, as doubles. Returns the size. */
 int64_t stipule_measure(stipule_workspace *workspace, uint32_t units, uint32_t value);

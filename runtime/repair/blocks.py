@@ -5,9 +5,11 @@ import re
 from typing import Any, NamedTuple
 
 from stipule.runtime.characters import plain
+from stipule.runtime.context import LAYOUT_ONLY
 from stipule.runtime.mode import Mode
 from stipule.runtime.repair.edits import changed
-from stipule.runtime.repair.spacing import removal
+from stipule.runtime.repair.spacing import removal, space_before
+from stipule.runtime.scan import Scan, Span
 
 _FENCED = re.compile(r"```[A-Za-z]*+(.*)```", re.DOTALL)
 
@@ -26,23 +28,33 @@ class Split(NamedTuple):
 
 def split_blocks(mode: Mode, text: str) -> Split:
     """Take every block out of a text, with the gap that it would leave."""
-    with mode.scan(text) as scan:
+    with mode.scan(text, LAYOUT_ONLY) as scan:
         blocks, bodies = scan.unit("block"), scan.unit("block_body")
         unclosed = {span.start for span in scan.unit("unclosed")}
     contents = {mode.spec.tags[body.tag]: text[body.start : body.end] for body in bodies}
-    cuts = (removal(text, start, end, parts_words=True) for start, end, _ in blocks)
-    visible = changed(text, cuts)
     exact = len(contents) == len(blocks) and not any(block.start in unclosed for block in blocks)
-    return Split(visible.strip() if blocks else visible, contents, exact)
+    return Split(without(text, blocks), contents, exact)
 
 
 def without_thoughts(mode: Mode, text: str) -> str:
     """Take only the reasoning out of a text."""
-    with mode.scan(text) as scan:
-        cuts = [
-            removal(text, start, end, parts_words=True) for start, end, _ in scan.unit("thought")
-        ]
-    return changed(text, cuts).strip() if cuts else text
+    with mode.scan(text, LAYOUT_ONLY) as scan:
+        return without(text, scan.unit("thought"))
+
+
+def without(text: str, blocks: list[Span]) -> str:
+    """Cut some blocks out of a text."""
+    cuts = (removal(text, start, end, parts_words=True) for start, end, _ in blocks)
+    return changed(text, cuts).strip() if blocks else text
+
+
+def visible_end(scan: Scan) -> int:
+    """Find where the text ends that a person sees."""
+    end = space_before(scan.text, len(scan.text))
+    for block in reversed(scan.unit("block")):
+        if block.start < end <= block.end:
+            end = space_before(scan.text, block.start)
+    return end
 
 
 def for_a_client(mode: Mode, blocks: dict[str, Any]) -> dict[str, Any]:

@@ -5,17 +5,16 @@ from collections.abc import Callable, Iterator
 from itertools import groupby, takewhile
 from urllib.parse import quote
 
+from stipule.runtime.characters import MASK, covered
 from stipule.runtime.repair.edits import Change, Site, changed
 from stipule.runtime.repair.page import EMPHASIS, INLINE, Node, Page
 from stipule.runtime.repair.prose import Options, Prose
 from stipule.runtime.repair.spacing import line_break_of, space_after, space_before
 
-MASK = "█"
-
 _WORD_START = re.compile(r"(?<!\S)\w")
 _MARK = re.compile(r"[\\`*_\[\]<>|~#+-]")
+_SHOWN_LETTER = re.compile(r"<[^<>]*>|\]\([^()]*\)|&#?\w+;|([^\W_])")
 _TARGET_END = re.compile(r"[\"'>]")
-_IN_A_LINE = re.compile(r"[^\r\n]")
 
 
 def keep_capitals(before: str, after: str) -> str:
@@ -35,11 +34,19 @@ def replace(prose: Prose, sites: list[Site], new: str) -> list[Change]:
     return _cover(prose, sites, new, lambda old: keep_capitals(old, new), is_mask=False)
 
 
-def mask(prose: Prose, sites: list[Site], new: str | None) -> list[Change]:
+def mask(prose: Prose, sites: list[Site], new: str | None, kept: int) -> list[Change]:
     """Cover each site with a text, or else with a sign for each character."""
+    if kept:
+        sites = [_before_its_last(prose.text, site, kept) for site in sites]
     if new is None:
-        return _cover(prose, sites, MASK, lambda old: _IN_A_LINE.sub(MASK, old), is_mask=True)
+        return _cover(prose, sites, MASK, covered, is_mask=True)
     return _cover(prose, sites, new, lambda _: new, is_mask=True)
+
+
+def _before_its_last(text: str, site: Site, kept: int) -> Site:
+    """Leave out a site's last letters and digits, unless it has no others."""
+    ends = [found.end() for found in _SHOWN_LETTER.finditer(text, *site) if found[1]]
+    return (site[0], ends[-kept - 1]) if len(ends) > kept else site
 
 
 def is_about_markup(text: str, start: int, end: int) -> bool:

@@ -6,7 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from stipule.runtime.repair.edits import Change, Site
+from stipule.runtime.repair.edits import Change, Site, changed
 from stipule.runtime.repair.spacing import space_after
 from stipule.runtime.scan import Scan
 
@@ -34,6 +34,12 @@ def json_stretches(scan: Scan) -> list[Site]:
         if not found or start >= found[-1][1]:
             found += _values_in(text[start:end], start)
     return sorted(found)
+
+
+def is_json(text: str) -> bool:
+    """Tell whether a text is one value of JSON, bare or in a fence."""
+    whole = next(_values_in(text, 0), None)
+    return whole is not None and not text[whole[1] :].strip("`~ \t\r\n")
 
 
 def _values_in(text: str, offset: int) -> Iterator[Site]:
@@ -70,9 +76,8 @@ def edit_json(
         token = tokens[at]
         if token[0].startswith('"'):
             yield from _edit_string(token, inside, edit)
-        elif covers_numbers:
-            for _, _, new in edit(token[0], [(0, len(token[0]))]):
-                yield *token.span(), f'"{_encoded(new)}"'
+        elif covers_numbers and (changes := edit(token[0], [(0, len(token[0]))])):
+            yield *token.span(), f'"{_encoded(changed(token[0], changes))}"'
 
 
 def _edit_string(

@@ -1,16 +1,17 @@
-"""Lead each site of a fix to the text that it lies in: the reply, a block, or a value of JSON."""
+"""Lead each site of a fix to the text that it lies in: the reply, a block, a call or JSON."""
 
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 
+from stipule.runtime.repair.blocks import visible_end, without
 from stipule.runtime.repair.covering import mask, replace
 from stipule.runtime.repair.edits import Change, Edit, Site
-from stipule.runtime.repair.json_strings import edit_json, json_stretches
+from stipule.runtime.repair.json_strings import edit_json, is_json, json_stretches
 from stipule.runtime.repair.prose import Prose
 from stipule.runtime.repair.removing import remove
-from stipule.runtime.repair.spacing import breaks_before, removal
+from stipule.runtime.repair.spacing import breaks_before, line_break_of, removal
 from stipule.runtime.scan import Scan
 from stipule.runtime.spec import Fix
 
@@ -36,6 +37,8 @@ class Reply:
 
     def changes(self, fix: Fix, sites: list[Site]) -> list[Change]:
         """Give the changes that a fix makes at its sites. One that is not sure makes none."""
+        if fix.kind == "append":
+            return self._append(fix.text or "")
         if fix.kind in _BREAKS and not self.is_json_at(sites[0][0]):
             return breaks_before(self._text, sites, _BREAKS[fix.kind])
         blocks = {start: end for start, end, _ in self._scan.unit("block")}
@@ -58,6 +61,13 @@ class Reply:
         changes = [(edit.start, edit.end, edit.after) for edit in edits]
         return bool(page and page.is_harmed_by(changes))
 
+    def _append(self, paragraph: str) -> list[Change]:
+        """Add a last paragraph. JSON has no place for one, nor has a reply that is cut off."""
+        scan, end = self._scan, visible_end(self._scan)
+        if not end or self._unclosed or is_json(without(self._text, scan.unit("block"))):
+            return []
+        return [(end, end, f"\n\n{paragraph.strip()}".replace("\n", line_break_of(self._text)))]
+
     def _whole(self) -> Prose:
         if self._prose is None:
             blocks, code = ([s[:2] for s in self._scan.unit(name)] for name in ("block", "code"))
@@ -75,14 +85,23 @@ class Reply:
         text, matched = self._text, self._text[start:end].lower()
         # With a second opening tag inside, the first was never closed, and prose may follow it.
         opens_again = f"{matched.partition('>')[0].split()[0]}>" in matched[1:]
-        if (matched[0] == "<" and opens_again) or start in self._unclosed():
+        if (matched[0] == "<" and opens_again) or start in self._unclosed:
             return []
         marks = found[0] if (found := _EMPHASIS.match(text, end)) else ""
         width = len(marks) * text.endswith(marks, 0, start)
         return [removal(text, start - width, end + width, parts_words=True)]
 
-    def _unclosed(self) -> list[int]:
-        return [span.start for span in self._scan.unit("unclosed")]
+    @cached_property
+    def _unclosed(self) -> set[int]:
+        return {span.start for span in self._scan.unit("unclosed")}
+
+
+def changes_in_arguments(fix: Fix, arguments: str, sites: list[Site]) -> list[Change]:
+    """Give a fix's changes to a tool's arguments. Only a mask is sure where they are not JSON."""
+    if fix.kind in ("mask", "replace", "remove") and is_json(arguments):
+        edit, whole = partial(_in_string, fix), (0, len(arguments))
+        return list(edit_json(arguments, whole, sites, edit, fix.kind != "remove"))
+    return _in_string(fix, arguments, sites) if fix.kind == "mask" else []
 
 
 def _in_string(fix: Fix, text: str, sites: list[Site]) -> list[Change]:
@@ -93,5 +112,5 @@ def _changes(fix: Fix, prose: Prose, sites: list[Site]) -> list[Change]:
     if fix.kind in _BREAKS:
         return breaks_before(prose.text, sites, _BREAKS[fix.kind])
     if fix.kind == "mask":
-        return mask(prose, sites, fix.text)
+        return mask(prose, sites, fix.text, fix.kept)
     return remove(prose, sites) if fix.kind == "remove" else replace(prose, sites, fix.text or "")

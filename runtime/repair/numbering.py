@@ -4,8 +4,9 @@ import re
 
 from stipule.runtime.characters import plain
 from stipule.runtime.context import References, cited_source
+from stipule.runtime.repair.blocks import visible_end
 from stipule.runtime.repair.edits import Change
-from stipule.runtime.repair.spacing import line_break_of, space_before
+from stipule.runtime.repair.spacing import line_break_of
 from stipule.runtime.scan import Scan, Span
 
 _NUMBER = re.compile(r"[0-9]+")
@@ -52,7 +53,7 @@ def number_citations(
         if entries
         else listing[0].end
         if listing
-        else _visible_end(scan)
+        else visible_end(scan)
     )
     lines = ["", *lines] if listing else ["", "", f"{title}:", *lines]
     return [*changes, (end, end, line_break_of(scan.text).join(lines))]
@@ -68,11 +69,3 @@ def _entry_end(scan: Scan, entry: Span) -> int:
     bullets = (b.end for b in scan.unit("bullet") if b.start > entry.start)
     paragraph = next(p for p in scan.unit("paragraph") if p.end >= entry.end)
     return max([entry.end, *(end for end in bullets if end <= paragraph.end)])
-
-
-def _visible_end(scan: Scan) -> int:
-    end = space_before(scan.text, len(scan.text))
-    for block in reversed(scan.unit("block")):
-        if block.start < end <= block.end:
-            end = space_before(scan.text, block.start)
-    return end

@@ -113,7 +113,7 @@ def test_a_trace_shows_a_firing_unit_behind_each_finding():
         result = rules.check(case["text"], case["mode"], **options_of(case))
         for key in {(result.mode, finding.code) for finding in result.findings}:
             if key not in tracers and len(tracers) < 25:
-                tracers[key] = Tracer(engine_of(rules), *key)
+                tracers[key] = Tracer(engine := engine_of(rules), engine.mode(key[0]), key[1])
             if key in tracers:
                 trace = tracers[key].trace(case["text"], stipule.Context(**options_of(case)))
                 assert any(unit.outcome == "fires" for c in trace.checks for unit in c.units), key

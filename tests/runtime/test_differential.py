@@ -11,7 +11,7 @@ from support import one_rule
 
 import stipule
 from stipule.enforcement.rules import engine_of
-from stipule.runtime.encoding import encode_block
+from stipule.runtime.encoding import encode_json
 from stipule.runtime.kernel._kernel import lib
 
 
@@ -93,9 +93,9 @@ def test_json_is_what_python_accepts(value, damage, at, ascii_only):
 @given(json_values | st.dictionaries(st.sampled_from("abé"), st.integers() | st.lists(st.none())))
 def test_a_parsed_block_is_written_as_python_writes_it(value):
     assume(not isinstance(value, str))
-    written = encode_block("data", value).decode("utf-8", "surrogatepass")
+    written = encode_json(value, "it").decode("utf-8", "surrogatepass")
     assert repr(json.loads(written)) == repr(value)
-    assert encode_block("data", {"a": [10, "é", True]}) == '{"a": [10, "é", true]}'.encode()
+    assert encode_json({"a": [10, "é", True]}, "it") == '{"a": [10, "é", true]}'.encode()
 
 
 @given(strategies.soup | st.text(), st.integers(0, 70), st.sampled_from(stipule.load().modes))

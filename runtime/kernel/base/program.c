@@ -34,6 +34,7 @@ static bool verify_matchers(const program *p) {
     }
     FOR_EACH(title) REQUIRE(row->term < p->term_count);
     FOR_EACH(tag) REQUIRE(row->string < p->string_count);
+    FOR_EACH(set) REQUIRE(row->string == NONE || row->string < p->string_count);
     FOR_EACH(class) REQUIRE(fits(row->start, (uint64_t)row->ranges * 2, p->code_count));
     FOR_EACH(state) {
         const uint32_t limits[] = {1, p->class_count, p->state_count, ASSERT_LIMIT};
@@ -78,6 +79,7 @@ static bool verify_nodes(const program *p, uint32_t *depth, uint32_t *cost) {
                 if (kind == 'V') cost[i] += cost[operand];
             }
             REQUIRE(kind != 'M' || operand < p->matcher_count);
+            REQUIRE(kind != 'G' || operand < p->set_count);
             REQUIRE(kind != 'U' || operand < UNIT_LIMIT);
             REQUIRE(kind != 'T' || operand < p->string_count);
             REQUIRE(kind != 'C' || fits(given[k - 1], operand, p->string_count));
@@ -98,7 +100,8 @@ static bool verify_rules(const program *p) {
         REQUIRE(row->kind != PART_NUMBER || is_value(p, row->argument));
         if (row->kind != PART_MISSING) continue;
         REQUIRE(row->argument < p->node_count);
-        REQUIRE(p->node[row->argument].op == OP_HAS_ALL || p->node[row->argument].op == OP_HAS_KEYS);
+        uint32_t op = p->node[row->argument].op;
+        REQUIRE(op == OP_HAS_ALL || op == OP_HAS_KEYS || op == OP_FITS);
     }
     FOR_EACH(check) {
         REQUIRE(is_spans(p, row->units) && row->test < p->node_count);

@@ -3,7 +3,7 @@
 #include "vectors.h"
 
 #define WORD_SLOTS 1024
-#define MAX_TAG 0x40000000
+#define MAX_TAG 0x20000000
 #define ID_COMPLETE 0x80 /* in a step of the fact ids' automaton; the rest is the next state */
 
 typedef struct {

@@ -1,4 +1,6 @@
 /* Compute a node's value on one unit. A condition's value is 1 or 0. */
+#include <math.h>
+
 #include "evaluate.h"
 
 /* The spans of a list that start in a unit are those from `first` up to `after`. */
@@ -7,6 +9,11 @@ typedef struct { const span *at; uint32_t first, after; } slice;
 static slice within(evaluation *w, uint32_t node, span unit) {
     const spans *list = select_node(w, node);
     return (slice){list->at, starting_before(list, unit.start), starting_before(list, unit.end)};
+}
+
+/* The whole reply takes in its tool calls, but their words are not its own. */
+static uint32_t own_end(const evaluation *w, span unit) {
+    return unit.start <= w->reply->calls_start ? MIN(unit.end, w->reply->calls_start) : unit.end;
 }
 
 static uint32_t key_index(evaluation *w, const node_row *node, span member, uint32_t likely) {
@@ -29,7 +36,7 @@ uint32_t mark_present(evaluation *w, const node_row *node, span unit) {
         json_children(w, unit, JSON_OBJECT, &w->candidates);
     }
     uint32_t stamp = next_stamp(w->out_of_memory, &w->seen, node->b);
-    for (; i < found->count && found->at[i].start < unit.end; i++) {
+    for (; i < found->count && found->at[i].start < own_end(w, unit); i++) {
         span s = found->at[i];
         uint32_t name = node->op == OP_HAS_KEYS ? key_index(w, node, s, i) : on(w->reply, MAP_HIDDEN, s.start) ? NONE : s.tag;
         if (name >= node->b || w->seen.marks.at[name] == stamp) continue;
@@ -40,7 +47,7 @@ uint32_t mark_present(evaluation *w, const node_row *node, span unit) {
 }
 
 static uint32_t characters_in(evaluation *w, span unit) {
-    if (unit.tag >= TAG_MEMBER) { /* inside a block, where nothing is shown */
+    if (unit.tag >= TAG_MEMBER || unit.start > w->reply->calls_start) { /* where nothing is shown */
         uint32_t count = 0;
         for (uint32_t at = unit.start; at < unit.end; at++) count += !is_continuation(w->reply->text[at]);
         return count;
@@ -77,7 +84,7 @@ double evaluate(evaluation *w, uint32_t index, span unit, uint32_t position) {
         uint32_t first = starting_before(list, unit.start);
         return first < list->count && list->at[first].start < unit.end;
     }
-    case OP_WORDS: return words_between(w->reply, unit.start, unit.end);
+    case OP_WORDS: return is_counted(unit) ? unit.tag - TAG_COUNTED : words_between(w->reply, unit.start, own_end(w, unit));
     case OP_CHARACTERS: return characters_in(w, unit);
     case OP_SUM: {
         double sum = 0;
@@ -107,11 +114,14 @@ double evaluate(evaluation *w, uint32_t index, span unit, uint32_t position) {
         return s.first < s.after && !has_words(w->reply, s.at[s.after - 1].end, unit.end);
     case OP_IS_JSON: {
         uint32_t kind = json_kind(w, unit);
+        if (node->a == JSON_INTEGER) return kind == JSON_NUMBER && fmod(json_number(w, unit), 1) == 0;
         return node->a == JSON_JSON ? kind != JSON_INVALID : kind == node->a;
     }
     case OP_HAS_ALL:
     case OP_HAS_KEYS: return mark_present(w, node, unit) == node->b;
     case OP_NAMED: return unit.tag == TAG_MEMBER && key_index(w, node, unit, position - 1) != NONE;
+    case OP_ONE_OF: return is_member(w, &w->matches->sets[node->a], unit);
+    case OP_FITS: return !json_misfit(w, node->a, unit);
     case OP_LISTED: return is_listed(w, index, unit);
     default: return w->finish == node->a || (w->finish < 32 && node->b >> w->finish & 1);
     }

@@ -110,11 +110,23 @@ static uint32_t block_index(const evaluation *w, span s) {
     return (uint32_t)(block - w->reply->unit[UNIT_BLOCK].at);
 }
 
-/* The JSON that a span stands for: a member's value, a block's content, or its own text. */
+/* The arguments of the tool call that is exactly this span, or NULL. */
+const span *call_body(const evaluation *w, span s) {
+    const spans *calls = &w->reply->unit[UNIT_TOOL_CALL];
+    const span *call = span_around(calls, s.start);
+    return call && call->start == s.start && call->end == s.end ? &w->reply->call_bodies.at[call - calls->at] : NULL;
+}
+
+/* The JSON that a span stands for: a member's value, a block's content, a call's arguments, or its own text. */
 static source value_of(evaluation *w, span s) {
+    const span *arguments = call_body(w, s);
+    if (arguments) {
+        source found = source_of(w, *arguments);
+        return trim(&found), found;
+    }
     uint32_t block = s.tag < TAG_MEMBER ? block_index(w, s) : NONE;
     if (block != NONE) s = w->reply->unit[UNIT_BLOCK_BODY].at[block];
-    else if (s.start < w->reply->end) s.end = MIN(s.end, w->reply->end);
+    else if (s.start <= w->reply->end) s.end = MIN(s.end, w->reply->end);
     if (block == NONE && !s.start && s.end > w->reply->opening) s.start = w->reply->opening;
     source found = source_of(w, s);
     if (s.tag == TAG_MEMBER) {
@@ -139,7 +151,7 @@ uint32_t json_kind(evaluation *w, span s) {
     source value = value_of(w, s);
     uint8_t c = at_or_zero(&value, value.start);
     uint32_t kind = c == '{' ? JSON_OBJECT : c == '[' ? JSON_LIST : c == '"' ? JSON_STRING
-                  : is_lower(c) ? JSON_JSON : JSON_NUMBER;
+                  : c == 'n' ? JSON_NULL : is_lower(c) ? JSON_BOOLEAN : JSON_NUMBER;
     /* A part of valid JSON needs no second look. */
     if (!c || (s.tag < TAG_MEMBER && walk(w, s, &value) != value.end)) kind = JSON_INVALID;
     if (block != NONE) w->reply->block_kinds.at[block] = kind;
@@ -165,21 +177,39 @@ double json_number(evaluation *w, span s) {
     return parse_decimal(value.text, value.start, value.end, false);
 }
 
-/* Decode a member's key. Any other span has an empty one. */
-void json_key(evaluation *w, span member, bytes *key) {
-    key->count = 0;
-    if (member.tag != TAG_MEMBER) return;
-    source s = source_of(w, member);
+static void decode_string(evaluation *w, source s, bytes *to) {
     uint32_t at = s.start + 1, end = skip_string(&s, s.start);
     while (at + 1 < end) {
         const uint8_t *escape = memchr(s.text + at, '\\', end - 1 - at);
         uint32_t plain_end = escape ? (uint32_t)(escape - s.text) : end - 1;
-        append(w, key, s.text + at, plain_end - at);
+        append(w, to, s.text + at, plain_end - at);
         if (!escape) return;
         character c = read_json_escape(s.text, plain_end, s.end);
-        append_character(w->out_of_memory, key, c.code);
+        append_character(w->out_of_memory, to, c.code);
         at = plain_end + c.size;
     }
+}
+
+/* Decode a member's key. Any other span has an empty one. */
+void json_key(evaluation *w, span member, bytes *key) {
+    key->count = 0;
+    if (member.tag == TAG_MEMBER) decode_string(w, source_of(w, member), key);
+}
+
+/* A string's content, or any other value as it is written. */
+void json_text(evaluation *w, span s, bytes *text) {
+    source value = value_of(w, s);
+    text->count = 0;
+    if (at_or_zero(&value, value.start) == '"') decode_string(w, value, text);
+    else append(w, text, value.text + value.start, value.end - value.start);
+}
+
+/* The size of the reason, written to `reason`, for which a span breaks a schema; 0 if it fits. */
+uint32_t json_misfit(evaluation *w, uint32_t schema, span s) {
+    source value = value_of(w, s);
+    uint32_t size = json_kind(w, s) == JSON_INVALID ? 0 : value.end - value.start;
+    if (!w->shown->misfit) return 0;
+    return w->shown->misfit(w->shown->owner, schema, (const char *)value.text + value.start, size, w->reason);
 }
 
 bool json_key_is(evaluation *w, const bytes *key, uint32_t string) {

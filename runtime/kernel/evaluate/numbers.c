@@ -6,7 +6,7 @@
 #define EXACT_DIGITS 1e17
 #define LARGEST_EXPONENT 9999
 
-static bool groups_thousands(const uint8_t *text, uint32_t at, uint32_t end) {
+bool groups_thousands(const uint8_t *text, uint32_t at, uint32_t end) {
     uint32_t digits = 0;
     while (at + 1 + digits < end && digits < 4 && is_digit(text[at + 1 + digits])) digits++;
     return text[at] == ',' && digits == 3;

@@ -8,8 +8,8 @@ typedef struct { uint32_t from, to; } gap;
 
 static uint32_t skip_forward(const reader *w, gap *last, uint32_t from, bool over_quotes) {
     if (from >= last->from && from < last->to) return last->to;
-    uint32_t at = from;
-    while (at < w->end && (is_filler(w, at) || (over_quotes && bit_at(w->map[MAP_QUOTE], at)))) at++;
+    uint32_t at = from, end = from > w->calls_start ? w->size : w->end;
+    while (at < end && (is_filler(w, at) || (over_quotes && bit_at(w->map[MAP_QUOTE], at)))) at++;
     *last = (gap){from, at};
     return at;
 }
@@ -40,7 +40,7 @@ void relate(reader *w, const node_row *node, const spans *left, const spans *rig
         } else if (related && node->op == OP_AT_START) {
             related = skip_forward(w, &last, other[next].start, true) >= s.start;
         } else if (related && node->op == OP_AT_END) {
-            related = skip_forward(w, &last, s.end, false) >= MIN(other[next].end, w->end);
+            related = skip_forward(w, &last, s.end, false) >= MIN(other[next].end, s.start > w->calls_start ? w->size : w->end);
         }
         if (related != (bool)node->negate) PUSH(w, *out, s);
     }

@@ -50,6 +50,10 @@ static void put_number(evaluation *w, bytes *to, double value) {
 }
 
 static void put_missing(evaluation *w, bytes *to, const node_row *node, span unit) {
+    if (node->op == OP_FITS) {
+        append(w, to, w->reason, json_misfit(w, node->a, unit));
+        return;
+    }
     mark_present(w, node, unit);
     for (uint32_t i = 0, shown = 0; i < node->b && shown <= MOST_MISSING_NAMES; i++) {
         if (w->seen.marks.at[i] == w->seen.clock) continue;
@@ -62,6 +66,13 @@ static void put_missing(evaluation *w, bytes *to, const node_row *node, span uni
 /* `found` is the unit itself, or the forbidden span in it. */
 typedef struct { const check_row *check; span unit, found; uint32_t position; } finding;
 
+/* A whole call goes by its tool's name. */
+static void put_match(evaluation *w, bytes *to, span found) {
+    const span *arguments = call_body(w, found);
+    if (arguments) found.end = arguments->start - 1;
+    put_excerpt(w, to, w->reply->input, input_offset(w->reply, found.start, false), input_offset(w->reply, found.end, true));
+}
+
 static void put_message(evaluation *w, bytes *to, const finding *f) {
     const part_row *part = w->program.part + f->check->parts;
     for (uint32_t left = f->check->part_count; left; left--, part++) {
@@ -69,15 +80,17 @@ static void put_message(evaluation *w, bytes *to, const finding *f) {
         else if (part->kind == PART_NUMBER) put_number(w, to, evaluate(w, part->argument, f->unit, f->position));
         else if (part->kind == PART_KEY) put_key(w, to, f->found);
         else if (part->kind == PART_MISSING) put_missing(w, to, &w->program.node[part->argument], f->unit);
-        else put_excerpt(w, to, w->reply->input, input_offset(w->reply, f->found.start, false), input_offset(w->reply, f->found.end, true));
+        else put_match(w, to, f->found);
     }
     PUSH(w, *to, 0);
 }
 
 static void put_path(evaluation *w, const finding *f) {
     const span *block = span_around(&w->reply->unit[UNIT_BLOCK], f->found.start);
-    if (block && f->found.end <= block->end) {
-        put_string(w, &w->paths, w->program.tag[block->tag].string);
+    const span *call = span_around(&w->reply->unit[UNIT_TOOL_CALL], f->found.start);
+    if (call || (block && f->found.end <= block->end)) {
+        if (call) put_match(w, &w->paths, *call);
+        else put_string(w, &w->paths, w->program.tag[block->tag].string);
         if (f->check->path != NONE) put_string(w, &w->paths, f->check->path);
         if (f->check->in_key) PUSH(w, w->paths, '.'), put_key(w, &w->paths, f->found);
     }
@@ -89,14 +102,15 @@ static void put_record(evaluation *w, uint32_t level, uint32_t rule, span place)
     append(w, &w->records, record, sizeof record);
 }
 
-typedef struct { uint32_t rule, level, cap, count; bool mends; } tally;
+typedef struct { uint32_t rule, level, cap, count; bool edits; } tally;
 
 static void report(evaluation *w, tally *t, finding f) {
-    bool shows = t->level != LEVEL_EDIT && t->count < t->cap;
+    bool shows = t->level != LEVEL_EDIT && t->count < t->cap, mends = t->edits && f.check->mends;
     t->count++;
-    if (!shows && !t->mends) return;
+    if (!shows && !mends) return;
     span place = outside_span(w->reply, f.found);
-    if (t->mends && f.found.start < w->reply->end) put_record(w, LEVEL_EDIT, t->rule, place);
+    if (mends && f.found.start < w->reply->end) put_record(w, LEVEL_EDIT, t->rule, place);
+    if (mends && f.found.start > w->reply->calls_start) put_record(w, LEVEL_CALL_EDIT, t->rule, span_in_input(w->reply, f.found));
     if (!shows) return;
     put_record(w, t->level, t->rule, place);
     put_message(w, t->level == LEVEL_ERROR ? &w->output : &w->warnings, &f);
@@ -115,6 +129,8 @@ static void run_check(evaluation *w, tally *t, const check_row *check) {
     const node_row *each = &w->program.node[check->units];
     const spans *units = select_node(w, check->units);
     bool whole = each->op == OP_UNIT && each->a == UNIT_REPLY;
+    /* A turn that only calls tools has no reply to fall short. */
+    if (whole && check->needs_text && has_calls(w->reply) && !w->reply->visible_end && is_value(&w->program, check->test)) return;
     for (uint32_t i = 0; i < units->count; i++) {
         span unit = units->at[i];
         if (check->filter != NONE && !evaluate(w, check->filter, unit, i + 1)) continue;
@@ -144,7 +160,7 @@ void judge(evaluation *w, const char *levels, uint32_t cap, bool edits) {
     memset(w->fired, 0, p->rule_count);
     for (uint32_t i = 0; i < p->rule_count; i++) {
         const rule_row *rule = &p->rule[i];
-        tally t = {i, (uint32_t)levels[i], cap, 0, edits && rule->mends};
+        tally t = {i, (uint32_t)levels[i], cap, 0, edits};
         if (t.level == LEVEL_OFF || (t.level == LEVEL_EDIT && !edits) || is_quieted(w, rule)) continue;
         for (uint32_t k = 0; k < rule->check_count; k++) run_check(w, &t, &p->check[rule->checks + k]);
         if (!t.count || t.level == LEVEL_EDIT) continue;
@@ -162,6 +178,6 @@ void judge(evaluation *w, const char *levels, uint32_t cap, bool edits) {
 
 void release_evaluation(evaluation *w) {
     RELEASE(w->children), RELEASE(w->candidates), RELEASE(w->seen.marks), RELEASE(w->key), RELEASE(w->other_key);
-    RELEASE(w->output), RELEASE(w->warnings), RELEASE(w->paths), RELEASE(w->records);
+    RELEASE(w->symbols), RELEASE(w->output), RELEASE(w->warnings), RELEASE(w->paths), RELEASE(w->records);
     for (uint32_t i = 0; w->results && i < w->program.node_count; i++) RELEASE(w->results[i]);
 }

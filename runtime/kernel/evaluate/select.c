@@ -108,6 +108,10 @@ static void derive(evaluation *w, const node_row *node, const spans *from, spans
             highest = MAX(highest, from->at[i].tag);
         }
         break;
+    case OP_ON:
+        for (uint32_t i = 0; i < from->count; i++)
+            if (is_on(w, &w->matches->sets[node->b], from->at[i]) != (bool)node->negate) PUSH(w, *out, from->at[i]);
+        break;
     case OP_MEMBER: select_members(w, from, node->b, out); break;
     case OP_KEYS:
     case OP_ITEMS:
@@ -118,13 +122,31 @@ static void derive(evaluation *w, const node_row *node, const spans *from, spans
     }
 }
 
+/* The reader's lists take in the tool calls, and leave out the URLs of code and blocks. */
+static void select_unit(evaluation *w, uint32_t unit, uint32_t sight, spans *out) {
+    reader *r = w->reply;
+    const spans *all = unit_spans(r, unit);
+    uint32_t count = sight || unit == UNIT_TOOL_CALL || unit == UNIT_REPLY ? all->count : starting_before(all, r->calls_start);
+    for (uint32_t i = 0; i < count; i++) PUSH(w, *out, all->at[i]);
+    if (unit != UNIT_URL || sight < SIGHT_ANYWHERE) return;
+    const spans *holders[] = {&r->unit[UNIT_CODE], &r->unit[UNIT_BLOCK_BODY]};
+    for (int k = 0; k < 2; k++)
+        for (uint32_t i = 0; i < holders[k]->count; i++) find_hidden_urls(r, holders[k]->at[i], out);
+    if (out->count > count) sort_spans(out);
+}
+
 const spans *compute_node(evaluation *w, uint32_t index) {
     const node_row *node = &w->program.node[index];
-    if (node->op == OP_UNIT) return w->ready[index] = unit_spans(w->reply, node->a);
+    if (node->op == OP_UNIT && !has_calls(w->reply) && (node->a != UNIT_URL || !node->b))
+        return w->ready[index] = unit_spans(w->reply, node->a);
     spans *out = &w->results[index];
     w->ready[index] = out;
     out->count = 0;
     switch (node->op) {
+    case OP_UNIT: select_unit(w, node->a, node->b, out); break;
+    case OP_TOOL: select_tagged(w, &w->reply->unit[UNIT_TOOL_CALL], node->a, out); break;
+    case OP_GIVEN:
+    case OP_COPY: select_values(w->matches, node, out); break;
     case OP_SECTION: select_tagged(w, &w->reply->unit[UNIT_SECTION], node->a, out); break;
     case OP_BLOCK: select_tagged(w, &w->reply->unit[UNIT_BLOCK], node->a, out); break;
     case OP_MATCH: select_matches(w->matches, node->a, node->b, out); break;

@@ -27,7 +27,7 @@ static void add_bare(matching *w, spans *list, const spans *found, bool if_disgu
         uint32_t from = s.start - 2 * (peek(w->reply, s.start - 2) == '\\');
         if (s.start < s.end && (!if_disguised || next_set(w->reply->map[MAP_DISGUISE], from, s.end) < s.end)) PUSH(w, *list, s);
     }
-    if (list->count > count) sort_spans(list);
+    if (count && list->count > count) sort_spans(list);
 }
 
 static void place_matches(matching *w) {
@@ -78,17 +78,56 @@ static const spans *all_matches(matching *w, uint32_t matcher) {
     return &w->candidates;
 }
 
-void select_matches(matching *w, uint32_t matcher, uint32_t sight, spans *out) {
-    const matcher_row *row = &w->program.matcher[matcher];
-    const spans *found = all_matches(w, matcher);
-    if (w->bare && sight == SIGHT_THROUGH_MARKS) add_bare(w, &w->candidates, all_matches(w->bare, matcher), false);
+static bool is_in_sight(const matching *w, span s, uint32_t sight, bool is_pattern) {
+    if (sight >= SIGHT_ANYWHERE) return true;
+    if (sight == SIGHT_PROSE && s.start >= w->reply->calls_start) return false;
+    return is_pattern ? pattern_counts(w, s) : !bit_at(w->reply->map[MAP_HIDDEN], s.start);
+}
+
+static void keep_leftmost(matching *w, const spans *found, uint32_t sight, bool is_pattern, spans *out) {
     for (uint32_t i = 0, reached = 0; i < found->count; i++) {
         span s = found->at[i];
-        if (s.start < reached) continue;
-        if (sight == SIGHT_PROSE && !(row->is_pattern ? pattern_counts(w, s) : !bit_at(w->reply->map[MAP_HIDDEN], s.start))) continue;
+        if (s.start < reached || !is_in_sight(w, s, sight, is_pattern)) continue;
         PUSH(w, *out, s);
         reached = s.end;
     }
+}
+
+void select_matches(matching *w, uint32_t matcher, uint32_t sight, spans *out) {
+    const spans *found = all_matches(w, matcher);
+    if (w->bare && sight == SIGHT_THROUGH_MARKS) add_bare(w, &w->candidates, all_matches(w->bare, matcher), false);
+    keep_leftmost(w, found, sight, w->program.matcher[matcher].is_pattern, out);
+}
+
+/* Search one form of the reply up to `end`, for a set's values or for copies of them. */
+static uint32_t search_form(matching *w, matching *form, const node_row *node, uint32_t end) {
+    const spans *blocks = &w->reply->unit[UNIT_BLOCK];
+    if (node->op == OP_GIVEN) return find_values(form, &w->sets[node->a], end);
+    w->unseen.count = 0;
+    for (uint32_t i = 0; node->b < SIGHT_ANYWHERE && i < blocks->count; i++) {
+        span s = blocks->at[i];
+        if (form != w) s = (span){view_offset(form->reply, s.start), view_offset(form->reply, s.end), 0};
+        PUSH(w, w->unseen, s);
+    }
+    return find_copies(form, &w->sets[node->a], end, &w->unseen);
+}
+
+/* Leave the matches of both forms in `candidates`. Returns where one may still be under way. */
+uint32_t unfinished_values(matching *w, const node_row *node, uint32_t end) {
+    /* The bare form has all the words that a reader sees. */
+    bool needs_view = !w->bare || node->op == OP_GIVEN || node->b >= SIGHT_ANYWHERE;
+    w->candidates.count = 0;
+    uint32_t open = needs_view ? search_form(w, w, node, end) : end;
+    if (!w->bare) return open;
+    uint32_t bare_end = view_offset(w->bare->reply, end), bare_open = search_form(w, w->bare, node, bare_end);
+    add_bare(w, &w->candidates, &w->bare->candidates, false);
+    return bare_open < bare_end ? MIN(open, input_offset(w->bare->reply, bare_open, false)) : open;
+}
+
+void select_values(matching *w, const node_row *node, spans *out) {
+    unfinished_values(w, node, node->b == SIGHT_PROSE ? w->reply->end : w->reply->size);
+    if (node->op == OP_GIVEN) keep_leftmost(w, &w->candidates, node->b, false, out);
+    else for (uint32_t i = 0; i < w->candidates.count; i++) join_run(w, out, w->candidates.at[i]);
 }
 
 /* The match that ends the visible text. Only that end is tried, so no scan is needed. */
@@ -104,6 +143,6 @@ void select_trailing(matching *w, uint32_t matcher, uint32_t visible_end, spans 
 
 void release_matching(matching *w) {
     RELEASE(w->candidates), RELEASE(w->threads[0]), RELEASE(w->threads[1]);
-    RELEASE(w->stack), RELEASE(w->visited.marks);
+    RELEASE(w->unseen), RELEASE(w->stack), RELEASE(w->visited.marks);
     for (uint32_t i = 0; w->hits && i < w->program.matcher_count; i++) RELEASE(w->hits[i]);
 }

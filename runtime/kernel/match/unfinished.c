@@ -20,7 +20,7 @@ static bool begins_term(const matching *w, const term_row *term, uint32_t at, ui
             continue;
         }
         bool is_unseen = on(w->reply, MAP_MARKUP, at) || (!in_link && on(w->reply, MAP_GLUE, at) && c.code != '[' && c.code != ']');
-        if (fold(c.code) == code->value && !is_unseen) code++;
+        if (fold(c.code) == fold(code->value) && !is_unseen) code++;
         else if (!may_join(w->reply, at)) return false;
         at += c.size;
     }
@@ -43,7 +43,7 @@ static uint32_t unfinished_term(const matching *w, uint32_t matcher, uint32_t en
         if (is_alnum(c.code) && is_alnum(peek(w->reply, at - 1))) continue;
         if (may_join(w->reply, at) && ++marks > MOST_MARKS) continue;
         for (const term_row *term = p->term; term < p->term + p->term_count && earliest != at; term++)
-            if (term->owner == matcher && p->code[term->start].value == fold(c.code) && begins_term(w, term, at, end))
+            if (term->owner == matcher && p->code[term->start].value == (term->exact ? c.code : fold(c.code)) && begins_term(w, term, at, end))
                 earliest = at;
     }
     return earliest;

@@ -30,8 +30,8 @@ static character shown_as(const reader *w, uint32_t at) {
 }
 
 /* Read `w`'s text into `bare`, whose offsets lead back to it. Returns whether the two differ. */
-bool read_bare(const reader *w, reader *bare) {
-    uint32_t copied = 0;
+bool read_bare(reader *w, reader *bare) {
+    uint32_t copied = 0, end = take_in_calls(w);
     bare->input = w->text, bare->input_size = bare->input_end = w->end;
     bare->copy.count = bare->shifts.count = 0;
     bare->wide = w->wide;
@@ -40,8 +40,9 @@ bool read_bare(const reader *w, reader *bare) {
         if (c.size) substitute(bare, at, c, &copied);
         at += MAX(c.size, 1);
     }
+    w->end = end;
     if (!copied) return false;
-    append(bare, &bare->copy, w->text + copied, w->end - copied);
+    append(bare, &bare->copy, w->text + copied, bare->input_size - copied);
     bare->text = (const uint8_t *)bare->copy.at, bare->size = bare->end = bare->copy.count;
     classify(bare);
     return bare->size;

@@ -105,8 +105,9 @@ uint32_t open_bracket_in(const reader *w, span passage) {
 
 /* Only the last passage counts: a stray bracket further up is no sign of a cut. */
 void find_open_bracket(reader *w) {
-    if (w->unit[UNIT_UNCLOSED].count || !w->unit[UNIT_PASSAGE].count) return;
-    span last = LAST(w->unit[UNIT_PASSAGE]);
+    uint32_t passages = starting_before(&w->unit[UNIT_PASSAGE], w->calls_start);
+    if (w->unit[UNIT_UNCLOSED].count || !passages) return;
+    span last = w->unit[UNIT_PASSAGE].at[passages - 1];
     uint32_t open = last.end < w->visible_end ? NONE : open_bracket_in(w, last);
     if (open != NONE) add_span(w, &w->unit[UNIT_UNCLOSED], open, last.end, 0);
 }

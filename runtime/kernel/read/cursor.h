@@ -12,6 +12,14 @@ static inline character look(const reader *w, uint32_t at, bool forward) {
     return w->text[at - 1] < 0x80 ? (character){w->text[at - 1], 1} : decode_before(w->text, at);
 }
 
+static inline bool at_word_edge(const reader *w, uint32_t at, uint32_t inner, bool forward) {
+    if (exhausted(w, at, forward)) return true;
+    uint32_t outer = forward ? at : at - 1;
+    if (w->text[outer] == '_') outer += forward ? 1 : -1; /* snake_case is one word */
+    if (!on(w, MAP_LETTER, outer) || !is_letter(inner)) return true;
+    return is_unspaced(inner) || is_unspaced(look(w, at, forward).code);
+}
+
 static inline bool ends_heading(const reader *w, uint32_t line_break) {
     const spans *headings = &w->unit[UNIT_HEADING];
     uint32_t count = starting_before(headings, line_break);
@@ -55,7 +63,8 @@ static inline uint32_t cross_gap(const reader *w, uint32_t at, uint32_t next_cod
 
 /* Match `count` of a term's characters from `code` on, and return the new cursor or NONE. */
 static inline uint32_t follow(const reader *w, const code_row *code, uint32_t count, uint32_t at,
-                              bool after_letter, bool forward) {
+                              bool exact, bool forward) {
+    bool after_letter = true;
     for (int step = forward ? 1 : -1; count; count--, code += count ? step : 0) {
         uint32_t wanted = code->value;
         if (wanted == ' ') {
@@ -67,7 +76,7 @@ static inline uint32_t follow(const reader *w, const code_row *code, uint32_t co
             if (exhausted(w, at, forward)) return NONE;
             character c = look(w, at, forward);
             at += forward ? c.size : -c.size;
-            if (fold(c.code) == wanted) break;
+            if ((exact ? c.code : fold(c.code)) == wanted) break;
             /* Emphasis may stand beside a term's punctuation, as in **off**-label. */
             if (!is_emphasis(c.code) || (after_letter && is_letter(wanted))) return NONE;
         }

@@ -12,7 +12,7 @@ static inline uint32_t skip_styling(const reader *w, uint32_t at, uint32_t end, 
 
 /* Few sentences start as a title does, so this stays out of the usual path. */
 static __attribute__((noinline)) uint32_t title_end(const reader *w, const term_row *title, uint32_t at) {
-    return follow(w, w->program.code + title->start, title->length, at, true, true);
+    return follow(w, w->program.code + title->start, title->length, at, false, true);
 }
 
 static bool is_emoji(uint32_t code) {

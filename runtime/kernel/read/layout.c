@@ -292,4 +292,8 @@ void find_layout(reader *w) {
         if (w->values.at[i].tag == VALUE_STRING) take_lines(&k, w->values.at[i].start, w->values.at[i].end);
     take_lines(&k, w->json.end, w->end);
     close_section(&k);
+    uint32_t sections = w->unit[UNIT_SECTION].count;
+    for (uint32_t i = 0; i < w->arguments.count; i++)
+        if (w->arguments.at[i].tag == VALUE_STRING) take_lines(&k, w->arguments.at[i].start, w->arguments.at[i].end);
+    w->unit[UNIT_SECTION].count = sections;
 }

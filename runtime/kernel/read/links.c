@@ -13,7 +13,16 @@ static bool leaves_url(const reader *w, uint32_t at) {
     return (is_alnum(before) || strchr(",;!)", before)) && is_unspaced(decode(w->text, at, w->end).code);
 }
 
-uint32_t take_url(reader *w, uint32_t start, uint32_t rest) {
+/* The URL that has its `://`, or the dot of its `www.`, at `at`; or else an empty span. */
+static span url_at(const reader *w, uint32_t floor, uint32_t at) {
+    uint32_t start = at, rest = at + 1;
+    if (spells(w, at, "://", 3)) {
+        while (start > floor && is_alpha(w->text[start - 1])) start--;
+        rest += 2;
+    } else if (at - floor >= 3 && spells(w, at - 3, "www.", 4) && !on(w, MAP_LETTER, at - 4) && on(w, MAP_LETTER, rest)) {
+        start -= 3;
+    }
+    if (start == at) return (span){0};
     uint32_t end = rest, depth = 0;
     bool in_query = false;
     for (uint8_t c; (c = peek(w, end)) > ' ' && c != '<' && c != '>' && c != '"' && c != '`'; end++) {
@@ -23,9 +32,26 @@ uint32_t take_url(reader *w, uint32_t start, uint32_t rest) {
         in_query |= c == '?';
     }
     while (end > rest && strchr(".,;:!?'*_~", w->text[end - 1])) end--;
-    add_span(w, &w->unit[UNIT_URL], start, end, 0);
-    hide(w, start, end);
-    return end;
+    return (span){start, end, 0};
+}
+
+uint32_t take_url(reader *w, uint32_t floor, uint32_t at) {
+    span url = url_at(w, floor, at);
+    if (!url.end) return at + 1;
+    PUSH(w, w->unit[UNIT_URL], url);
+    hide(w, url.start, url.end);
+    return url.end;
+}
+
+/* The URLs in code or a block, which the search for markup passes over. */
+void find_hidden_urls(reader *w, span within, spans *out) {
+    uint32_t whole_end = w->end, floor = within.start;
+    w->end = within.end;
+    for (uint32_t at = floor; (at = next_set(w->map[MAP_LEAD], at, within.end)) < within.end; at = MAX(at + 1, floor)) {
+        span url = url_at(w, floor, at);
+        if (url.end) PUSH(w, *out, url), floor = url.end;
+    }
+    w->end = whole_end;
 }
 
 /* Where Markdown might show a target as it is written, only a full URL is kept out of the prose. */
@@ -85,12 +111,14 @@ static bool skip_title(const reader *w, tail *t) {
 
 static void glue(reader *w, uint32_t start, uint32_t end) { fill_bits(w->map[MAP_GLUE], start, end, true); }
 
-static uint32_t link_start(const reader *w, uint32_t open) {
-    return open - (peek(w, open - 1) == '!' && peek(w, open - 2) != '\\');
+/* A link by reference is tagged with its label's index, plus one. */
+static void list_link(reader *w, uint32_t open, uint32_t end, uint32_t label) {
+    add_span(w, &w->unit[UNIT_LINK], link_start(w, open), end, label);
+    if (link_start(w, open) < open) add_span(w, &w->unit[UNIT_IMAGE], open - 1, end, label);
 }
 
-static void add_link(reader *w, uint32_t open, uint32_t close, uint32_t end) {
-    add_span(w, &w->unit[UNIT_LINK], link_start(w, open), end, 0);
+static void add_link(reader *w, uint32_t open, uint32_t close, uint32_t end, uint32_t label) {
+    list_link(w, open, end, label);
     silence(w, link_start(w, open), open + 1);
     silence(w, close, end);
 }
@@ -106,7 +134,7 @@ static uint32_t take_inline_link(reader *w, search *s, uint32_t open, uint32_t c
     if (t.at >= t.limit && in->start >= s->lines.growing) unsettle(w, start);
     if (!fits || t.at >= t.limit || w->text[t.at++] != ')') return 0;
     if (start == open) s->last_link = open;
-    add_link(w, open, close, t.at);
+    add_link(w, open, close, t.at, 0);
     add_target(w, t.target, in->kind == LEAF_HTML);
     glue(w, start, open + 1), glue(w, close, t.at);
     if (start == open) note_if_inside_word(w, open, open + 1);
@@ -124,7 +152,7 @@ static uint32_t label_key(const reader *w, span pair) {
         if (!is_space(c.code) && c.code != '>') key = (key + fold(c.code)) * 0x9E3779B1 ^ key >> 15;
         at += c.size;
     }
-    return key;
+    return MIN(key, NONE - 1);
 }
 
 /* `[label]: target`. Unless the target is plainly an address, it may be speech, and stays prose. */
@@ -137,11 +165,11 @@ static uint32_t take_definition(reader *w, search *s, span pair) {
     if (fits && !ends_line(w, end)) fits = skip_title(w, &t) && ends_line(w, end = t.at);
     if (skip_indent(w, t.at) >= w->end || (!fits && t.at >= t.limit && in->start >= s->lines.growing)) unsettle(w, pair.start);
     if (!fits || !label_key(w, pair)) return 0;
-    add_span(w, &w->labels, label_key(w, pair), 0, 0);
-    bool is_address = w->text[first] == '/' || next_byte(w, ':', first, t.target.end) + 1 < t.target.end || spells(w, first, "www.", 4);
+    add_span(w, &w->labels, label_key(w, pair), t.target.end, t.target.start);
+    bool is_address = strchr("/\\&", w->text[first]) || next_byte(w, ':', first, t.target.end) + 1 < t.target.end || spells(w, first, "www.", 4);
     if (!is_address) return pair.end;
     if (citation_end(w, pair.start)) add_span(w, &w->unit[UNIT_LINK], pair.start, end, 0);
-    else add_link(w, pair.start, pair.end - 1, end);
+    else add_link(w, pair.start, pair.end - 1, end, 0);
     add_target(w, t.target, true);
     return t.target.end;
 }
@@ -165,27 +193,42 @@ uint32_t take_closing_bracket(reader *w, search *s, uint32_t close) {
     return pair.end;
 }
 
-static bool is_defined(const reader *w, span pair) {
-    uint32_t key = label_key(w, pair), before = starting_before(&w->labels, key);
-    return key && before < w->labels.count && w->labels.at[before].start == key;
+/* One more than the index of a label's first definition, which sorts last; or 0. */
+static uint32_t definition_of(const reader *w, span pair) {
+    uint32_t key = label_key(w, pair), count = starting_before(&w->labels, key + 1);
+    return key && count && w->labels.at[count - 1].start == key ? count : 0;
+}
+
+/* Of an image and the link around it, the outer one stays. */
+static void keep_outermost(spans *list) {
+    uint32_t kept = 0;
+    sort_spans(list);
+    for (uint32_t i = 0; i < list->count; i++)
+        if (!kept || list->at[kept - 1].end <= list->at[i].start) list->at[kept++] = list->at[i];
+    list->count = kept;
 }
 
 /* Make links of the pairs of brackets whose label is defined. A citation also stays one. */
 void resolve_references(reader *w) {
-    spans *pairs = &w->pairs, *links = &w->unit[UNIT_LINK];
+    spans *pairs = &w->pairs;
     sort_spans(&w->labels);
     for (uint32_t i = 0; w->labels.count && i < pairs->count; i++) {
         span text = pairs->at[i], label = i + 1 < pairs->count && pairs->at[i + 1].start == text.end ? pairs->at[i + 1] : text;
-        bool is_empty = label.end - label.start == 2;
-        if (!is_defined(w, is_empty ? text : label)) continue;
-        if (citation_end(w, text.start)) add_span(w, links, link_start(w, text.start), label.end, 0);
-        else add_link(w, text.start, text.end - 1, label.end);
+        uint32_t defined = definition_of(w, label.end - label.start == 2 ? text : label);
+        if (!defined) continue;
+        if (citation_end(w, text.start)) list_link(w, text.start, label.end, defined);
+        else add_link(w, text.start, text.end - 1, label.end, defined);
         i += label.end > text.end;
     }
-    /* Of an image and the link around it, the outer one stays. */
-    sort_spans(links);
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < links->count; i++)
-        if (!kept || links->at[kept - 1].end <= links->at[i].start) links->at[kept++] = links->at[i];
-    links->count = kept;
+    keep_outermost(&w->unit[UNIT_LINK]), keep_outermost(&w->unit[UNIT_IMAGE]);
+}
+
+/* Where a link or an image by reference leads. Any other span has an empty target. */
+span referred_target(const reader *w, span link) {
+    for (uint32_t unit = UNIT_LINK; unit <= UNIT_IMAGE; unit++) {
+        const span *found = span_around(&w->unit[unit], link.start);
+        if (found && found->tag && found->start == link.start && found->end == link.end)
+            return (span){w->labels.at[found->tag - 1].tag, w->labels.at[found->tag - 1].end, 0};
+    }
+    return (span){0};
 }

@@ -32,14 +32,7 @@ static uint32_t take(reader *w, search *s, uint32_t at) {
     case '&': return take_entity(w, at);
     case '|': return leaf_at(w, &s->lines, at), at + 1;
     case '*': return at = run_end(w, at), note_if_inside_word(w, start, at), at;
-    case ':':
-        if (peek(w, at + 1) != '/' || peek(w, at + 2) != '/') return at + 1;
-        while (start > s->floor && is_alpha(w->text[start - 1])) start--;
-        return start < at ? take_url(w, start, at + 3) : at + 1;
-    default:
-        if (w->text[at] != '.' || at - s->floor < 3 || !spells(w, at - 3, "www", 3)) return at + 1;
-        if (on(w, MAP_LETTER, at - 4) || !on(w, MAP_LETTER, at + 1)) return at + 1;
-        return take_url(w, at - 3, at + 1);
+    default: return take_url(w, s->floor, at);
     }
 }
 
@@ -58,7 +51,7 @@ static void run_search(reader *w, search *s) {
     if (!w->openers.count) return;
     leaf_at(w, &s->lines, w->end - 1);
     for (; w->openers.count && LAST(w->openers) >= s->lines.growing; w->openers.count--)
-        unsettle(w, LAST(w->openers) - (peek(w, LAST(w->openers) - 1) == '!'));
+        unsettle(w, link_start(w, LAST(w->openers)));
     w->openers.count = 0;
 }
 
@@ -94,5 +87,8 @@ void find_markup(reader *w) {
         begin_search(&s, w->json.end, false);
     }
     run_search(w, &s);
+    uint32_t end = take_in_calls(w);
+    if (has_calls(w)) find_call_markup(w);
     resolve_references(w);
+    w->end = end;
 }

@@ -38,12 +38,13 @@ void restart_outline(outline *o, uint32_t at, bool mid_line);
 const leaf *leaf_at(reader *w, outline *o, uint32_t at);
 
 void search_within(reader *w, uint32_t start, uint32_t end, bool in_string);
+void search_value(reader *w, uint32_t gap, span value);
 uint32_t take_code(reader *w, search *s, uint32_t start);
 void find_open_fence(reader *w, const search *s);
 uint32_t take_tag(reader *w, search *s, uint32_t start);
 uint32_t take_implied_block(reader *w, search *s);
 void add_block(reader *w, span block, uint32_t body_start, uint32_t body_end);
-uint32_t take_url(reader *w, uint32_t start, uint32_t rest);
+uint32_t take_url(reader *w, uint32_t floor, uint32_t at);
 uint32_t take_autolink(reader *w, uint32_t start);
 uint32_t take_closing_bracket(reader *w, search *s, uint32_t close);
 void resolve_references(reader *w);
@@ -125,9 +126,9 @@ static inline uint32_t name_end(const reader *w, uint32_t at) {
     return at;
 }
 
-/* The index of the declared block that has this name, or NONE. */
+/* The index of the declared block that has this name, or NONE. A tool's arguments hide nothing. */
 static inline uint32_t tag_named(const reader *w, uint32_t start, uint32_t end) {
-    for (uint32_t tag = 0; tag < w->program.tag_count; tag++) {
+    for (uint32_t tag = 0; start < w->calls_start && tag < w->program.tag_count; tag++) {
         uint32_t name = w->program.tag[tag].string;
         if (w->program.string[name].length == end - start && spells(w, start, string_at(&w->program, name), end - start)) return tag;
     }

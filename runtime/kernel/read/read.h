@@ -4,8 +4,8 @@
 #include "base/characters.h"
 #include "base/program.h"
 
-/* Tags that say how to read a span as JSON. */
-enum { TAG_MEMBER = MAX_TAG, TAG_JSON_VALUE };
+/* A tag from TAG_COUNTED on holds its span's number of words. The last two say how to read it as JSON. */
+enum { TAG_COUNTED = MAX_TAG, TAG_MEMBER = MAX_TAG * 2, TAG_JSON_VALUE };
 
 /* The kinds of span in a reply that is JSON. A number counts as a string, and a quoted one is only decoded. */
 enum { VALUE_STRING, VALUE_KEY, VALUE_QUOTED };
@@ -47,7 +47,9 @@ typedef struct {
     bool wide, disguised;
     bytes copy;
     VECTOR(shift) shifts;
-    spans attached, pending;
+    spans attached, pending;       /* blocks passed apart, and then tool calls */
+    uint32_t calls_start;          /* or NONE */
+    spans call_bodies, arguments;  /* each call's arguments; the strings in those */
     numbers input_ranks, word_ranks, shown_ranks;
 
     VECTOR(uint64_t) map_store;
@@ -60,7 +62,7 @@ typedef struct {
     spans values, tables;
     uint32_t nesting;
     numbers openers;     /* the square brackets that are open */
-    spans pairs, labels; /* those that closed, and may be references; the keys of defined labels */
+    spans pairs, labels; /* those that closed, and may be references; each label's key, and its target */
 
     /* Where markup, a quote, a bracket and an <a> began that more text could close; or NONE. */
     uint32_t unsettled, open_quote, open_bracket, open_anchor;
@@ -70,19 +72,30 @@ typedef struct {
 
 void index_word_lists(reader *w);
 void read_reply(reader *w, const char *input, uint32_t size);
-bool read_bare(const reader *w, reader *bare);
+bool read_bare(reader *w, reader *bare);
 void release_reader(reader *w);
 const spans *unit_spans(reader *w, uint32_t unit);
+void find_hidden_urls(reader *w, span within, spans *out);
+span referred_target(const reader *w, span link);
 uint32_t citation_end(const reader *w, uint32_t at);
 uint32_t open_bracket_in(const reader *w, span passage);
 uint32_t words_between(const reader *w, uint32_t start, uint32_t end);
 uint32_t characters_before(reader *w, uint32_t at);
 uint32_t input_offset(const reader *w, uint32_t at, bool is_end);
 uint32_t view_offset(const reader *w, uint32_t at);
+/* In code points. What is attached lies at the text's end in the first, and after it in the second. */
 span outside_span(reader *w, span inside);
+span span_in_input(reader *w, span inside);
 
 /* The byte at `at`, or zero outside the reply's own text. `at - 1` may wrap around. */
 static inline uint8_t peek(const reader *w, uint32_t at) { return at < w->end ? w->text[at] : 0; }
+static inline bool has_calls(const reader *w) { return w->calls_start != NONE; }
+/* Let the passes see the tool calls, if there are any. Returns the `end` to put back. */
+static inline uint32_t take_in_calls(reader *w) {
+    uint32_t end = w->end;
+    if (has_calls(w)) w->end = w->size;
+    return end;
+}
 static inline bool on(const reader *w, int map, uint32_t at) {
     return at < w->size && bit_at(w->map[map], at);
 }

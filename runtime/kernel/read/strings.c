@@ -68,14 +68,18 @@ bool find_json(reader *w, uint32_t start) {
     return is_doubtful && at == w->input_end;
 }
 
-/* Each value is searched on its own, and what stands between two only parts them. */
+/* Each value is searched on its own, and what stands before it, from `gap` on, only parts them. */
+void search_value(reader *w, uint32_t gap, span value) {
+    silence(w, gap, value.start);
+    fill_bits(w->map[MAP_SPACE], gap, value.start, true);
+    if (next_set(w->map[MAP_LEAD], value.start, value.end) < value.end) search_within(w, value.start, value.end, true);
+}
+
 void find_json_markup(reader *w) {
     uint32_t at = w->json.start;
     for (uint32_t i = 0; i <= w->values.count; i++) {
         span value = i < w->values.count ? w->values.at[i] : (span){w->json.end, w->json.end, 0};
-        silence(w, at, value.start);
-        fill_bits(w->map[MAP_SPACE], at, value.start, true);
-        if (next_set(w->map[MAP_LEAD], value.start, value.end) < value.end) search_within(w, value.start, value.end, true);
+        search_value(w, at, value);
         at = value.end;
     }
     if (!w->json.tag) return;

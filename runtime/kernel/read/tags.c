@@ -167,6 +167,7 @@ uint32_t take_tag(reader *w, search *s, uint32_t start) {
 
     bool is_inline = is_one_of(w, name, after, INLINE_ELEMENTS);
     note_link(w, s, (span){start, end, 0}, is_one_of(w, name, after, "a "), w->unit[UNIT_URL].count > urls);
+    if (w->unit[UNIT_URL].count > urls && is_one_of(w, name, after, "img image source ")) add_span(w, &w->unit[UNIT_IMAGE], start, end, 0);
     if (is_inline) note_if_inside_word(w, start, end);
     lift_out(w, start, end, !is_inline);
     fill_bits(w->map[MAP_MARKUP], start, end, true);

@@ -40,8 +40,8 @@ uint32_t characters_before(reader *w, uint32_t at) {
 }
 
 static void find_words(reader *w, spans *out) {
-    for (uint32_t at = 0; (at = next_clear(w->map[MAP_SPACE], at, w->end)) < w->end;) {
-        uint32_t end = next_set(w->map[MAP_SPACE], at, w->end);
+    for (uint32_t at = 0; (at = next_clear(w->map[MAP_SPACE], at, w->size)) < w->size;) {
+        uint32_t end = next_set(w->map[MAP_SPACE], at, w->size);
         uint32_t start = next_set(w->map[MAP_WORDY], at, end), last = end;
         while (last > start && !bit_at(w->map[MAP_WORDY], last - 1)) last--;
         if (start < end) add_span(w, out, start, last, 0);
@@ -73,7 +73,9 @@ const spans *unit_spans(reader *w, uint32_t unit) {
     w->units_ready |= 1ull << unit;
     if (bracket_units >> unit & 1) {
         w->units_ready |= bracket_units;
+        uint32_t end = take_in_calls(w);
         find_brackets(w);
+        w->end = end;
     } else if (unit == UNIT_REPLY) {
         add_span(w, out, 0, w->size, 0);
     } else if (unit == UNIT_QUESTION || unit == UNIT_STATEMENT) {
@@ -99,6 +101,7 @@ const spans *unit_spans(reader *w, uint32_t unit) {
 /* `first` is where in the input the visible text starts, which may be JSON. */
 static void read_from(reader *w, uint32_t first) {
     bool may_become_json = find_json(w, first);
+    find_arguments(w);
     make_view(w);
     classify(w);
     find_markup(w);
@@ -126,7 +129,7 @@ void read_reply(reader *w, const char *input, uint32_t size) {
         read_from(w, input_offset(w, first, false));
         unsettle(w, unsettled);
     }
-    for (uint32_t i = 0; i < w->attached.count; i++) {
+    for (uint32_t i = 0; i < w->attached.count - w->call_bodies.count; i++) {
         span block = w->attached.at[i];
         add_block(w, block, block.start + 1, block.end - 1);
     }
@@ -139,6 +142,6 @@ void read_reply(reader *w, const char *input, uint32_t size) {
 void release_reader(reader *w) {
     RELEASE(w->copy), RELEASE(w->shifts), RELEASE(w->attached), RELEASE(w->map_store), RELEASE(w->block_kinds);
     RELEASE(w->values), RELEASE(w->tables), RELEASE(w->openers), RELEASE(w->pairs), RELEASE(w->labels);
-    RELEASE(w->input_ranks), RELEASE(w->word_ranks), RELEASE(w->shown_ranks);
+    RELEASE(w->call_bodies), RELEASE(w->arguments), RELEASE(w->input_ranks), RELEASE(w->word_ranks), RELEASE(w->shown_ranks);
     for (uint32_t i = 0; i < UNIT_LIMIT; i++) RELEASE(w->unit[i]);
 }

@@ -88,6 +88,10 @@ static span viewed(const reader *w, span s) {
     return (span){view_offset(w, s.start), view_offset(w, s.end), s.tag};
 }
 
+static void view_all(const reader *w, spans *list) {
+    for (uint32_t i = 0; i < list->count; i++) list->at[i] = viewed(w, list->at[i]);
+}
+
 void make_view(reader *w) {
     uint32_t copied = 0, done = 0;
     w->copy.count = w->shifts.count = 0;
@@ -95,17 +99,21 @@ void make_view(reader *w) {
     for (uint32_t i = 0; i < w->values.count; i++) done = decode_string(w, done, w->values.at[i], &copied);
     rewrite(w, done, w->input_end, &copied);
     w->end = w->copy.count + (w->input_end - copied);
-    for (uint32_t i = 0; i < w->attached.count; i++) {
+    w->calls_start = NONE;
+    for (uint32_t i = 0, string = 0; i < w->attached.count; i++) {
         span block = w->pending.at[i];
         uint32_t start = w->copy.count + (block.start - copied);
-        if (block.end - block.start > 2) rewrite(w, block.start + 1, block.end - 1, &copied);
+        if (block.tag >= w->program.tag_count) w->calls_start = MIN(w->calls_start, start);
+        for (done = block.start + 1; string < w->arguments.count && w->arguments.at[string].start < block.end; string++)
+            done = decode_string(w, done, w->arguments.at[string], &copied);
+        rewrite(w, done, block.end - 1, &copied);
         w->attached.at[i] = (span){start, w->copy.count + (block.end - copied), block.tag};
     }
     if (copied) append(w, &w->copy, w->input + copied, w->input_size - copied);
     w->text = copied ? (const uint8_t *)w->copy.at : w->input;
     w->size = copied ? w->copy.count : w->input_size;
     if (w->json.end) w->json = viewed(w, w->json);
-    for (uint32_t i = 0; i < w->values.count; i++) w->values.at[i] = viewed(w, w->values.at[i]);
+    view_all(w, &w->values), view_all(w, &w->arguments), view_all(w, &w->call_bodies);
 }
 
 /* Skipped characters at a span's edge stay outside it. */
@@ -142,7 +150,6 @@ static uint32_t continuations(const uint8_t *input, uint32_t at, uint32_t end) {
 }
 
 static uint32_t code_points_before(reader *w, uint32_t at) {
-    at = MIN(at, w->input_end);
     if (!w->wide) return at;
     if (!w->input_ranks.count) PUSH(w, w->input_ranks, 0);
     for (uint32_t chunk = w->input_ranks.count; chunk <= at / 64; chunk++) {
@@ -153,8 +160,11 @@ static uint32_t code_points_before(reader *w, uint32_t at) {
 }
 
 /* Rounds up inside a character whose plain form is longer than one byte. */
-span outside_span(reader *w, span inside) {
-    uint32_t start = code_points_before(w, input_offset(w, inside.start, false));
-    uint32_t end = code_points_before(w, input_offset(w, inside.end, true));
+static span placed(reader *w, span inside, uint32_t limit) {
+    uint32_t start = input_offset(w, inside.start, false), end = input_offset(w, inside.end, true);
+    start = code_points_before(w, MIN(start, limit)), end = code_points_before(w, MIN(end, limit));
     return (span){start, MAX(start, end), inside.tag};
 }
+
+span outside_span(reader *w, span inside) { return placed(w, inside, w->input_end); }
+span span_in_input(reader *w, span inside) { return placed(w, inside, w->input_size); }

@@ -95,7 +95,7 @@ static uint32_t possible_reference(const reader *w, uint32_t unit) {
     for (uint32_t i = 0; i < w->pairs.count; i++) {
         const span *pair = &w->pairs.at[i];
         bool holds_citation = peek(w, pair->end) == '[';
-        if (unit == UNIT_LINK || (!citation_end(w, pair->start) && (unit == UNIT_BRACKET || holds_citation)))
+        if (unit == UNIT_LINK || unit == UNIT_IMAGE || (!citation_end(w, pair->start) && (unit == UNIT_BRACKET || holds_citation)))
             first = MIN(first, pair->start - (peek(w, pair->start - 1) == '!'));
     }
     return first;
@@ -105,7 +105,7 @@ static horizon unit_horizon(settling *w, uint32_t unit) {
     const spans *list = unit_spans(w->reply, unit);
     uint32_t text = w->settled_text, cover = w->settled_layout, line = last_line_start(w);
     /* Markup that opens inside a quote or a link may yet swallow its end. */
-    const span *cut = span_around(unit == UNIT_QUOTE || unit == UNIT_LINK ? list : &w->reply->unit[UNIT_BRACKET], text);
+    const span *cut = span_around(unit == UNIT_QUOTE || unit == UNIT_LINK || unit == UNIT_IMAGE ? list : &w->reply->unit[UNIT_BRACKET], text);
     if (!cut) cut = span_around(&w->reply->unit[UNIT_LINK], text);
     uint32_t uncut = cut ? cut->start : text;
     bool in_paragraph = is_last_open(w, &w->reply->unit[UNIT_PARAGRAPH]);
@@ -118,6 +118,7 @@ static horizon unit_horizon(settling *w, uint32_t unit) {
     case UNIT_URL:
     case UNIT_BLANK_LINE:
     case UNIT_THOUGHT:
+    case UNIT_TOOL_CALL:
     case UNIT_BLOCK:
     case UNIT_BLOCK_BODY: return final_before(text);
     case UNIT_CODE: cover = text; break;
@@ -149,6 +150,7 @@ static horizon unit_horizon(settling *w, uint32_t unit) {
         bool may_grow = begun && first_start_from(&w->reply->unit[UNIT_PASSAGE], list->at[begun - 1].end) >= cover;
         return (horizon){cover, may_grow ? list->at[begun - 1].start : cover};
     }
+    case UNIT_IMAGE:
     case UNIT_LINK: return final_before(MIN(MIN(uncut, w->reply->open_anchor), possible_reference(w->reply, unit)));
     case UNIT_BRACKET:
     case UNIT_CITATION:
@@ -185,6 +187,7 @@ static uint32_t derived_cover(settling *w, const node_row *node, horizon own) {
     case OP_RANK:
     case OP_MISORDERED: return own.cover;
     case OP_REPEATED:
+    case OP_ON:
     case OP_MEMBER:
     case OP_KEYS:
     case OP_ITEMS: return own.whole;
@@ -214,12 +217,21 @@ static uint32_t derived_cover(settling *w, const node_row *node, horizon own) {
     return own.cover;
 }
 
+/* Where matches that overlap are joined, one that reaches past `cover` may yet grow. */
+static horizon before_joined(settling *w, uint32_t node, uint32_t cover) {
+    const span *joined = span_around(select_node(w->rules, node), cover);
+    return final_before(joined ? joined->start : cover);
+}
+
 static horizon compute(settling *w, uint32_t index) {
     const node_row *node = &w->program.node[index];
     switch (node->op) {
     case OP_UNIT: return unit_horizon(w, node->a);
     case OP_SECTION: return unit_horizon(w, UNIT_SECTION);
     case OP_BLOCK: return unit_horizon(w, UNIT_BLOCK);
+    case OP_TOOL: return unit_horizon(w, UNIT_TOOL_CALL);
+    case OP_GIVEN: return final_before(unfinished_values(w->matches, node, w->settled_text));
+    case OP_COPY: return before_joined(w, index, unfinished_values(w->matches, node, w->settled_text));
     case OP_SHARE: return (horizon){0, 0};
     case OP_MATCH:
     case OP_TRAILING: {
@@ -232,9 +244,7 @@ static horizon compute(settling *w, uint32_t index) {
             select_trailing(w->matches, node->a, end, &last);
             cover = MIN(cover, first_start_from(&last, 0));
         }
-        /* A checked match may yet be joined to one that overlaps it. */
-        const span *joined = w->program.matcher[node->a].checksum ? span_around(select_node(w->rules, index), cover) : NULL;
-        return final_before(joined ? joined->start : cover);
+        return w->program.matcher[node->a].checksum ? before_joined(w, index, cover) : final_before(cover);
     }
     case OP_UNION: {
         horizon a = horizon_of(w, node->a), b = horizon_of(w, node->b);

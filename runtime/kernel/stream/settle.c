@@ -39,7 +39,7 @@ bounds bounds_of(settling *w, uint32_t index, span unit, uint32_t position, hori
     }
     case OP_WORDS:
     case OP_CHARACTERS:
-        if (closed && unit.end <= w->settled_layout) return NOW;
+        if (closed && (unit.end <= w->settled_layout || (node->op == OP_WORDS && is_counted(unit)))) return NOW;
         unit.end = MAX(unit.start, MIN(known, w->settled_layout));
         return (bounds){evaluate(w->rules, index, unit, position), INFINITY};
     case OP_SUM: {
@@ -72,8 +72,9 @@ static uint32_t arriving_matches(settling *w, uint32_t index) {
     return hold;
 }
 
-/* Lower `hold` to the first place that the check may yet fault. Returns whether it surely has. */
-static bool settle_check(settling *w, const check_row *check, uint32_t *hold) {
+/* Lower `hold` to the first place that the check may yet fault. Returns whether it surely has.
+ * Where faults are `mended` in flight, one that is sure and whole holds nothing back. */
+static bool settle_check(settling *w, const check_row *check, bool mended, uint32_t *hold) {
     const node_row *each = &w->program.node[check->units];
     const spans *units = select_node(w->rules, check->units);
     horizon own = horizon_of(w, check->units);
@@ -90,12 +91,13 @@ static bool settle_check(settling *w, const check_row *check, uint32_t *hold) {
             uint32_t found = first < forbidden->count && forbidden->at[first].start < unit.end ? forbidden->at[first].start : NONE;
             certain |= applies.low && found < MIN(cover, own.cover);
             if (cover < unit.end || unit.start >= own.whole) at = MIN(at, MAX(cover, unit.start));
+            if (mended && applies.low) found = MAX(found, horizon_of(w, check->test).whole);
             at = MIN(at, found);
             continue;
         }
         bounds fires = bounds_of(w, check->test, unit, i + 1, own);
         certain |= applies.low && fires.low;
-        if (!fires.high) continue;
+        if (!fires.high || (mended && applies.low && fires.low && unit.start < own.whole)) continue;
         uint32_t from = whole ? arriving_matches(w, check->test) : unit.start;
         if (whole && check->filter != NONE) {
             uint32_t filtered = arriving_matches(w, check->filter);
@@ -121,8 +123,11 @@ stipule_settled settle(settling *w, const char *levels) {
     bool blocked = false;
     for (uint32_t i = 0; i < p->rule_count; i++) {
         const rule_row *rule = &p->rule[i];
-        for (uint32_t k = 0; levels[i] == LEVEL_ERROR && k < rule->check_count; k++)
-            blocked |= settle_check(w, &p->check[rule->checks + k], &hold) && surely_counts(w, rule, levels);
+        bool is_error = levels[i] == LEVEL_ERROR, mended = levels[i] == LEVEL_IN_FLIGHT;
+        for (uint32_t k = 0; (is_error || mended) && k < rule->check_count; k++) {
+            bool certain = settle_check(w, &p->check[rule->checks + k], mended && !rule->quieter_count, &hold);
+            blocked |= certain && is_error && surely_counts(w, rule, levels);
+        }
     }
     return (stipule_settled){(int32_t)outside_span(w->reply, (span){0, hold, 0}).end, blocked};
 }

@@ -8,19 +8,23 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from stipule.audit.logs import batches, find_logs
+from stipule.enforcement.inputs import system_prompt
 from stipule.enforcement.requests import ReplyRequest
 from stipule.io.json import parse_json
 from stipule.io.tables import column_name
 from stipule.protocols.chat_completions import CHAT_COMPLETIONS
+from stipule.runtime.calls import read_calls
 from stipule.runtime.context import Context
+from stipule.runtime.engine import Engine
 from stipule.runtime.errors import InputError
+from stipule.runtime.mode import Mode
 
 LOG_FORMAT = 1
 _SECONDS_A_DAY = 86_400
 _EARLIEST_IN_SECONDS = 1e8  # a smaller number may be a spreadsheet's count of days
 _LATEST_IN_SECONDS = 1e11  # a larger number counts milliseconds, or something finer
-_JSON_CELLS = ("blocks", "references", "patient", "evidence", "phase")
-_REQUEST_OPTIONS = frozenset(("blocks", "references", "phase"))
+_JSON_CELLS = ("blocks", "references", "patient", "evidence", "phase", "given", "tool_calls")
+_REQUEST_OPTIONS = frozenset(("blocks", "references", "phase", "given", "tool_calls", "role"))
 _PROTOCOLS = (CHAT_COMPLETIONS,)
 
 
@@ -47,6 +51,7 @@ class LoggedReply(NamedTuple):
     time: Any
     finish_reason: Any
     record: Mapping[str, Any]
+    tool_calls: Any = None
 
     def option(self, name: str) -> Any:
         """Give one of the record's own options. A table's cell holds it as JSON."""
@@ -56,12 +61,39 @@ class LoggedReply(NamedTuple):
             return parse_json(value, name) if value[:1] in "[{123" and value else value or None
         return value
 
-    def request(self, phase: int | None) -> ReplyRequest:
-        """Read the reply as a record of `check`. A `phase` takes the place of the logged one."""
-        fields = {"text": self.text, "finish_reason": self.finish_reason, "phase": phase}
+    def read(self, engine: Engine, mode: str | None, usual: Context) -> tuple[Mode, str, Context]:
+        """Read the reply as a record of `check`. A usual phase takes the logged one's place."""
+        if not (self.mode or mode):
+            raise InputError("the record has no mode; give --mode or --mode-field")
+        fields = {
+            "text": self.text or "",
+            "finish_reason": self.finish_reason,
+            "phase": usual.phase,
+        }
+        fields["tool_calls"] = self.tool_calls or None
         for name in _REQUEST_OPTIONS.intersection(self.record):
             fields[name] = fields.get(name) or self.option(name)
-        return ReplyRequest.read(fields | {"mode": str(self.mode) if self.mode else None})
+        request = ReplyRequest.read(fields | {"mode": str(self.mode) if self.mode else None})
+        found, context = request.mode_in(engine, mode), request.context(usual)
+        if found.spec.givens or context.given is not None or context.tool_calls is not None:
+            context = self._as_needed(found, context)
+        return found, request.text, context
+
+    def _as_needed(self, mode: Mode, context: Context) -> Context:
+        """Add the logged system prompt. A log's own fields matter only to rules that read them."""
+        given, calls = context.given if mode.spec.givens else None, context.tool_calls
+        if mode.spec.givens and isinstance(given, dict | None) and "messages" in self.record:
+            given = {"system": system_prompt(self.record["messages"]), **(given or {})}
+        try:
+            if calls is not None and not mode.reads_calls:
+                read_calls(calls)
+        except InputError:
+            calls = None
+        return replace(context, given=given, tool_calls=calls)
+
+    def is_idle(self, mode: str | None) -> bool:
+        """Tell whether there is nothing to check: no text, and no calls that have a mode."""
+        return self.text is None and not (self.tool_calls and (self.mode or mode))
 
     def for_gates(self, context: Context) -> Context:
         """Add what the record holds for the gates. Its `evidence` has both texts and studies."""
@@ -105,7 +137,9 @@ def replies_in(record: Mapping[str, Any], fields: Fields) -> list[LoggedReply]:
         text = record["response"]  # any `messages` beside it are only the history
     if isinstance(text, str):
         return [
-            LoggedReply._make((text, mode, name, time, record.get("finish_reason") or None, record))
+            LoggedReply._make(
+                (text, mode, name, time, record.get("finish_reason") or None, record, None)
+            )
         ]
     if text is not None:
         raise InputError(f"`{fields.text}` must be a string, not {type(text).__name__}")
@@ -119,7 +153,10 @@ def replies_in(record: Mapping[str, Any], fields: Fields) -> list[LoggedReply]:
     mode = mode or _field(body, "metadata.mode")
     name = (record.get("custom_id") if fields.id == "id" else None) or name or body.get("id")
     time = time or body.get("created")
-    return [LoggedReply(turn.text, mode, name, time, turn.finish_reason, record) for turn in turns]
+    return [
+        LoggedReply(turn.text, mode, name, time, turn.finish_reason, record, turn.tool_calls)
+        for turn in turns
+    ]
 
 
 @lru_cache(maxsize=4096)

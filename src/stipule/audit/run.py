@@ -24,6 +24,7 @@ def _fingerprint(job: Job, paths: list[str]) -> str:
     files = [(path, (stat := os.stat(path)).st_size, stat.st_mtime_ns) for path in paths]
     gates = [(type(gate).__qualname__, repr(vars(gate))) for gate in job.gates]
     settings = [job.engine.phase, job.fields, job.mode, job.usual.phase, job.usual.references]
+    settings.append(job.usual.given)
     return digest([ENGINE, BATCH_BYTES, job.engine.rules_hash, settings, gates, files])
 
 

@@ -18,7 +18,7 @@ from stipule.runtime.engine import Engine
 from stipule.runtime.errors import InputError
 from stipule.runtime.mode import Mode
 from stipule.runtime.repair.fixing import fix
-from stipule.runtime.result import Finding
+from stipule.runtime.result import Finding, Result
 from stipule.runtime.spec import LAST_PHASE
 
 _CONTEXT = 90
@@ -55,9 +55,10 @@ class _Case:
 
     line: int
     reply: LoggedReply
-    text: str
     mode: Mode
+    text: str
     context: Context
+    result: Result | None = None
     findings: list[Finding] = field(default_factory=list)
     valid: bool = True
     mended: frozenset[str] = _NONE
@@ -93,27 +94,21 @@ class _Worker:
         self._unreadable.append({"file": self._path, "line": line, "error": str(error)})
 
     def cases_in(self, records: list[Record]) -> list[_Case]:
-        cases = []
+        job, cases = self._job, []
         for line, record, error in records:
             try:
                 if error:
                     raise InputError(error)
                 for reply in replies_in(record, self._job.fields):
-                    if reply.text is None:
+                    if reply.is_idle(job.mode):
                         self._tally.counts["total", "unchecked"] += 1
                     else:
-                        cases.append(self._case(line, reply, reply.text))
+                        cases.append(
+                            _Case(line, reply, *reply.read(job.engine, job.mode, job.usual))
+                        )
             except InputError as problem:
                 self._note_unreadable(line, problem)
         return cases
-
-    def _case(self, line: int, reply: LoggedReply, text: str) -> _Case:
-        job = self._job
-        if not (reply.mode or job.mode):
-            raise InputError("the record has no mode; give --mode or --mode-field")
-        request = reply.request(job.usual.phase)
-        mode = request.mode_in(job.engine, job.mode)
-        return _Case(line, reply, text, mode, request.context(job.usual))
 
     def each(self, cases: list[_Case], stage: Callable[[_Case], None]) -> None:
         for case in cases:
@@ -125,16 +120,21 @@ class _Worker:
                 self._note_unreadable(case.line, problem)
 
     def check(self, case: _Case) -> None:
-        result = case.mode.check(case.text, case.context)
+        case.result = result = case.mode.check(case.text, case.context)
         case.findings, case.valid = result.findings, result.valid
 
     def fix(self, case: _Case) -> None:
         if not self._fixable(case.mode).isdisjoint([finding[0] for finding in case.findings]):
             fixed = fix(case.mode, case.text, case.context)
             case.mended = frozenset([edit.code for edit in fixed.edits])
+            if case.context.tool_calls:
+                left = {finding.code for finding in fixed.result.findings}
+                case.mended |= {f.code for f in case.findings if f.path and f.code not in left}
             case.made_valid = fixed.result.valid and not case.valid
 
     def run_gates(self, case: _Case) -> None:
+        if case.reply.text is None or case.mode.is_input:
+            return
         context = case.reply.for_gates(case.context)
         for gate in self._job.gates:
             review = gate.review(case.text, context)
@@ -145,18 +145,22 @@ class _Worker:
 
     def count(self, case: _Case) -> None:
         time, findings = case.reply.time, case.findings
+        if case.reply.text is None and not (findings or case.mode.reads_calls):
+            self._tally.counts["total", "unchecked"] += 1
+            return
         day = day_of(time) if time else ""
         if day is None:
             self._tally.counts["total", "unreadable time"] += 1
         codes = frozenset([finding[:2] for finding in findings]) if findings else _NONE
         self._days[day or "", case.valid] += 1
         self._outcomes[case.mode, codes, case.mended, case.made_valid] += 1
-        if findings:
-            self._write(case.line, case.reply, case.text, case.mode.name, findings)
+        if findings and case.result is not None:
+            self._write(case.line, case.reply, case.result, findings)
 
     def _write(
-        self, line: int, reply: LoggedReply, text: str, mode: str, findings: list[Finding]
+        self, line: int, reply: LoggedReply, result: Result, findings: list[Finding]
     ) -> None:
+        mode = result.mode
         name = "null" if reply.id is None else quoted(str(reply.id))
         head = f'{{"file": {self._file}, "line": {line}, "id": {name}, "mode": {quoted(mode)}'
         examples = self._tally.examples
@@ -172,7 +176,7 @@ class _Worker:
                         "file": self._path,
                         "line": line,
                         "message": message,
-                        "text": _excerpt(text, start, end),
+                        "text": _excerpt(result.covered_text, start, end),
                     }
                 )
 

@@ -11,8 +11,8 @@ from stipule.runtime.excerpts import excerpt, printable
 from stipule.runtime.result import Result
 
 
-def _findings(text: str, result: Result) -> str:
-    shown = []
+def _findings(result: Result) -> str:
+    text, shown = result.covered_text, []
     for code, severity, message, start, end, line, column, _ in result.findings:
         shown.append(f"{line}:{column}: {severity} {code}: {printable(message)}")
         shown += excerpt(text, start, end, line, column)
@@ -24,7 +24,7 @@ def assert_valid(text: str, mode: str, *, rules: Rules | None = None, **options:
     __tracebackhide__ = True
     result = (rules or load()).check(text, mode, **options)
     if not result.valid:
-        raise AssertionError(f"The reply breaks {result.mode}:\n{_findings(text, result)}")
+        raise AssertionError(f"The reply breaks {result.mode}:\n{_findings(result)}")
     return result
 
 
@@ -37,7 +37,7 @@ def assert_fires(
     code = entries_for(engine_of(rules), code, mode)[0].rule.code
     result = rules.check(text, mode, **options)
     if all(finding.code != code for finding in result.findings):
-        raise AssertionError(f"{code} did not fire:\n{_findings(text, result)}")
+        raise AssertionError(f"{code} did not fire:\n{_findings(result)}")
     return result
 
 

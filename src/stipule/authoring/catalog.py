@@ -29,6 +29,12 @@ class Entry(NamedTuple):
         rule = self.rule
         return rule.severity + (f" from phase {rule.phase}" if rule.phase > 1 else "")
 
+    def level_in(self, mode: Mode) -> str:
+        """Give the severity, and say so if it holds for the mode's input."""
+        if not mode.input or mode.input.title not in self.modes:
+            return self.level
+        return self.level + (", input too" if mode.name in self.modes else ", input only")
+
     @property
     def summary(self) -> str:
         """The first paragraph of the doc comment."""
@@ -58,12 +64,12 @@ def _summary(doc: str) -> str:
 
 
 def entries(modes: list[Mode]) -> list[Entry]:
-    """List the rules of some modes. One that they share is listed once."""
+    """List the rules of some modes and their inputs. One that they share is listed once."""
     found: dict[tuple[object, ...], Entry] = {}
-    for mode in modes:
+    for mode in (each for owner in modes for each in (owner, owner.input) if each):
         for rule in mode.spec.rules:
             key = (rule.code, rule.file, rule.line, rule.severity, rule.phase)
-            found.setdefault(key, Entry(rule, [])).modes.append(mode.name)
+            found.setdefault(key, Entry(rule, [])).modes.append(mode.title)
     return list(found.values())
 
 
@@ -83,7 +89,9 @@ def _example(example: Example) -> str:
         "finish_reason": example.finish_reason,
         "references": ", ".join(example.references or ()),
     }
-    given = ", ".join(f"{name} {quoted(value)}" for name, value in options.items() if value)
+    pairs = [(name, value) for name, value in options.items() if value]
+    pairs += [(name, value) for name, values in example.given.items() for value in values]
+    given = ", ".join(f"{name} {quoted(value)}" for name, value in pairs + example.tool_calls)
     text = quoted(example.text, _LONGEST_EXAMPLE)
     return f"{'passes' if example.passes else 'fails'} {text}" + (given and f" with {given}")
 
@@ -108,7 +116,7 @@ def _title(mode: Mode) -> str:
 
 def listing(mode: Mode) -> str:
     """List a mode's rules, one to a line."""
-    rows = [(entry.rule.code, entry.level, entry.summary) for entry in entries([mode])]
+    rows = [(e.rule.code, e.level_in(mode), e.summary) for e in entries([mode])]
     codes, levels = (max((len(row[n]) for row in rows), default=0) for n in (0, 1))
     lines = [f"  {code:{codes}}  {level:{levels}}  {text}".rstrip() for code, level, text in rows]
     return "\n".join(map(printable, [_title(mode), *lines]))
@@ -124,7 +132,8 @@ def reference(modes: list[Mode], chosen: list[Entry]) -> str:
     parts = ["# Rule reference", "Written by `stipule explain --format markdown`."]
     for mode in modes:
         rows = (
-            f"| [`{e.rule.code}`](#{e.rule.code.lower()}) | {e.level} | {_cell(e.summary)} |"
+            f"| [`{e.rule.code}`](#{e.rule.code.lower()}) | {e.level_in(mode)} "
+            f"| {_cell(e.summary)} |"
             for e in entries([mode])
         )
         table = "\n".join(["| Code | Level | |", "|---|---|---|", *rows])

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from stipule.runtime.characters import MASK
 from stipule.runtime.result import Result
 
 _LONGEST_EXCERPT = 200
@@ -36,12 +37,12 @@ class Changes:
     newly_allowed: Direction = field(default_factory=Direction)
     same_verdict: dict[str, dict[str, int]] = field(default_factory=dict)
 
-    def add(self, place: dict[str, Any], text: str, old: Result, new: Result) -> None:
+    def add(self, place: dict[str, Any], old: Result, new: Result) -> None:
         """Count one reply. `place` says where it is logged."""
         self.replies += 1
         if old.valid != new.valid:
             turned = (self.newly_blocked, new) if old.valid else (self.newly_allowed, old)
-            self._turn(*turned, place, text)
+            self._turn(*turned, place, _covered_by_both(old, new))
         elif (old.errors, old.warnings) != (new.errors, new.warnings):
             before, after = ({f"{f.severity} {f.code}" for f in r.findings} for r in (old, new))
             for label in sorted(before ^ after):
@@ -67,3 +68,9 @@ class Changes:
                 sorted(way["codes"].items(), key=lambda p: (-p[1]["replies"], p[0]))
             )
         return data
+
+
+def _covered_by_both(old: Result, new: Result) -> str:
+    """Give the text without what either set of rules would mask."""
+    pairs = zip(old.covered_text, new.covered_text, strict=True)
+    return "".join(a if a == b else MASK for a, b in pairs)

@@ -39,13 +39,15 @@ def run_examples(engine: Engine) -> ExampleReport:
     """Run every example of every mode."""
     seen: dict[tuple[str, int, str], RuleSpec] = {}
     failures: dict[tuple[str, int, str, int], Failure] = {}
-    for mode in engine.modes:
+    for mode in engine.with_inputs:
         for rule in mode.spec.rules:
             seen[key := (rule.file, rule.line, rule.code)] = rule
             for number, example in enumerate(rule.examples):
                 messages = firings(mode, rule, example)
                 if bool(messages) == example.passes:
-                    failures.setdefault((*key, number), Failure(mode.name, rule, example, messages))
+                    failures.setdefault(
+                        (*key, number), Failure(mode.title, rule, example, messages)
+                    )
     return ExampleReport(
         rules=len(seen),
         examples=sum(len(rule.examples) for rule in seen.values()),
@@ -62,10 +64,15 @@ def firings(mode: Mode, rule: RuleSpec, example: Example) -> list[str]:
     grading = mode.grading()._replace(levels=levels)
     # An example is what a reader would see, so any reasoning that opens a reply is set apart.
     blocks = None if (tag := mode.spec.starts_in) is None else {tag: ""}
-    context = Context(blocks=blocks, references=references, finish_reason=example.finish_reason)
+    given = {name: example.given.get(name, []) for name, _ in mode.spec.givens}
+    calls = [{"name": name, "arguments": arguments} for name, arguments in example.tool_calls]
+    context = Context(blocks, references, None, example.finish_reason, given, calls)
     if rule.severity == "repair":
         fixed = fix(mode, example.text, context, grading)
-        return [f"{edit.before!r} becomes {edit.after!r}" for edit in fixed.edits]
+        pairs = [(edit.before, edit.after) for edit in fixed.edits]
+        mended = zip(calls, fixed.tool_calls or (), strict=True)
+        pairs += [(old["arguments"], new["arguments"]) for old, new in mended if old != new]
+        return [f"{before!r} becomes {after!r}" for before, after in pairs]
     with mode.scan(example.text, context) as scan:
         result = Result(grading, example.text, scan.report(levels))
     return [finding.message for finding in result.findings if finding.code == rule.code]

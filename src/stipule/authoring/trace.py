@@ -1,7 +1,7 @@
 """Show why one rule fired on a reply, or did not: its units, matches and counts."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from stipule.compiler.pipeline import sources_in
 from stipule.grammar.syntax import Node
 from stipule.runtime.context import NO_CONTEXT, Context
 from stipule.runtime.engine import Engine
+from stipule.runtime.errors import InputError
 from stipule.runtime.mode import Mode
 from stipule.runtime.operations import CONDITION, SPANS
 from stipule.runtime.program import Level
@@ -54,7 +55,10 @@ class CheckTrace:
 
 @dataclass(frozen=True)
 class Trace:
-    """One rule on one reply. `verdict` says what became of it."""
+    """One rule on one reply. `verdict` says what became of it.
+
+    Offsets count in `text`: the reply, and then its tool calls.
+    """
 
     code: str
     mode: str
@@ -62,6 +66,7 @@ class Trace:
     verdict: str
     findings: list[Finding]
     checks: list[CheckTrace]
+    text: str
 
     def to_dict(self) -> dict[str, Any]:
         """Give the trace as plain data."""
@@ -96,29 +101,40 @@ def _parts(root: ir.Op | None, written: dict[ir.Op, Node]) -> Iterator[_Part]:
 class Tracer:
     """Traces one rule of one mode. It compiles the mode again, with every part exposed."""
 
-    def __init__(self, engine: Engine, mode: str, code: str) -> None:
-        self._mode = engine.mode(mode)
-        code = entries_for(engine, code, mode)[0].rule.code
+    def __init__(self, engine: Engine, mode: Mode, code: str) -> None:
+        self._mode, named = mode, (mode.name, mode.is_input)
+        found = entries_for(engine, code, mode.name)
+        code = found[0].rule.code
+        if all(mode.title not in entry.modes for entry in found):
+            role = "assistant" if mode.is_input else "user"
+            raise InputError(f"{code} is no rule of {mode.title}; trace it with --role {role}")
         resolved = resolve(*sources_in(engine.bundle))
-        source = next(found for found in resolved.modes if found.name == self._mode.name)
+        source = next(each for each in resolved.modes if (each.name, each.is_input) == named)
         self._index = [rule.code for rule in source.rules].index(code)
         self._rule, self._written = source.rules[self._index], resolved.written
         self._alone = {rule.code for rule in source.rules if rule.alone}
         roots = [op for c in self._rule.checks for op in (c.units, c.filter, c.test) if op]
         ops = roots + [part.op for root in roots for part in _parts(root, self._written)]
         probes = {str(number): op for number, op in enumerate(ops)}
-        self._probed = Mode(emit(replace(source, exposed=probes)), engine.rules_hash, 1, {})
+        self._probed = Mode(
+            emit(replace(source, exposed=probes)), engine.rules_hash, 1, engine.overrides
+        )
         self._nodes = {op: self._probed.spec.exposed[name] for name, op in probes.items()}
 
     def trace(self, text: str, context: Context = NO_CONTEXT) -> Trace:
         """Trace a reply."""
         result = self._mode.check(text, context)
         with self._probed.scan(text, context) as scan:
-            checks = [self._check(check, scan) for check in self._rule.checks]
+            # Without calls, a block passed apart keeps the place that its findings have.
+            select = scan.select_in_input if context.tool_calls else scan.select
+            checks = [self._check(check, scan, select) for check in self._rule.checks]
+            text = scan.whole_input() if context.tool_calls else text
         findings = [finding for finding in result.findings if finding.code == self._rule.code]
         level = self._mode.grading(context.phase).levels[self._index]
         verdict = self._verdict(result, findings, checks, level)
-        return Trace(self._rule.code, self._mode.name, bool(findings), verdict, findings, checks)
+        return Trace(
+            self._rule.code, self._mode.name, bool(findings), verdict, findings, checks, text
+        )
 
     def _verdict(
         self, result: Result, findings: list[Finding], checks: list[CheckTrace], level: int
@@ -139,16 +155,20 @@ class Tracer:
             if finding.code in self._alone and finding.severity == "error":
                 return f"would fire, but {finding.code} is reported `alone`"
         codes = [code for code, _ in rule.unless]
+        if not codes:
+            return "would fire, but a turn that only calls tools has no reply to fall short"
         fired = [code for code in codes if code in {finding.code for finding in result.findings}]
         return f"would fire, but stays quiet `unless {', '.join(fired or codes)}`"
 
-    def _check(self, check: ir.Check, scan: Scan) -> CheckTrace:
-        units = scan.select(self._nodes[check.units])
+    def _check(
+        self, check: ir.Check, scan: Scan, select: Callable[[int], list[Span]]
+    ) -> CheckTrace:
+        units = select(self._nodes[check.units])
 
         def steps(part: _Part) -> list[Step]:
             node = self._nodes[part.op]
             if part.op.type == SPANS:
-                spans = scan.select(node)
+                spans = select(node)
                 return [_span_step(part, spans, unit) for unit in units]
             values = scan.measure(self._nodes[check.units], node)
             return [Step(part.text, part.depth, _value(part.op, v), None) for v in values]
@@ -166,7 +186,7 @@ class Tracer:
             outcome = "skipped" if not chosen[at] else "fires" if broken[at] else "passes"
             shown = [column[at] for column in choosing + testing * chosen[at]]
             traces.append(UnitTrace(at + 1, unit.start, unit.end, outcome, shown))
-        return CheckTrace(check.each_text, check.place.one_line, traces)
+        return CheckTrace(check.each_text, check.text, traces)
 
 
 def _value(op: ir.Op, measured: float) -> bool | float | None:

@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+import os
 from collections.abc import Callable
 from functools import reduce
 from typing import Any, TypeVar
@@ -12,11 +13,13 @@ from stipule.cli.suggestions import complete_modes
 from stipule.enforcement.gates import Gate
 from stipule.enforcement.loading import load_engine
 from stipule.enforcement.requests import ReplyRequest
+from stipule.io.files import read_text
+from stipule.io.json import parse_json
 from stipule.io.references import read_references
 from stipule.runtime.context import Context
 from stipule.runtime.engine import Engine
 from stipule.runtime.errors import InputError
-from stipule.runtime.mode import Mode
+from stipule.runtime.mode import INPUT_ROLES, Mode
 from stipule.runtime.spec import LAST_PHASE
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -76,8 +79,15 @@ _record_options = _together(
         callback=settings.or_setting,
         help="A JSON or CSV table of id, title and url.",
     ),
+    click.option(
+        "--given",
+        "values",
+        multiple=True,
+        metavar="NAME=VALUE|FILE",
+        help="A value for the rules; again for a list. Or a JSON file of them.",
+    ),
 )
-# `mode` and `references`, and the four `…_field` names that `Fields.named` takes.
+# `mode`, `references` and `values`, and the four `…_field` names that `Fields.named` takes.
 log_options = _together(
     _record_options,
     *(
@@ -89,6 +99,11 @@ log_options = _together(
 reply_options = _together(
     _record_options,
     click.option("--finish-reason", help="Why the model stopped, as its provider says."),
+    click.option(
+        "--role",
+        type=click.Choice(["assistant", *INPUT_ROLES]),
+        help="Who speaks. A user's or a tool's text is held to the input rules.",
+    ),
     rules_options,
 )
 
@@ -105,6 +120,22 @@ def load_rules(rules_path: str | None, phase: int | None, overrides: tuple[str, 
     return rules.configure(phase=phase, overrides=levels) if phase or levels else rules
 
 
+def _given(options: tuple[str, ...]) -> dict[str, Any] | None:
+    filed: dict[str, Any] = {}
+    named: dict[str, list[str]] = {}
+    for option in options:
+        name, equals, value = option.partition("=")
+        if equals:
+            named.setdefault(name.strip(), []).append(value)
+        elif not os.path.exists(option):
+            raise InputError("--given takes NAME=VALUE, or a JSON file that exists")
+        elif isinstance(values := parse_json(read_text(option), option), dict):
+            filed |= values
+        else:
+            raise InputError(f"{option} must hold a JSON object, from names to values")
+    return filed | named or None
+
+
 class Defaults:
     """The rules, and what a record takes where it is silent. One mode alone needs no `--mode`."""
 
@@ -112,7 +143,9 @@ class Defaults:
         self,
         mode: str | None,
         references: str | None,
+        values: tuple[str, ...] = (),
         finish_reason: str | None = None,
+        role: str | None = None,
         engine: Engine | None = None,
         **rules: Any,
     ) -> None:
@@ -120,14 +153,16 @@ class Defaults:
         only = engine.names[0] if len(engine.names) == 1 else None
         self.mode = only if mode is None else engine.mode(mode).name
         table = read_references(references) if references else None
-        self.context = Context(references=table, finish_reason=finish_reason)
+        self.context = Context(references=table, finish_reason=finish_reason, given=_given(values))
+        self.role = role
 
     def read(self, item: Item) -> tuple[Mode, str, Context]:
         """Give the mode, the text and the context of one item."""
         if item.line is None and self.mode is None:
             raise InputError(f"choose a mode with --mode: {', '.join(self.engine.names)}")
         request = ReplyRequest.read(item.fields)
-        return request.mode_in(self.engine, self.mode), request.text, request.context(self.context)
+        mode = request.mode_in(self.engine, self.mode, self.role)
+        return mode, request.text, request.context(self.context)
 
 
 def _own_gates(_: click.Context, __: click.Parameter, names: tuple[str, ...]) -> tuple[Gate, ...]:

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from stipule.enforcement.gates import Gate
+from stipule.enforcement.inputs import Input
 from stipule.enforcement.loop import Loop
 from stipule.enforcement.outcome import ContractError, Enforced, Generation
 from stipule.runtime.context import Context
@@ -36,7 +37,7 @@ class Conversation:
             raise wrong_type("messages", "a list of chat messages", messages)
         if not isinstance(fallback, str | None):
             raise wrong_type("fallback", "a string", fallback)
-        self._loop, self._generate = loop, generate
+        self._loop, self._generate, self._input = loop, generate, Input(loop.mode, loop.context)
         self._messages, self._fallback = list(messages), fallback
 
     def run(self) -> Enforced:
@@ -56,17 +57,25 @@ class Conversation:
         return self._outcome()
 
     def _calls(self) -> Iterator[tuple[list[Any], dict[str, Any]]]:
+        self._messages = self._input.mended(self._messages)
+        if self._input.refusal is not None:
+            return
         yield list(self._messages), {}
         while feedback := self._loop.feedback():
             yield [*self._messages, *feedback.messages()], feedback.options
 
     def _outcome(self) -> Enforced:
-        attempts = self._loop.attempts
-        if (last := attempts[-1]).valid:
-            return Enforced(last.text, last.blocks, last.result, attempts)
+        attempts, refusal = self._loop.attempts, self._input.refusal
+        if attempts and (last := attempts[-1]).valid:
+            outcome = Enforced(last.text, last.blocks, last.result, attempts)
+            outcome.tool_calls = last.tool_calls
+            return outcome
+        error = ContractError(attempts, refusal)
         if self._fallback is None:
-            raise ContractError(attempts)
-        return Enforced(self._fallback, {}, last.result, attempts, fell_back=True)
+            raise error
+        outcome = Enforced(self._fallback, {}, error.result, attempts, fell_back=True)
+        outcome.tool_calls = []
+        return outcome
 
     def __enter__(self) -> None:
         pass
@@ -79,8 +88,10 @@ class Conversation:
 def _generation(answer: object) -> Generation:
     if isinstance(answer, str):
         return Generation(answer)
+    if isinstance(answer, Generation) and answer.tool_calls and answer.text is None:
+        return Generation("", answer.finish_reason, answer.tool_calls)  # as providers give it
     if isinstance(answer, tuple) and len(answer) == 2 and isinstance(answer[0], str):
-        return Generation(*answer)
+        return answer if isinstance(answer, Generation) else Generation(*answer)
     hint = "; use `aenforce` with an async function" * hasattr(answer, "__await__")
     kind = type(answer).__name__
     raise InputError(f"`generate` must return text, or text and a finish reason, not {kind}{hint}")

@@ -7,7 +7,7 @@ from stipule.enforcement.rules import Rules, engine_of
 from stipule.io.files import StrPath, read_bytes
 from stipule.runtime.builtin import MODES, builtin_bundle
 from stipule.runtime.bundle import MAGIC, Bundle
-from stipule.runtime.context import Blocks, References
+from stipule.runtime.context import Blocks, Given, References, ToolCalls
 from stipule.runtime.engine import Engine
 from stipule.runtime.errors import wrong_type
 from stipule.runtime.result import Result
@@ -56,8 +56,19 @@ def check(
     references: References | None = None,
     phase: int | None = None,
     finish_reason: str | None = None,
+    given: Given | None = None,
+    tool_calls: ToolCalls | None = None,
+    role: str = "assistant",
 ) -> Result:
     """Check a reply against a built-in mode. The options are those of `Rules.check`."""
     return _built_in().check(
-        text, mode, blocks=blocks, references=references, phase=phase, finish_reason=finish_reason
+        text,
+        mode,
+        blocks=blocks,
+        references=references,
+        phase=phase,
+        finish_reason=finish_reason,
+        given=given,
+        tool_calls=tool_calls,
+        role=role,
     )

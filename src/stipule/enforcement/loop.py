@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from stipule.enforcement.gates import Gate, Review
 from stipule.enforcement.gates.contract import ContractGate
 from stipule.enforcement.outcome import Attempt, Generation
-from stipule.enforcement.prompts import reprompt
+from stipule.enforcement.prompts import reprompt, unmade_calls
 from stipule.runtime.context import Context
 from stipule.runtime.errors import InputError
 from stipule.runtime.mode import Mode
@@ -27,7 +27,7 @@ _BY_NAME = ("scrub", "ground")
 
 
 class Feedback(NamedTuple):
-    """What the model `said`, the `prompt` that asks again, and the options for that call."""
+    """What the model `said` (masked), the `prompt` that asks again, and that call's options."""
 
     said: str
     prompt: str
@@ -48,21 +48,25 @@ class Loop:
         if len({gate.name for gate in gates}) < len(gates):
             raise InputError("two gates have the same `name`")
         self._contract, self._gates = ContractGate(mode), gates
-        self._context, self._limit = context, limit
+        self.mode, self.context, self._limit = mode, context, limit
         for gate in (self._contract, *gates):
             gate.prepare(context)
         self.attempts: list[Attempt] = []
 
     def take(self, answer: Generation) -> Attempt:
         """Fix what the model said, run the gates that edit, check it, and run the final gates."""
-        mode, number = self._contract.mode, len(self.attempts) + 1
-        context = replace(self._context, finish_reason=answer.finish_reason, attempt=number)
+        mode, number = self.mode, len(self.attempts) + 1
+        reason, calls = answer.finish_reason, answer.tool_calls
+        context = replace(self.context, finish_reason=reason, tool_calls=calls, attempt=number)
         fixed = fix(mode, answer.text, context)
-        original = mode.check(answer.text, context) if fixed.edits else fixed.result
+        is_edited = fixed.edits or list(fixed.tool_calls or ()) != list(calls or ())
+        original = mode.check(answer.text, context) if is_edited else fixed.result
+        context = replace(context, tool_calls=fixed.tool_calls) if calls else context
         split = split_blocks(mode, fixed.text)
 
         text, reviews = split.text, {}
-        for gate in self._gates:
+        gates = () if calls and not text.strip() else self._gates
+        for gate in gates:
             if not gate.final:
                 reviews[gate.name] = review = _review(gate, text, context)
                 text = apply_edits(text, review.edits) if review.passes else text
@@ -72,16 +76,17 @@ class Loop:
             self._checked = self._contract.review(text, replace(context, blocks=split.contents))
         else:
             text, self._checked = fixed.text, self._contract.review(fixed.text, context)
-        for gate in self._gates:
+        for gate in gates:
             if gate.final and all(review.passes for review in (self._checked, *reviews.values())):
                 reviews[gate.name] = _review(gate, text, context)
 
         scrubbed, verdict = (reviews[n].detail if n in reviews else None for n in _BY_NAME)
         made = (original, fixed.edits, text, split.blocks(), self._checked.detail)
-        self.attempts.append(
-            Attempt(answer.text, answer.finish_reason, *made, scrubbed, verdict, reviews)
-        )
-        return self.attempts[-1]
+        attempt = Attempt(answer.text, reason, *made, scrubbed, verdict)
+        attempt.reviews, attempt.generated_calls = reviews, list(calls or ())
+        attempt.tool_calls = list(fixed.tool_calls or ())
+        self.attempts.append(attempt)
+        return attempt
 
     async def atake(self, answer: Generation) -> Attempt:
         """Do as `take` does. A gate may run a model or write a log, so it gets a thread."""
@@ -101,7 +106,8 @@ class Loop:
         for gate in self._gates:
             if gate.name in last.reviews:
                 lines += gate.feedback(last.text, last.reviews[gate.name])
-        return Feedback(last.generated, reprompt(lines), self._contract.options(self._checked))
+        prompt = reprompt(lines, unmade_calls(self.mode, last))
+        return Feedback(last.original.covered_text, prompt, self._contract.options(self._checked))
 
 
 def _review(gate: Gate, text: str, context: Context) -> Review:

@@ -1,15 +1,17 @@
 """Write prompts from the same rules that check the reply. Their frame is in `rules/prompts/`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from stipule.enforcement.outcome import Attempt
 from stipule.runtime.builtin import policy
+from stipule.runtime.calls import written_calls
 from stipule.runtime.mode import Mode
 from stipule.runtime.program import Level
 from stipule.runtime.result import Result
 from stipule.runtime.spec import RuleSpec
 
 _MOST_QUOTED_FINDINGS = 8
-_LONGEST_QUOTE = 160
+_LONGEST_QUOTE, _LONGEST_ARGUMENTS = 160, 4_000
 _WORDING = "prompts/contract"
 
 
@@ -30,23 +32,42 @@ def broken_rules(mode: Mode, result: Result) -> list[RuleSpec]:
     return [rule for rule in mode.spec.rules if rule.code in codes]
 
 
-def complaints(mode: Mode, result: Result, text: str) -> list[str]:
+def complaints(mode: Mode, result: Result) -> list[str]:
     """Say what is wrong with a reply, and then what each broken rule asks for."""
-    rules, lines = broken_rules(mode, result), []
+    rules, text, lines = broken_rules(mode, result), result.covered_text, []
     for rule in rules:
         findings = [finding for finding in result.findings if finding.code == rule.code]
         for finding in findings[:_MOST_QUOTED_FINDINGS]:
             quote = " ".join(text[finding.start : finding.end].split())
             telling = quote not in finding.message and quote != " ".join(text.split())
-            cut = quote[:_LONGEST_QUOTE] + "…" * (len(quote) > _LONGEST_QUOTE)
-            lines.append(f"{finding.message}: «{cut}»" if telling else finding.message)
+            cut = _shortened(quote, _LONGEST_QUOTE)
+            is_call = finding.path and finding.path.partition(".")[0] not in mode.spec.tags
+            said = f"{finding.path}: {finding.message}" if is_call else finding.message
+            lines.append(f"{said}: «{cut}»" if telling and rule.fix_kind != "mask" else said)
         if (more := len(findings[_MOST_QUOTED_FINDINGS:]) + result.omitted.get(rule.code, 0)) > 0:
             lines.append(policy(_WORDING)["more"].format(count=more))
     lines += [rule.reprompt.text if rule.reprompt else rule.instruction for rule in rules]
     return [line for line in dict.fromkeys(lines) if line.strip()]
 
 
-def reprompt(lines: Iterable[str]) -> str:
-    """Ask for the reply again, with these faults put right."""
+def unmade_calls(mode: Mode, attempt: Attempt) -> list[str]:
+    """Write out an attempt's tool calls. While any holds a value to mask, only their names."""
+    masks = mode.grading().masks
+    are_clean = not any(f.path and f.code in masks for f in attempt.result.findings)
+    return [
+        f"{name}({_shortened(arguments, _LONGEST_ARGUMENTS) if are_clean else '…'})"
+        for name, arguments in written_calls(attempt.tool_calls)
+    ]
+
+
+def _shortened(text: str, longest: int) -> str:
+    return text[:longest] + "…" * (len(text) > longest)
+
+
+def reprompt(lines: Iterable[str], calls: Sequence[str] = ()) -> str:
+    """Ask for the reply again, with these faults put right. The `calls` in it were not made."""
     wording = policy(_WORDING)
-    return "\n".join([wording["opening"], *(f"- {line}" for line in lines), "", wording["closing"]])
+    parts = [wording["opening"], *(f"- {line}" for line in lines), ""]
+    if calls:
+        parts += [wording["unmade"], *(f"- {call}" for call in calls), wording["recall"], ""]
+    return "\n".join([*parts, wording["closing"]])

@@ -9,9 +9,10 @@ from stipule.enforcement.outcome import Enforced
 from stipule.enforcement.prompts import instructions
 from stipule.engines import PortableEngine
 from stipule.runtime.bundle import Bundle
-from stipule.runtime.context import Blocks, Context, References
+from stipule.runtime.context import Blocks, Context, Given, References, ToolCalls
 from stipule.runtime.engine import Engine
 from stipule.runtime.errors import InputError, wrong_type
+from stipule.runtime.in_flight import MendingStream
 from stipule.runtime.repair.fixing import Fixed, fix
 from stipule.runtime.result import Result
 from stipule.runtime.stream import Stream
@@ -53,19 +54,28 @@ class Rules:
         references: References | None = None,
         phase: int | None = None,
         finish_reason: str | None = None,
+        given: Given | None = None,
+        tool_calls: ToolCalls | None = None,
+        role: str = "assistant",
     ) -> Result:
         """Check a reply against a mode's contract.
 
         `blocks` maps a tag to raw JSON or a parsed object that came apart from the text.
-        `references` maps each known fact id to its `title` and `url`.
+        `references` maps each known fact id to its `title` and `url`. `given` has the values that
+        the mode declares, and each of `tool_calls` a `name` and `arguments`. With the `role`
+        `user` or `tool`, the text is held to the mode's input rules.
         """
         try:
             found = self._engine.by_name[mode]
         except (KeyError, TypeError):
             found = self._engine.mode(mode)
-        if blocks is None and references is None and phase is None and finish_reason is None:
+        if role != "assistant":
+            found = found.for_role(role)
+        is_bare = blocks is None and references is None and phase is None and given is None
+        if is_bare and finish_reason is None and tool_calls is None:
             return found.check(text)
-        return found.check(text, Context(blocks, references, phase, finish_reason))
+        context = Context(blocks, references, phase, finish_reason, given, tool_calls)
+        return found.check(text, context)
 
     def check_many(
         self,
@@ -74,13 +84,14 @@ class Rules:
         *,
         references: References | None = None,
         phase: int | None = None,
+        given: Given | None = None,
     ) -> list[Result]:
         """Check many replies in one mode. The results are those of `check`, in order."""
         if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
             raise wrong_type("texts", "a list of strings", texts)
         found, results = self._engine.mode(mode), list[Result]()
-        context = Context(references=references, phase=phase)
-        found.grading(phase)
+        context = Context(references=references, phase=phase, given=given)
+        found.check_context(context)
         for text in texts:
             try:
                 results.append(found.check(text, context))
@@ -97,15 +108,26 @@ class Rules:
         references: References | None = None,
         phase: int | None = None,
         finish_reason: str | None = None,
+        given: Given | None = None,
+        tool_calls: ToolCalls | None = None,
+        role: str = "assistant",
     ) -> Fixed:
-        """Make the mode's safe edits to a reply, and check what comes out."""
-        return fix(self._engine.mode(mode), text, Context(blocks, references, phase, finish_reason))
+        """Make the mode's safe edits to a reply and its tool calls, and check what comes out."""
+        context = Context(blocks, references, phase, finish_reason, given, tool_calls)
+        return fix(self._engine.mode(mode).for_role(role), text, context)
 
     def stream(
-        self, mode: str, *, references: References | None = None, phase: int | None = None
+        self,
+        mode: str,
+        *,
+        references: References | None = None,
+        phase: int | None = None,
+        given: Given | None = None,
+        fix: bool = False,
     ) -> Stream:
-        """Begin to check a reply that arrives in chunks."""
-        return Stream(self._engine.mode(mode), Context(references=references, phase=phase))
+        """Begin to check a reply that arrives in chunks. With `fix`, edits are made on the way."""
+        context = Context(references=references, phase=phase, given=given)
+        return (MendingStream if fix else Stream)(self._engine.mode(mode), context)
 
     def instructions(self, mode: str) -> str:
         """Write a mode's contract as a system prompt."""
@@ -124,14 +146,18 @@ class Rules:
         scrub: bool | Mapping[str, Any] | None = None,
         ground: Mapping[str, Any] | None = None,
         gates: Sequence[Gate] = (),
+        given: Given | None = None,
     ) -> Enforced:
         """Get a reply that keeps the contract: generate, fix, check, and only then re-prompt.
 
-        Raises `ContractError` if no attempt is valid, unless there is a `fallback` text. `scrub`
-        and `ground` switch on those gates, and hold the options of the functions of those names;
-        `gates` are your own. Any exception leaves with the attempts so far in its `attempts`.
+        The messages are first held to the input rules. Raises `ContractError` if they break those
+        or no attempt is valid, unless there is a `fallback` text. `scrub` and `ground` switch on
+        those gates, and hold the options of the functions of those names; `gates` are your own.
+        Any exception leaves with the attempts so far in its `attempts`.
         """
-        context = Context(references=references, phase=phase, max_attempts=max_attempts)
+        context = Context(
+            references=references, phase=phase, given=given, max_attempts=max_attempts
+        )
         loop = new_loop(self._engine.mode(mode), context, scrub, ground, gates)
         return Conversation(loop, generate, messages, fallback).run()
 
@@ -148,9 +174,12 @@ class Rules:
         scrub: bool | Mapping[str, Any] | None = None,
         ground: Mapping[str, Any] | None = None,
         gates: Sequence[Gate] = (),
+        given: Given | None = None,
     ) -> Enforced:
         """Do as `enforce` does, with an async `generate`."""
-        context = Context(references=references, phase=phase, max_attempts=max_attempts)
+        context = Context(
+            references=references, phase=phase, given=given, max_attempts=max_attempts
+        )
         loop = new_loop(self._engine.mode(mode), context, scrub, ground, gates)
         return await Conversation(loop, generate, messages, fallback).arun()
 

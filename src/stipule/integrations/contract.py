@@ -6,10 +6,10 @@ from stipule.io.files import StrPath
 from stipule.runtime.repair.blocks import without_thoughts
 
 
-def rules_with(mode: str, rules: Rules | StrPath | None) -> Rules:
+def rules_with(mode: str, rules: Rules | StrPath | None, role: str | None = None) -> Rules:
     """Load rules if need be, and fail at set-up, not on the first reply, if they lack the mode."""
     loaded = rules if isinstance(rules, Rules) else load(rules)
-    engine_of(loaded).mode(mode)
+    engine_of(loaded).mode(mode).for_role(role)
     return loaded
 
 

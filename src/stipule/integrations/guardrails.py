@@ -18,7 +18,7 @@ from stipule.runtime.errors import InputError
 
 __all__ = ["KeepsContract"]
 
-_OPTIONS = ("blocks", "references", "phase", "finish_reason")
+_OPTIONS = ("blocks", "references", "phase", "finish_reason", "given", "tool_calls")
 
 
 @register_validator(name="stipule/keeps_contract", data_type="string")
@@ -28,13 +28,18 @@ class KeepsContract(Validator):
     override_value_on_pass = True
 
     def __init__(
-        self, mode: str, rules: StrPath | None = None, on_fail: Any = None, **more: Any
+        self,
+        mode: str,
+        rules: StrPath | None = None,
+        on_fail: Any = None,
+        role: str = "assistant",
+        **more: Any,
     ) -> None:
         # A guard rebuilds its validators from their arguments as JSON, so `rules` is a path.
         path = None if rules is None else os.fspath(rules)
-        super().__init__(on_fail=on_fail, mode=mode, rules=path, **more)
-        self._mode = mode
-        self._rules: Rules = rules_with(mode, path)
+        super().__init__(on_fail=on_fail, mode=mode, rules=path, role=role, **more)
+        self._mode, self._role = mode, role
+        self._rules: Rules = rules_with(mode, path, role)
 
     def validate_stream(self, *_: Any, **__: Any) -> Any:
         """Refuse. A guard passes chunks on as valid while a validator waits for the whole."""
@@ -45,16 +50,24 @@ class KeepsContract(Validator):
 
     def _validate(self, value: Any, metadata: dict[str, Any]) -> Any:
         options = {name: metadata[name] for name in _OPTIONS if name in (metadata or {})}
+        options["role"] = self._role
         result = self._rules.check(value, self._mode, **options)
         if result.valid:
-            text = shown(self._rules, self._mode, value)
+            text = self._shown(value)
             return PassResult() if text == value else PassResult(value_override=text)
         fixed = self._rules.fix(value, self._mode, **options)
+        # A guard takes back only the text, so a call that needs an edit stays a failure.
+        is_mended = fixed.result.valid and list(fixed.tool_calls or ()) == list(
+            options.get("tool_calls") or ()
+        )
         errors = (finding for finding in result.findings if finding.severity == "error")
         return FailResult(
             error_message="\n".join(result.errors),
-            fix_value=shown(self._rules, self._mode, fixed.text) if fixed.result.valid else None,
+            fix_value=self._shown(fixed.text) if is_mended else None,
             error_spans=[
                 ErrorSpan(start=f.start, end=f.end, reason=f"{f.code}: {f.message}") for f in errors
             ],
         )
+
+    def _shown(self, text: str) -> str:
+        return shown(self._rules, self._mode, text) if self._role == "assistant" else text

@@ -11,17 +11,14 @@ from stipule.enforcement.outcome import Enforced, Generation
 from stipule.enforcement.rules import Rules
 from stipule.integrations.contract import rules_with
 from stipule.io.files import StrPath
-from stipule.protocols.chat_completions.choices import text_of
 from stipule.runtime.errors import wrong_type
 
 __all__ = ["with_contract"]
 
 # LangGraph streams a model's tokens to the user unless its run has this tag.
 _UNCHECKED = {"tags": ["nostream"]}
-
-
-class _OnlyToolCalls(Exception):
-    """Ends the loop on an answer that has no text to check."""
+_RAW_CALLS = ("tool_calls", "function_call")
+_THOUGHTS = ("thinking", "redacted_thinking", "reasoning", "reasoning_content")
 
 
 class _Call:
@@ -34,17 +31,16 @@ class _Call:
         if not isinstance(answer, AIMessage):
             raise wrong_type("the model's answer", "an AIMessage", answer)
         self.answers.append(answer)
-        if (
-            text := text_of({"content": str(answer.text), "tool_calls": answer.tool_calls})
-        ) is None:
-            raise _OnlyToolCalls
         said = answer.response_metadata
         reason = said.get("finish_reason") or said.get("stop_reason") or said.get("done_reason")
         cut_off = str(reason).lower() == "max_tokens"
-        return Generation(text, "length" if cut_off else reason)
+        calls = [
+            {"name": call["name"] or "?", "arguments": call["args"]}
+            for call in (*answer.tool_calls, *answer.invalid_tool_calls)
+        ]
+        return Generation(str(answer.text), "length" if cut_off else reason, calls)
 
     def message(self, outcome: Enforced) -> Any:
-        last = self.answers[-1]
         report = {
             "result": outcome.result.to_dict(),
             "blocks": outcome.blocks,
@@ -53,8 +49,38 @@ class _Call:
         }
         if outcome.fell_back:
             return AIMessage(outcome.text, response_metadata={"stipule": report})
-        metadata = last.response_metadata | {"stipule": report}
-        return last.model_copy(update={"content": outcome.text, "response_metadata": metadata})
+        last = self.answers[-1]
+        update = {
+            "content": outcome.text,
+            "response_metadata": last.response_metadata | {"stipule": report},
+        }
+        return last.model_copy(update=update | _with_calls(last, outcome))
+
+
+def _with_calls(answer: Any, outcome: Enforced) -> dict[str, Any]:
+    """Give the fields that hold an answer's tool calls, with the mended arguments."""
+    before, good = [*answer.tool_calls, *answer.invalid_tool_calls], len(answer.tool_calls)
+    calls = [
+        old | {"args": new["arguments"]}
+        for old, new in zip(before, outcome.tool_calls, strict=True)
+    ]
+    fields: dict[str, Any] = {"tool_calls": calls[:good], "invalid_tool_calls": calls[good:]}
+    if calls != before:
+        fields["additional_kwargs"] = {
+            k: v for k, v in answer.additional_kwargs.items() if k not in _RAW_CALLS
+        }
+    if calls and isinstance(answer.content, list):
+        # Providers want their reasoning back beside a call, and write the calls from `tool_calls`.
+        thoughts = [
+            part
+            for part in answer.content
+            if isinstance(part, dict) and part.get("type") in _THOUGHTS
+        ]
+        fields["content"] = [
+            *thoughts,
+            *[{"type": "text", "text": outcome.text}] * bool(outcome.text),
+        ]
+    return fields
 
 
 def _messages(given: Any) -> list[Any]:
@@ -68,8 +94,15 @@ def _messages(given: Any) -> list[Any]:
 def with_contract(
     model: "Runnable[Any, Any]", mode: str, *, rules: Rules | StrPath | None = None, **options: Any
 ) -> "Runnable[Any, AIMessage]":
-    """Wrap a chat model so that its replies keep a contract. The options are those of `enforce`."""
+    """Wrap a chat model so that its replies keep a contract. The options are those of `enforce`.
+
+    A call's own given values go in its config: `{"configurable": {"given": {…}}}`.
+    """
     loaded = rules_with(mode, rules)
+
+    def options_for(config: RunnableConfig) -> dict[str, Any]:
+        own = config.get("configurable", {}).get("given")
+        return options if own is None else options | {"given": {**options.get("given", {}), **own}}
 
     def run(given: Any, config: RunnableConfig) -> Any:
         call, inner = _Call(), merge_configs(config, _UNCHECKED)
@@ -77,10 +110,7 @@ def with_contract(
         def generate(messages: list[Any], **settings: Any) -> Generation:
             return call.take(model.invoke(messages, inner, **settings))
 
-        try:
-            return call.message(loaded.enforce(generate, _messages(given), mode, **options))
-        except _OnlyToolCalls:
-            return call.answers[-1]
+        return call.message(loaded.enforce(generate, _messages(given), mode, **options_for(config)))
 
     async def arun(given: Any, config: RunnableConfig) -> Any:
         call, inner = _Call(), merge_configs(config, _UNCHECKED)
@@ -88,9 +118,7 @@ def with_contract(
         async def generate(messages: list[Any], **settings: Any) -> Generation:
             return call.take(await model.ainvoke(messages, inner, **settings))
 
-        try:
-            return call.message(await loaded.aenforce(generate, _messages(given), mode, **options))
-        except _OnlyToolCalls:
-            return call.answers[-1]
+        outcome = await loaded.aenforce(generate, _messages(given), mode, **options_for(config))
+        return call.message(outcome)
 
     return RunnableLambda(run, arun, name="stipule")

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from stipule.enforcement.loop import Feedback
+from stipule.runtime.context import ToolCalls
 from stipule.runtime.errors import InputError
 
 Json = dict[str, Any]
@@ -26,6 +27,7 @@ class Turn(NamedTuple):
     finish_reason: str | None = None
     index: Any = 0
     fields: Json | None = None
+    tool_calls: ToolCalls = ()
 
 
 class Delivery(NamedTuple):

@@ -29,14 +29,16 @@ def command(inputs: tuple[str, ...], jsonl: bool, output: str, **given: Any) -> 
 
     def show(item: Item, result: Result) -> None:
         if output == "text":
-            show_findings(item.name, item.fields["text"], result)
+            show_findings(item.name, result)
         else:
             found.extend(annotations_of(item, result))
 
     batch = Batch[Result](lambda item: Mode.check(*defaults.read(item)), bool, show)
     status = batch.run(read_items(inputs, stdin_records=jsonl), output)
     if output in ci_formats.FORMATS:
-        docs = {rule.code: rule.doc for mode in defaults.engine.modes for rule in mode.spec.rules}
+        docs = {
+            rule.code: rule.doc for mode in defaults.engine.with_inputs for rule in mode.spec.rules
+        }
         troubles = [
             ci_formats.Annotation("input", "error", error, item.path, item.line or 1)
             for item, error in batch.unreadable

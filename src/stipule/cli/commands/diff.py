@@ -6,6 +6,7 @@ import sys
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
 from stipule.audit.replies import Fields, LoggedReply, read_replies
 from stipule.authoring.changes import Changes
@@ -16,6 +17,7 @@ from stipule.enforcement.loading import load_engine
 from stipule.runtime.engine import Engine
 from stipule.runtime.errors import InputError
 from stipule.runtime.excerpts import printable
+from stipule.runtime.mode import Mode
 from stipule.runtime.result import Result
 
 _MOST_ERRORS_SHOWN = 20
@@ -28,13 +30,14 @@ def _load(path: str) -> Engine:
     return rules.configure(phase=project.phase, overrides=overrides)
 
 
-def _judge(side: str, usual: options.Defaults, phase: int | None, reply: LoggedReply) -> Result:
-    if not (reply.mode or usual.mode):
-        raise InputError("the record has no mode; choose one with --mode")
+def _judge(
+    side: str, usual: options.Defaults, phase: int | None, reply: LoggedReply
+) -> tuple[Mode, Result]:
     try:
-        request = reply.request(phase)
-        mode = request.mode_in(usual.engine, usual.mode)
-        return mode.check(request.text, request.context(usual.context))
+        mode, text, context = reply.read(
+            usual.engine, usual.mode, replace(usual.context, phase=phase)
+        )
+        return mode, mode.check(text, context)
     except InputError as error:
         raise InputError(f"by the {side} rules: {error}") from None
 
@@ -92,12 +95,14 @@ def command(
         try:
             if isinstance(reply, InputError):
                 raise reply
-            if reply.text is None:
+            is_idle = reply.is_idle(sides[0][1].mode)
+            verdicts = [] if is_idle else [_judge(*side, reply) for side in sides]
+            if reply.text is None and not any(m.reads_calls or r.findings for m, r in verdicts):
                 changes.skipped += 1
                 continue
-            before, after = (_judge(*side, reply) for side in sides)
+            (_, before), (_, after) = verdicts
             place = {"file": path, "line": line, "id": reply.id, "mode": after.mode}
-            changes.add(place, reply.text, before, after)
+            changes.add(place, before, after)
         except InputError as error:
             changes.unreadable += 1
             if changes.unreadable <= _MOST_ERRORS_SHOWN:

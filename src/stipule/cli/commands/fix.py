@@ -12,6 +12,7 @@ from stipule.cli.batch import Batch
 from stipule.cli.inputs import STDIN, Item, read_items
 from stipule.cli.output.findings import show_findings
 from stipule.io.files import rewrite_text
+from stipule.runtime.calls import written_calls
 from stipule.runtime.errors import InputError
 from stipule.runtime.excerpts import printable
 from stipule.runtime.repair.fixing import Fixed, fix
@@ -68,8 +69,10 @@ def command(
         elif not write:
             alone = item.line is None and inputs == (item.path,)
             _write_out(fixed.text if alone else f"==> {printable(item.name)} <==\n{fixed.text}\n\n")
+            for name, arguments in written_calls(fixed.tool_calls or ()):
+                click.echo(printable(f"{name}({arguments})"))
         if not fixed.result.valid:
-            show_findings(item.name, fixed.text, fixed.result, err=True)
+            show_findings(item.name, fixed.result, err=True)
 
     batch = Batch[Fixed](operate, lambda fixed: fixed.result.valid, show)
     sys.exit(batch.run(read_items(inputs, stdin_records=jsonl), output))

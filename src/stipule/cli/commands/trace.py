@@ -34,7 +34,7 @@ def _said(step: Step, text: str) -> str:
 
 
 def _show(item: Item, trace: Trace) -> None:
-    text = item.fields["text"]
+    text = trace.text
     for check in trace.checks:
         click.secho("\n".join(map(printable, filter(None, [check.each, check.check]))), bold=True)
         for unit in check.units:
@@ -60,14 +60,17 @@ def command(code: str, inputs: tuple[str, ...], jsonl: bool, output: str, **give
     INPUTS are as for `check`. The exit status is 1 if the rule fires.
     """
     defaults = options.Defaults(**given)
-    owners = [name for entry in entries_for(defaults.engine, code) for name in entry.modes]
-    if defaults.mode is None and len(owners) == 1:
-        defaults.mode = owners[0]
+    owners = {name for entry in entries_for(defaults.engine, code) for name in entry.modes}
+    having = [mode for mode in defaults.engine.with_inputs if mode.title in owners]
+    if defaults.mode is None and len({mode.name for mode in having}) == 1:
+        defaults.mode = having[0].name
+    if defaults.role is None and all(mode.is_input for mode in having):
+        defaults.role = "user"
     tracer = cache(partial(Tracer, defaults.engine, code=code))
 
     def operate(item: Item) -> Trace:
         found, text, context = defaults.read(item)
-        return tracer(found.name).trace(text, context)
+        return tracer(found).trace(text, context)
 
     batch = Batch[Trace](operate, lambda trace: not trace.fired, _show)
     sys.exit(batch.run(read_items(inputs, stdin_records=jsonl), output))

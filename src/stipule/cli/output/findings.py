@@ -10,15 +10,16 @@ from stipule.runtime.result import Result
 _COLOURS = {"error": "red", "warning": "yellow"}
 
 
-def show_findings(name: str, text: str, result: Result, *, err: bool = False) -> None:
-    """Print a result's findings in the order of the text."""
+def show_findings(name: str, result: Result, *, err: bool = False) -> None:
+    """Print a result's findings in the order of the text, without the values that rules mask."""
+    text = result.covered_text
     for finding in sorted(result.findings, key=lambda finding: finding.start):
         label = f"{finding.severity} {finding.code}"
         label = click.style(label, fg=_COLOURS[finding.severity], bold=True)
         place = f"{printable(name)}:{finding.line}:{finding.column}"
         lines = [f"{place}: {label}: {printable(finding.message)}"]
         if finding.path and finding.start == len(text):
-            lines.append(f"   = in the block passed apart, at {printable(finding.path)}")
+            lines.append(f"   = in a block or a tool call, at {printable(finding.path)}")
         elif text.strip():
             paint = partial(click.style, fg=_COLOURS[finding.severity])
             lines += excerpt(text, finding.start, finding.end, finding.line, finding.column, paint)

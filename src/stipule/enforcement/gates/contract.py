@@ -4,7 +4,7 @@ from typing import Any
 
 from stipule.enforcement.gates import Gate, Review
 from stipule.enforcement.prompts import broken_rules, complaints
-from stipule.runtime.context import Context, check_references
+from stipule.runtime.context import Context
 from stipule.runtime.mode import Mode
 
 
@@ -17,15 +17,14 @@ class ContractGate(Gate):
         self.mode = mode
 
     def prepare(self, context: Context) -> None:
-        self.mode.grading(context.phase)
-        check_references(context.references)
+        self.mode.check_context(context)
 
     def review(self, text: str, context: Context) -> Review:
         result = self.mode.check(text, context)
         return Review("deliver" if result.valid else "retry", result.findings, (), result)
 
     def feedback(self, text: str, review: Review) -> list[str]:
-        return complaints(self.mode, review.detail, text)
+        return complaints(self.mode, review.detail)
 
     def options(self, review: Review) -> dict[str, Any]:
         """Give the `max_tokens` and `temperature` that the broken rules ask a re-prompt to have."""

@@ -44,7 +44,9 @@ class ChatCompletions(Protocol):
         messages = body.get("messages")
         said = (m for m in messages if isinstance(m, dict)) if isinstance(messages, list) else ()
         return [
-            Turn(choices.logged_text(m)) for m in said if m.get("role") in ("assistant", "model")
+            Turn(choices.logged_text(message), tool_calls=choices.calls_of(message))
+            for message in said
+            if message.get("role") in ("assistant", "model")
         ]
 
     def retries(self, body: Json, feedback: Feedback) -> list[Json]:

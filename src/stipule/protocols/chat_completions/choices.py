@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from stipule.protocols import Delivery, Json, Turn, UnreadableReplyError
+from stipule.runtime.context import ToolCalls
 
 _CALLS = ("tool_calls", "function_call")
 _TEXT_PARTS = ("text", "output_text", "input_text", None)
@@ -76,6 +77,36 @@ def text_of(message: Mapping[str, Any]) -> str | None:
     return None if is_textless else text
 
 
+def _callees(message: Mapping[str, Any]) -> list[tuple[Json, str]]:
+    """List the objects that name a tool, each with the key of its arguments."""
+    calls, legacy = message.get("tool_calls"), message.get("function_call")
+    callees = []
+    for call in [
+        *(calls if isinstance(calls, list) else ()),
+        *[{"function": legacy}] * bool(legacy),
+    ]:
+        if isinstance(call, dict):
+            kind = "custom" if call.get("custom") else "function"
+            callee = call[kind] if isinstance(call.get(kind), dict) else call
+            callees.append((callee, "input" if kind == "custom" else "arguments"))
+    return callees
+
+
+def calls_of(message: Mapping[str, Any]) -> list[Json]:
+    """Read a message's tool calls. One without a name is of no tool that a mode declares."""
+    return [
+        {"name": str(callee.get("name") or "?"), "arguments": callee.get(key)}
+        for callee, key in _callees(message)
+    ]
+
+
+def put_calls(message: Json, calls: ToolCalls) -> None:
+    """Write mended arguments into a message."""
+    for (callee, key), call in zip(_callees(message), calls, strict=True):
+        if callee.get(key) != call["arguments"]:
+            callee[key] = call["arguments"]
+
+
 def logged_text(message: Mapping[str, Any]) -> str | None:
     """Read a logged message, whose words may also be in `parts` or in an audio transcript."""
     text, parts, audio = text_of(message), message.get("parts") or [], message.get("audio") or {}
@@ -111,7 +142,7 @@ def read_choice(
         raise UnreadableReplyError(f"`choices[{position}]` has no `message`")
     if not isinstance(reason := choice.get("finish_reason"), str | None):
         raise UnreadableReplyError(f"`choices[{position}].finish_reason` is not text")
-    return Turn(read(message), reason, choice.get("index", position), choice)
+    return Turn(read(message), reason, choice.get("index", position), choice, calls_of(message))
 
 
 def relayed_turn(choice: Any, position: int) -> Turn:
