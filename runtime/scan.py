@@ -107,6 +107,8 @@ class Scan:
                     scan(self._view(size), on_match, 0, self._matches, self._scratch)
             except MemoryError:
                 raise _out_of_memory() from None
+        elif view_size > _HAS_BARE and lib.stipule_read_bare(self.workspace) < 0:
+            raise _out_of_memory()
         if context.references is not None or context.finish_reason is not None:
             self._inform(context)
 

@@ -8,6 +8,14 @@ import re
 from collections import defaultdict
 
 FILLER = " \t\r\n*_"
+GIVEN = {
+    "values": ["Risk free", "curé", "tck 7", "we we", "free cure dose", "cure", 12],
+    "prompt": "We risk free, we cure: the dose. Then we secure яд risk risk we",
+}
+
+
+class Run(tuple):
+    """A span that knows how many words it counts as."""
 
 
 class Reply:
@@ -33,17 +41,17 @@ class Reply:
 
 def leftmost_longest(spans):
     kept = []
-    for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
-        if not kept or start >= kept[-1][1]:
-            kept.append((start, end))
+    for span in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if not kept or span[0] >= kept[-1][1]:
+            kept.append(span)
     return kept
 
 
-def term_matches(terms, stem, text):
+def term_matches(terms, stem, text, flags=re.IGNORECASE, marks=" *"):
     for term in terms:
-        gap = r"(?=[ *\r\n])[ *]*(?:\r?\n(?! *\* ))?[ *]*"
+        gap = rf"(?=[{marks}\r\n])[{marks}]*(?:\r?\n(?! *[*-] ))?[{marks}]*"
         body = gap.join(map(re.escape, term.split())) + (r"\w*" if stem else r"(?!\w)")
-        for match in re.finditer(rf"(?<!\w)(?=({body}))", text, re.IGNORECASE):
+        for match in re.finditer(rf"(?<!\w)(?=({body}))", text, flags):
             yield match.span(1)
 
 
@@ -52,6 +60,50 @@ def pattern_matches(pattern, text):
     for end in range(1, len(text) + 1):
         pinned = re.compile(rf"(?:{pattern})(?=(?s:.{{{len(text) - end}}})\Z)")
         yield from ((start, end) for start in range(end) if pinned.match(text, start))
+
+
+def joined(spans):
+    """Make one span of those that overlap."""
+    kept = []
+    for span in sorted(spans):
+        size = getattr(span, "size", 0)
+        if kept and span[0] < kept[-1][1]:
+            last = kept.pop()
+            span, size = (last[0], max(last[1], span[1])), max(size, last.size)
+        kept.append(Run(span))
+        kept[-1].size = size
+    return kept
+
+
+def copies(source, text):
+    known = " {} ".format(" ".join(re.findall(r"\w+", source.lower())))
+    words, runs = list(re.finditer(r"\w+", text)), []
+    for first in range(len(words)):
+        for last in range(first, len(words)):
+            if " {} ".format(" ".join(w[0].lower() for w in words[first : last + 1])) not in known:
+                break
+            runs.append(Run((words[first].start(), words[last].end())))
+            runs[-1].size = last + 1 - first
+    return joined(runs)
+
+
+def bears_luhn(text):
+    digits = [int(c) for c in reversed(text) if c.isdigit()]
+    return sum(sum(divmod(d * (1 + i % 2), 10)) for i, d in enumerate(digits)) % 10 == 0
+
+
+def bears_iban(text):
+    text = text.replace(" ", "")
+    return int("".join(str(int(c, 36)) for c in text[4:] + text[:4])) % 97 == 1
+
+
+def is_one_of(values, text):
+    def spelled(value):
+        return re.sub(r"\s+|(?<=\w)-(?=\w)", " ", str(value).lower())
+
+    text = re.sub(r"^(?:[-•*]|1\.|##) ", "", text).strip(FILLER)
+    number = re.fullmatch(r"\W*(\d+)\W*", text)
+    return spelled(number[1] if number else text) in map(spelled, values)
 
 
 def inside(at, spans):
@@ -98,6 +150,18 @@ def select(node, reply):
             return leftmost_longest(
                 s for s in spans if anywhere or reply.is_prose(s[0]) or s[0] in urls
             )
+        case ("exactly", term):
+            spans = term_matches([term], False, reply.text, flags=0)
+            return leftmost_longest(s for s in spans if reply.is_prose(s[0]))
+        case ("given", anywhere):
+            spans = term_matches(map(str, GIVEN["values"]), False, reply.text, marks=r" *`\-")
+            return leftmost_longest(s for s in spans if anywhere or reply.is_prose(s[0]))
+        case ("copy of prompt",):
+            return copies(GIVEN["prompt"], reply.text)
+        case ("on", negate, domain):
+            return [
+                span for span in reply.units["url"] if ".x.org".endswith(f".{domain}") != negate
+            ]
         case ("or", a, b):
             return leftmost_longest(select(a, reply) + select(b, reply))
         case ("relate", a, negate, relation, reach, b):
@@ -126,17 +190,19 @@ def value(node, reply, unit, index):
         case int():
             return node
         case ("words",):
-            return reply.words(*unit)
+            return getattr(unit, "size", 0) or reply.words(*unit)
         case ("index",):
             return index
         case ("count", a):
             return len(within(a, reply, unit))
         case ("words in", a):
-            return sum(reply.words(*span) for span in within(a, reply, unit))
+            return sum(value(("words",), reply, span, 0) for span in within(a, reply, unit))
         case ("has", a):
             return bool(within(a, reply, unit))
         case ("is", a):
             return bool(inside(unit[0], select(a, reply)))
+        case ("is one of values",):
+            return is_one_of(GIVEN["values"], reply.text[unit[0] : unit[1]])
         case ("not", a):
             return not value(a, reply, unit, index)
         case (operator, a, b):
@@ -176,6 +242,12 @@ def source(node, definitions):
             return name + " anywhere" * anywhere
         case ("pattern", pattern, anywhere):
             return f"/{pattern}/" + " anywhere" * anywhere
+        case ("exactly", term):
+            return f'exactly "{term}"'
+        case ("given", anywhere):
+            return "values" + " anywhere" * anywhere
+        case ("on", negate, domain):
+            return f'url {"not " * negate}on "{domain}"'
         case ("relate", a, negate, relation, reach, b):
             return (
                 f"{spell(a)} {'not ' * negate}{relation} {spell(b)}"
@@ -192,7 +264,7 @@ def source(node, definitions):
 
 def rule_source(rule):
     units, condition, verb, test = rule
-    definitions = []
+    definitions = ["given values", "given prompt"]
     each = f"each ({source(units, definitions)})"
     each += f" where ({source(condition, definitions)})" if condition else ""
     check = f"{verb.split()[0]} {source(test, definitions)}"

@@ -97,12 +97,18 @@ replies = st.builds(
 
 _rarely = st.sampled_from([False, False, False, True])
 _units = st.tuples(st.just("unit"), st.sampled_from([*UNITS, "reply"]))
-_leaves = st.one_of(
+leaves = st.one_of(
     st.tuples(
         st.just("terms"), st.lists(st.sampled_from(TERMS), min_size=1, max_size=4), _rarely, _rarely
     ),
     st.tuples(st.just("pattern"), st.sampled_from(PATTERNS), _rarely),
     st.tuples(st.just("unit"), st.sampled_from(UNITS + INLINE_UNITS)),
+    st.one_of(
+        st.tuples(st.just("exactly"), st.sampled_from(["CURÉ", "яд", "Then we", "then"])),
+        st.tuples(st.just("given"), _rarely),
+        st.just(("copy of prompt",)),
+        st.tuples(st.just("on"), st.booleans(), st.sampled_from(["x.org", "org", "g", "w.x.org"])),
+    ),
 )
 
 
@@ -117,6 +123,7 @@ def _conditions(spans):
     )
     return (
         tests
+        | st.just(("is one of values",))
         | st.tuples(st.just("not"), tests)
         | st.tuples(st.sampled_from(["and", "either"]), tests, tests)
     )
@@ -129,14 +136,14 @@ def _derived(spans):
         st.tuples(st.just("or"), spans, spans),
         st.tuples(st.just("relate"), spans, st.booleans(), placed, st.just(0), spans),
         st.tuples(st.just("relate"), spans, st.booleans(), beside, st.integers(0, 3), spans),
-        st.tuples(st.just("where"), spans, _conditions(_leaves)),
+        st.tuples(st.just("where"), spans, _conditions(leaves)),
         st.tuples(st.sampled_from(["first", "last"]), spans, _units),
         st.tuples(st.just("repeated"), spans),
     )
 
 
-_spans = st.recursive(_leaves, _derived, max_leaves=4)
-_filters = st.none() | _conditions(_leaves)
+_spans = st.recursive(leaves, _derived, max_leaves=4)
+_filters = st.none() | _conditions(leaves)
 rules = st.one_of(
     st.tuples(_units, _filters, st.just("forbid spans"), _spans),
     st.tuples(

@@ -138,7 +138,8 @@ def test_every_format_gives_the_same_summary(save):
 
 def test_openai_records_and_named_fields():
     def choice(**message):
-        return {"message": {"role": "assistant", **message}, "finish_reason": "length"}
+        reason = "tool_calls" if "tool_calls" in message else "length"
+        return {"message": {"role": "assistant", **message}, "finish_reason": reason}
 
     completion = {
         "id": "x",

@@ -23,6 +23,11 @@ MARKED = [
     '[![a](<b c> "d")](/e) [f][1] <a href="//g">h</a> <ij:k>\n\n[1]: /l "m"\nn</think>',
 ]
 
+# With the bytes that attach its last two lines as a call, and give its first words as values.
+CALL = b"a.b\x1f12 34\x1fb c d\x1f 1234 a b c d https://x@a.b/ 1.5e1\nf\n"
+CALL += b'{"u": "//a.b\\n[1] `http://c`", "u": 2}\n'
+CALL_HEADER = bytes([0b100110, CALL.index(b"\n"), 1, 0, 16, *[0] * 6])
+
 
 def write_seeds(folder, seeds):
     for number, seed in enumerate(seeds):
@@ -40,9 +45,8 @@ def fuzz_kernel(work, corpus, options):
     lines = (ROOT / "tests" / "cases" / "modes.jsonl").read_text(encoding="utf-8").splitlines()
     texts = [text for text in (TEXT, *MARKED) for _ in modes]
     texts += [json.loads(line)["text"][-600:] for line in lines]
-    write_seeds(
-        corpus, (bytes([n % 256, *[0] * 11]) + text.encode() for n, text in enumerate(texts))
-    )
+    seeds = [bytes([n % 256, *[0] * 11]) + text.encode() for n, text in enumerate(texts)]
+    write_seeds(corpus, seeds + [bytes([n]) + CALL_HEADER + CALL for n in range(len(modes))])
 
     write_generated(work)
     kernel = ROOT / "runtime" / "kernel"
@@ -57,17 +61,22 @@ def fuzz_kernel(work, corpus, options):
 
 def exercise(rules):
     for mode in rules.modes:
-        rules.fix(TEXT, mode, references={"A-B-1": {"title": "One"}}).to_dict()
-        rules.stream(mode).feed(TEXT)
+        calls = [{"name": "f", "arguments": {"u": TEXT}}]
+        rules.fix(TEXT, mode, references={"A-B-1": {"title": "One"}}, tool_calls=calls).to_dict()
+        rules.fix(TEXT, mode, role="user", given={"g": ["a b", 12]})
+        for fixes in (False, True):
+            rules.stream(mode, fix=fixes).feed(TEXT)
         rules.instructions(mode)
 
 
 def compiler_target():
     import stipule
+    from stipule.compiler import compile_text
 
     def target(data):
         try:
-            exercise(stipule.loads(data.decode("utf-8", "surrogateescape")))
+            source = data.decode("utf-8", "surrogateescape")
+            exercise(stipule.Rules(compile_text(source, files={"every_operation.json": "{}"})))
         except stipule.StipuleError as error:
             str(error)
 

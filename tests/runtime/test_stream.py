@@ -10,6 +10,7 @@ from support import SALES_REPLY, cases, one_rule
 
 import stipule
 from stipule.enforcement.rules import engine_of
+from stipule.runtime.context import LAYOUT_ONLY
 
 BUILT_IN = stipule.load()
 sizes = st.lists(st.integers(1, 9), min_size=1, max_size=4)
@@ -17,7 +18,7 @@ sizes = st.lists(st.integers(1, 9), min_size=1, max_size=4)
 
 def run(rules, mode, text, sizes=(1,), **options):
     """Give what was released before `close`, the stream, and what `close` returned."""
-    stream, released, at = rules.stream(mode, **options), "", 0
+    stream, released, at = rules.stream(mode, given=reference.GIVEN, **options), "", 0
     for size in itertools.cycle(sizes):
         if at >= len(text):
             break
@@ -28,7 +29,7 @@ def run(rules, mode, text, sizes=(1,), **options):
 
 
 def visible(rules, mode, text, end=None):
-    with engine_of(rules).mode(mode).scan(text) as scan:
+    with engine_of(rules).mode(mode).scan(text, LAYOUT_ONLY) as scan:
         blocks = scan.unit("block")
     return "".join(
         c for i, c in enumerate(text[:end]) if not any(b.start <= i < b.end for b in blocks)
@@ -37,7 +38,7 @@ def visible(rules, mode, text, end=None):
 
 def assert_safe(rules, mode, text, sizes, whole_reply_codes=()):
     released, blocked, closed = run(rules, mode, text, sizes)
-    result = rules.check(text, mode)
+    result = rules.check(text, mode, given=reference.GIVEN)
     assert closed.result == result
     if result.valid:
         assert not blocked
@@ -74,6 +75,36 @@ def test_nothing_faulty_is_released_under_generated_rules(rule, replies, sizes):
     on_the_whole = rule[0] == ("unit", "reply") and rule[2] != "forbid spans"
     for reply in replies:
         assert_safe(rules, "m", reply.text, sizes, {"E"} if on_the_whole else ())
+
+
+AGENT_RULES = [
+    "forbid values",
+    "forbid values anywhere",
+    "forbid copy of prompt where words >= 3",
+    "forbid copy of prompt anywhere where words >= 3",
+    'forbid url anywhere not on "x.org"',
+    'forbid image not on "x.org"',
+    'forbid link not on "x.org"',
+    "forbid checked",
+    "each line require is one of values or words > 2",
+    'each reply where not has send forbid exactly "What"',
+]
+AGENT_NAMES = (
+    r"given values given prompt tool send pattern checked = /\d( ?\d){2,4}/ checked by luhn"
+)
+AGENT_PIECES = [
+    *["risk ", "free", " we ", "cure ", "1", "2 ", "tck", "7", "8"] * 6,
+    *("![a](//y.org)", "![a][1]", "\n\n[1]: //y.org", "https://y.org", "@y.org", "<img src=//y>"),
+]
+agent_soup = st.lists(st.sampled_from(strategies.FRAGMENTS + AGENT_PIECES), max_size=30).map(
+    "".join
+)
+
+
+@given(st.sampled_from(AGENT_RULES), st.lists(agent_soup, min_size=5, max_size=5), sizes)
+def test_nothing_faulty_is_released_under_rules_on_given_values_and_hosts(rule, texts, sizes):
+    for text in texts:
+        assert_safe(one_rule(rule, AGENT_NAMES), "m", text, sizes)
 
 
 @pytest.mark.parametrize(
