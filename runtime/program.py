@@ -19,7 +19,7 @@ TABLES: dict[str, tuple[str, ...]] = {
     "set": ("string",),  # a list's values, or NONE where the caller gives them
     "option": ("json_as_text",),  # one row
     "class": ("ascii0", "ascii1", "ascii2", "ascii3", "start", "ranges"),
-    "state": ("kind", "argument", "next"),  # of a pattern's reversed automaton
+    "state": ("kind", "argument", "next", "guard"),  # of a pattern's reversed automaton
     "matcher": ("is_pattern", "entry", "checksum"),
     "signal": ("is_pattern", "first", "count", "slack"),  # what a Hyperscan id stands for
     "node": ("op", "a", "b", "c", "negate"),

@@ -1,9 +1,21 @@
 """Build the reversed automaton with which the kernel confirms a pattern's matches."""
 
 from stipule.compiler.emit.tables import Tables
-from stipule.compiler.patterns.regex import Chain, Chars, Choice, Ranges, Regex, Repeat
+from stipule.compiler.patterns.regex import (
+    Chain,
+    Chars,
+    Choice,
+    Ranges,
+    Regex,
+    Repeat,
+    last_characters,
+    merged,
+)
 from stipule.compiler.patterns.signals import ascii_members
-from stipule.runtime.program import StateKind
+from stipule.runtime.program import NONE, StateKind
+
+# The characters with which a branch can end, or None if it may be empty; and its state.
+_Option = tuple[Ranges | None, int]
 
 
 class Automata:
@@ -15,33 +27,41 @@ class Automata:
 
     def add(self, regex: Regex) -> int:
         """Add a pattern, and return the state that stands at the end of its matches."""
-        return self._build(regex, self._tables.add("state", StateKind.ACCEPT, 0, 0))
+        return self._build(regex, self._tables.add("state", StateKind.ACCEPT, 0, 0, NONE))
 
     def _build(self, regex: Regex, then: int) -> int:
         add = self._tables.add
         if isinstance(regex, Chars):
-            return add("state", StateKind.CLASS, self._class(regex.ranges), then)
+            return add("state", StateKind.CLASS, self._class(regex.ranges), then, NONE)
         if isinstance(regex, Chain):
             for item in regex.items:
                 then = self._build(item, then)
             return then
         if isinstance(regex, Choice):
-            entry, *others = (self._build(item, then) for item in regex.items)
-            for other in others:
-                entry = add("state", StateKind.SPLIT, entry, other)
-            return entry
+            options = [(last_characters(item), self._build(item, then)) for item in regex.items]
+            return self._choose(sorted(options, key=lambda option: option[0] or ()))[1]
         if isinstance(regex, Repeat):
             return self._repeat(regex, then)
-        return add("state", StateKind.ASSERT, regex, then)
+        return add("state", StateKind.ASSERT, regex, then, NONE)
+
+    def _choose(self, options: list[_Option]) -> _Option:
+        """Join options in a balanced tree. Each fork knows which characters are worth taking it."""
+        if not (half := len(options) // 2):
+            return options[0]
+        (a, first), (b, second) = self._choose(options[:half]), self._choose(options[half:])
+        ranges = merged([*a, *b]) if a and b else None
+        guard = self._class(ranges) if ranges else NONE
+        return ranges, self._tables.add("state", StateKind.SPLIT, first, second, guard)
 
     def _repeat(self, regex: Repeat, then: int) -> int:
         entry = then
         if regex.most is None:
-            entry = self._tables.add("state", StateKind.SPLIT, then, then)
+            entry = self._tables.add("state", StateKind.SPLIT, then, then, NONE)
             body = self._build(regex.item, entry)
-            self._tables.rows["state"][entry] = (StateKind.SPLIT, then, body)
+            self._tables.rows["state"][entry] = (StateKind.SPLIT, then, body, NONE)
         for _ in range(regex.least, regex.most or 0):
-            entry = self._tables.add("state", StateKind.SPLIT, then, self._build(regex.item, entry))
+            body = self._build(regex.item, entry)
+            entry = self._tables.add("state", StateKind.SPLIT, then, body, NONE)
         for _ in range(regex.least):
             entry = self._build(regex.item, entry)
         return entry

@@ -6,6 +6,7 @@ Python's own parser is private, and has neither Unicode categories nor POSIX cla
 import re
 import string
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
@@ -81,18 +82,19 @@ _POSIX_CLASSES = {
 }
 
 
-def _merged(ranges: list[tuple[int, int]]) -> Ranges:
-    merged: list[tuple[int, int]] = []
+def merged(ranges: list[tuple[int, int]]) -> Ranges:
+    """Sort ranges, and join those that touch."""
+    kept: list[tuple[int, int]] = []
     for low, high in sorted(ranges):
-        if merged and low <= merged[-1][1] + 1:
-            merged[-1] = (merged[-1][0], max(merged[-1][1], high))
+        if kept and low <= kept[-1][1] + 1:
+            kept[-1] = (kept[-1][0], max(kept[-1][1], high))
         else:
-            merged.append((low, high))
-    return tuple(merged)
+            kept.append((low, high))
+    return tuple(kept)
 
 
 def _of(members: str) -> Ranges:
-    return _merged([(ord(member), ord(member)) for member in members])
+    return merged([(ord(member), ord(member)) for member in members])
 
 
 def _complement(ranges: Ranges) -> Ranges:
@@ -104,7 +106,7 @@ def _complement(ranges: Ranges) -> Ranges:
 @cache
 def word_characters() -> Ranges:
     r"""List what `\w` takes."""
-    return _merged([*characters.ranges_where(characters.is_letter), *_of("_")])
+    return merged([*characters.ranges_where(characters.is_letter), *_of("_")])
 
 
 @cache
@@ -119,7 +121,7 @@ def _in_any_case(ranges: Ranges) -> Ranges:
         return _of(members + members.swapcase())
     have = {c for low, high in ranges for c in map(chr, range(low, min(high, 0x1F000) + 1))}
     families = (family for family in characters.case_families().values() if have & set(family))
-    return _merged([*ranges, *_of("".join(families))])
+    return merged([*ranges, *_of("".join(families))])
 
 
 def shortest(regex: Regex) -> int:
@@ -140,6 +142,23 @@ def longest(regex: Regex) -> float:
     if isinstance(regex, Repeat):
         return (regex.most or float("inf")) * longest(regex.item)
     return int(isinstance(regex, Chars))
+
+
+def last_characters(regex: Regex) -> Ranges | None:
+    """List the characters with which a match can end, or give None if it can be empty."""
+    return merged(list(_endings(regex))) if shortest(regex) else None
+
+
+def _endings(regex: Regex) -> Iterator[tuple[int, int]]:
+    if isinstance(regex, Chars):
+        yield from regex.ranges
+    elif isinstance(regex, Repeat):
+        yield from _endings(regex.item)
+    elif isinstance(regex, Chain | Choice):
+        for item in reversed(regex.items):
+            yield from _endings(item)
+            if isinstance(regex, Chain) and shortest(item):
+                return
 
 
 def _states(regex: Regex) -> int:
@@ -330,7 +349,7 @@ class _Parser:
             else:
                 form = characters.plain(low)
                 written += _of(form if len(form) == 1 and low != "\r" else low)
-        ranges = _merged([*self._cased(_merged(written)), *named])
+        ranges = merged([*self._cased(merged(written)), *named])
         if not (ranges := _complement(ranges) if negated else ranges):
             raise self._error(start, "this class holds no character", "remove it", self._at - start)
         return Chars(ranges)

@@ -126,9 +126,18 @@ def _closing_run(regex: Regex) -> set[int]:
     return set()
 
 
+def _without_lead(regex: Regex) -> Regex:
+    """Drop what a pattern may begin with but need not, since that moves no end."""
+    while (
+        isinstance(regex, Chain) and isinstance(regex.items[0], Repeat) and not regex.items[0].least
+    ):
+        regex = Chain(regex.items[1:])
+    return regex
+
+
 def pattern_signal(regex: Regex) -> Signal:
     r"""Write a pattern's expression. `\d+` reports once for each run, not for each digit."""
-    branches = regex.items if isinstance(regex, Choice) else (regex,)
+    branches = list(map(_without_lead, regex.items if isinstance(regex, Choice) else (regex,)))
     runs = list(map(_closing_run, branches))
     texts = list(map(_line_bound, branches))
     slack = all(runs)

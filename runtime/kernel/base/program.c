@@ -39,7 +39,7 @@ static bool verify_matchers(const program *p) {
     FOR_EACH(state) {
         const uint32_t limits[] = {1, p->class_count, p->state_count, ASSERT_LIMIT};
         REQUIRE(row->kind < STATE_LIMIT && row->argument < limits[row->kind]);
-        REQUIRE(row->next < p->state_count);
+        REQUIRE(row->next < p->state_count && (row->guard == NONE || row->guard < p->class_count));
     }
     FOR_EACH(matcher) REQUIRE(!row->is_pattern || (row->entry < p->state_count && row->checksum < CHECKSUM_LIMIT));
     FOR_EACH(signal) {

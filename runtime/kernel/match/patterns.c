@@ -62,6 +62,7 @@ static inline void spread(matching *w, thread from, step *s, spans *found) {
                 if (at < from.end) add_span(w, found, at, from.end, 0);
                 break;
             }
+            if (state->guard != NONE && !in_class(&w->program, &w->program.class[state->guard], s->code)) break;
             if (state->kind == STATE_SPLIT) stack[depth++] = state->argument;
             else if (!holds(w, state->argument, at)) break;
             index = state->next;
