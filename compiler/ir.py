@@ -139,11 +139,17 @@ class Check:
         return not any(op.is_call or op.sees_calls or op.name == "FINISH" for op in ops)
 
     @property
-    def reads_calls(self) -> bool:
-        """Whether it names a tool or looks into calls. To ask if there is any call is neither."""
+    def calls_read(self) -> set[Tool | None]:
+        """The tools whose calls it judges, with None for all. `has tool_call` judges none."""
         ops = list(walk(self.units, self.filter, self.test))
-        asked = {op.inner[0] for op in ops if op.name == "HAS" and op.inner[0].name == "UNIT"}
-        return any(op.sees_calls or (op.is_call and op not in asked) for op in ops)
+        asked = {op.inner[0] for op in ops if op.name == "HAS"}
+        sights = {each for op in ops for each in op.operands if isinstance(each, Sight)}
+        reads_all = max(sights, default=Sight.PROSE) >= Sight.ANYWHERE or any(
+            op.is_call and op.name == "UNIT" and op not in asked for op in ops
+        )
+        return (
+            {None} if reads_all else {t for op in ops for t in op.operands if isinstance(t, Tool)}
+        )
 
 
 @dataclass(frozen=True)

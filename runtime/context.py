@@ -19,8 +19,8 @@ ToolCalls = Sequence[Mapping[str, Any]]
 class Context(msgspec.Struct, frozen=True, gc=False):
     """What is known of a reply. Each gate reads the fields that it needs, and checks them.
 
-    `studies` is what `scrub` calls `evidence`. The other fields are named as the arguments of
-    `check`, `scrub` and `ground` are.
+    `studies` is what `scrub` calls `evidence`. `wants_json` says that the client will parse the
+    reply. The other fields are named as the arguments of `check`, `scrub` and `ground` are.
     """
 
     blocks: Blocks | None = None
@@ -36,6 +36,7 @@ class Context(msgspec.Struct, frozen=True, gc=False):
     goals: Any = None
     attempt: int | None = None
     max_attempts: int | None = None
+    wants_json: bool = False
 
 
 NO_CONTEXT = Context()

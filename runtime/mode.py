@@ -11,7 +11,7 @@ from stipule.runtime.errors import BundleError, InputError, StaleBundleError
 from stipule.runtime.program import Level
 from stipule.runtime.result import Grading, Result
 from stipule.runtime.scan import Scan
-from stipule.runtime.spec import LAST_PHASE, ModeSpec, RuleSpec
+from stipule.runtime.spec import ANY_TOOL, LAST_PHASE, ModeSpec, RuleSpec
 
 INPUT_ROLES = ("user", "tool")
 
@@ -43,7 +43,7 @@ class Mode:
     """A mode with its overrides. Threads share it, and each borrows a `Scan` for one text."""
 
     __slots__ = (
-        *("_compiled", "_gradings", "_idle", "_needs", "_silent", "_usual"),
+        *("_calls_read", "_compiled", "_gradings", "_idle", "_needs", "_silent", "_usual"),
         *("aliases", "database", "input", "is_input", "name", "spec"),
     )
 
@@ -67,6 +67,7 @@ class Mode:
         ]
         self._usual = self._gradings[phase - 1]
         self._needs = {name for rule in self.rules_in_force() for name in rule.needs}
+        self._calls_read = {tool for rule in self.rules_in_force() for tool in rule.calls_read}
         self._idle: list[Scan] = []
         self._idle.append(self._new_scan())
 
@@ -81,7 +82,11 @@ class Mode:
     @property
     def reads_calls(self) -> bool:
         """Whether any rule names a tool, or looks into the arguments of calls."""
-        return any(rule.reads_calls for rule in self.rules_in_force())
+        return bool(self._calls_read)
+
+    def reads_call(self, name: str) -> bool:
+        """Tell whether any rule judges the calls of a tool."""
+        return not self._calls_read.isdisjoint((ANY_TOOL, self.spec.tool_index(name)))
 
     def rules_in_force(self) -> list[RuleSpec]:
         """List the rules that are not switched off."""

@@ -121,9 +121,8 @@ class Scan:
         blocks, calls, spec = context.blocks, context.tool_calls, self.spec
         parts = [] if blocks is None else encode_blocks(blocks, spec.tags)
         for name, arguments in () if calls is None else read_calls(calls):
-            tool = spec.tools.index(name) + 1 if name in spec.tools else 0
             line = encode_text(name.replace("\n", " "))
-            parts.append((len(spec.tags) + tool, b"\n".join((line, arguments))))
+            parts.append((len(spec.tags) + spec.tool_index(name), b"\n".join((line, arguments))))
         pieces, end = [data], len(data)
         for tag, content in parts:
             start, end = end + 1, end + len(content) + 2

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 
 LAST_PHASE = 3
+ANY_TOOL = -1
 SEVERITIES = ("error", "warning", "off")
 
 Index = Annotated[int, msgspec.Meta(ge=0, lt=1 << 32)]
@@ -75,7 +76,7 @@ class RuleSpec(_Record, frozen=True):
     fix: Fix | None
     reprompt: Reprompt | None
     needs: list[str]
-    reads_calls: bool
+    calls_read: list[int]  # the tools whose calls it judges, as the program counts them
     checks: list[CheckSpec]
     examples: list[Example]
 
@@ -88,7 +89,7 @@ class RuleSpec(_Record, frozen=True):
 class ModeSpec(_Record, frozen=True):
     """One mode. `exposed` maps names to nodes, and `terms` spells the exposed lists.
 
-    `givens` has the index of each name's set. In the program, `tools` count from 1.
+    `givens` has the index of each name's set.
     """
 
     doc: str
@@ -103,3 +104,7 @@ class ModeSpec(_Record, frozen=True):
     looks_anywhere: bool
     exposed: dict[str, Index]
     terms: dict[str, list[str]]
+
+    def tool_index(self, name: str) -> int:
+        """Give a tool's number in the program, which is 0 for one that is not declared."""
+        return self.tools.index(name) + 1 if name in self.tools else 0

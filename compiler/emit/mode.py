@@ -19,7 +19,7 @@ from stipule.runtime.characters import fold
 from stipule.runtime.given import set_text
 from stipule.runtime.operations import OPERATIONS, SPANS
 from stipule.runtime.program import NONE, UNITS, PartKind
-from stipule.runtime.spec import CheckSpec, ModeSpec, RuleSpec
+from stipule.runtime.spec import ANY_TOOL, CheckSpec, ModeSpec, RuleSpec
 
 _OPCODES = {name: code for code, name in enumerate(OPERATIONS)}
 _Key = TypeVar("_Key")
@@ -168,7 +168,9 @@ class _Emitter:
             fix=rule.fix,
             reprompt=rule.reprompt,
             needs=rule.needs,
-            reads_calls=any(check.reads_calls for check in rule.checks),
+            calls_read=sorted(
+                {self._tools[t.name] if t else ANY_TOOL for c in rule.checks for t in c.calls_read}
+            ),
             checks=checks,
             examples=list(rule.examples),
         )

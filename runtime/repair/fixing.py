@@ -87,6 +87,18 @@ def fix(mode: Mode, text: str, context: Context, grading: Grading | None = None)
     return fixed
 
 
+def masked(mode: Mode, text: str, context: Context) -> str:
+    """Make only a mode's masks, on words that are no reply. Where one is not sure, cover them."""
+    usual = mode.grading(context.phase)
+    if not usual.masks or not text:
+        return text
+    pairs = zip(usual.codes, usual.levels, strict=True)
+    grading = usual._replace(
+        levels=bytes(Level.WARNING * (code in usual.masks and level > 0) for code, level in pairs)
+    )
+    return fix(mode, text, Context(given=context.given), grading).result.covered_text
+
+
 class _Fixer:
     def __init__(self, mode: Mode, grading: Grading, context: Context) -> None:
         self.mode, self.grading, self.context = mode, grading, context

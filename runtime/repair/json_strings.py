@@ -4,7 +4,7 @@ import json
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 
 from stipule.runtime.repair.edits import Change, Site, changed
 from stipule.runtime.repair.spacing import space_after
@@ -68,9 +68,15 @@ def edit_json(
     by_token: dict[int, list[Site]] = {}
     for start, end in sites:
         touched = range(bisect_right(ends, start), bisect_left(starts, end))
-        # A pattern that runs on past a value's end has only met the next one by chance.
+        # A pattern that runs on into the next member has only met it by chance. The items of a
+        # list may be the lines of one text.
         values = [at for at in touched if tokens[at]["key"] is None]
-        for at in (values if start == stretch[0] else values[:1]) or touched[:1]:
+        own = (
+            takewhile(lambda at: tokens[at]["key"] is None, range(values[0], touched.stop))
+            if values
+            else ()
+        )
+        for at in (values if start == stretch[0] else list(own)) or touched[:1]:
             by_token.setdefault(at, []).append((start, end))
     for at, inside in by_token.items():
         token = tokens[at]

@@ -1,4 +1,4 @@
-"""Find the replies in a log's record: our own shape, OpenAI's, or one that options describe."""
+"""Find the replies in a log's record: our own shape, a provider's, or one that options describe."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime
@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from stipule.audit.logs import batches, find_logs
-from stipule.enforcement.inputs import system_prompt
 from stipule.enforcement.requests import ReplyRequest
 from stipule.io.json import parse_json
 from stipule.io.tables import column_name
 from stipule.protocols.chat_completions import CHAT_COMPLETIONS
+from stipule.protocols.messages import MESSAGES
+from stipule.protocols.responses import RESPONSES
 from stipule.runtime.calls import read_calls
 from stipule.runtime.context import Context
 from stipule.runtime.engine import Engine
@@ -25,7 +26,7 @@ _EARLIEST_IN_SECONDS = 1e8  # a smaller number may be a spreadsheet's count of d
 _LATEST_IN_SECONDS = 1e11  # a larger number counts milliseconds, or something finer
 _JSON_CELLS = ("blocks", "references", "patient", "evidence", "phase", "given", "tool_calls")
 _REQUEST_OPTIONS = frozenset(("blocks", "references", "phase", "given", "tool_calls", "role"))
-_PROTOCOLS = (CHAT_COMPLETIONS,)
+_PROTOCOLS = (RESPONSES, MESSAGES, CHAT_COMPLETIONS)
 
 
 class Fields(NamedTuple):
@@ -82,8 +83,10 @@ class LoggedReply(NamedTuple):
     def _as_needed(self, mode: Mode, context: Context) -> Context:
         """Add the logged system prompt. A log's own fields matter only to rules that read them."""
         given, calls = context.given if mode.spec.givens else None, context.tool_calls
-        if mode.spec.givens and isinstance(given, dict | None) and "messages" in self.record:
-            given = {"system": system_prompt(self.record["messages"]), **(given or {})}
+        if mode.spec.givens and isinstance(given, dict | None):
+            told = max((each.system_prompt(_body(self.record)) for each in _PROTOCOLS), key=len)
+            if told or "messages" in self.record:
+                given = {**(given or {}), "system": told or (given or {}).get("system", "")}
         try:
             if calls is not None and not mode.reads_calls:
                 read_calls(calls)
@@ -128,6 +131,12 @@ def _field(record: Any, path: str) -> Any:
     return None
 
 
+def _body(record: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Find the provider's answer in a line of a batch's output, or else take the record for it."""
+    found = (_field(record, path) for path in ("response.body", "response", "result.message"))
+    return next((body for body in found if isinstance(body, dict) and body), record)
+
+
 def replies_in(record: Mapping[str, Any], fields: Fields) -> list[LoggedReply]:
     """List a record's replies: one, or each choice of a completion, or each turn of a chat."""
     if record.get("stipule_log", LOG_FORMAT) not in (LOG_FORMAT, None):
@@ -141,18 +150,19 @@ def replies_in(record: Mapping[str, Any], fields: Fields) -> list[LoggedReply]:
                 (text, mode, name, time, record.get("finish_reason") or None, record, None)
             )
         ]
-    if text is not None:
+    # A response's `text` holds the format that was asked for.
+    if text is not None and not (isinstance(text, dict) and "output" in record):
         raise InputError(f"`{fields.text}` must be a string, not {type(text).__name__}")
 
-    body = _field(record, "response.body") or record.get("response")
-    body = body if isinstance(body, dict) else record
-    if not body.get("choices") and (record.get("error") or body.get("error")):
+    body = _body(record)
+    has_failed = _field(record, "result.type") in ("errored", "canceled", "expired")
+    if has_failed or (not body.get("choices") and (record.get("error") or body.get("error"))):
         raise InputError("the request failed, so there is no reply")
-    if not (turns := [turn for protocol in _PROTOCOLS for turn in protocol.logged_turns(body)]):
+    if not (turns := next(filter(None, (each.logged_turns(body) for each in _PROTOCOLS)), None)):
         raise InputError(f"the record has no `{fields.text}`; name its field with --text-field")
     mode = mode or _field(body, "metadata.mode")
     name = (record.get("custom_id") if fields.id == "id" else None) or name or body.get("id")
-    time = time or body.get("created")
+    time = time or body.get("created") or body.get("created_at")
     return [
         LoggedReply(turn.text, mode, name, time, turn.finish_reason, record, turn.tool_calls)
         for turn in turns

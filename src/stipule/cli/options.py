@@ -65,6 +65,14 @@ rules_options = _together(
         help="Make a code an error or a warning, or switch it off.",
     ),
 )
+given_option = click.option(
+    "--given",
+    "values",
+    multiple=True,
+    type=click.UNPROCESSED,
+    metavar="NAME=VALUE|FILE",
+    help="A value for the rules; again for a list. Or a JSON file of them.",
+)
 _record_options = _together(
     click.option(
         "--mode",
@@ -79,13 +87,7 @@ _record_options = _together(
         callback=settings.or_setting,
         help="A JSON or CSV table of id, title and url.",
     ),
-    click.option(
-        "--given",
-        "values",
-        multiple=True,
-        metavar="NAME=VALUE|FILE",
-        help="A value for the rules; again for a list. Or a JSON file of them.",
-    ),
+    given_option,
 )
 # `mode`, `references` and `values`, and the four `…_field` names that `Fields.named` takes.
 log_options = _together(
@@ -120,10 +122,15 @@ def load_rules(rules_path: str | None, phase: int | None, overrides: tuple[str, 
     return rules.configure(phase=phase, overrides=levels) if phase or levels else rules
 
 
-def _given(options: tuple[str, ...]) -> dict[str, Any] | None:
+def given_values(options: tuple[str | dict[str, Any], ...]) -> dict[str, Any] | None:
+    """Read `--given`. A table comes from a file of settings."""
     filed: dict[str, Any] = {}
     named: dict[str, list[str]] = {}
     for option in options:
+        if isinstance(option, dict):
+            filed |= option
+            named = {name: values for name, values in named.items() if name not in option}
+            continue
         name, equals, value = option.partition("=")
         if equals:
             named.setdefault(name.strip(), []).append(value)
@@ -153,7 +160,9 @@ class Defaults:
         only = engine.names[0] if len(engine.names) == 1 else None
         self.mode = only if mode is None else engine.mode(mode).name
         table = read_references(references) if references else None
-        self.context = Context(references=table, finish_reason=finish_reason, given=_given(values))
+        self.context = Context(
+            references=table, finish_reason=finish_reason, given=given_values(values)
+        )
         self.role = role
 
     def read(self, item: Item) -> tuple[Mode, str, Context]:

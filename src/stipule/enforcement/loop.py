@@ -5,7 +5,8 @@ while feedback := loop.feedback():
     loop.take(ask_again(feedback))
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -18,12 +19,15 @@ from stipule.runtime.context import Context
 from stipule.runtime.errors import InputError
 from stipule.runtime.mode import Mode
 from stipule.runtime.repair.blocks import split_blocks
-from stipule.runtime.repair.edits import apply_edits
+from stipule.runtime.repair.edits import Edit, apply_edits
 from stipule.runtime.repair.fixing import fix
+from stipule.runtime.repair.json_strings import is_json
 from stipule.runtime.result import located
 
 # The gates whose own results have a field in `Attempt`.
 _BY_NAME = ("scrub", "ground")
+#: Is given a gate's name, and holds for as long as that gate works.
+Watch = Callable[[str], AbstractContextManager[object]]
 
 
 class Feedback(NamedTuple):
@@ -42,12 +46,14 @@ class Feedback(NamedTuple):
 class Loop:
     """One reply, from the first answer to the last. A bad option fails before any is asked for."""
 
-    def __init__(self, mode: Mode, gates: Sequence[Gate], context: Context) -> None:
+    def __init__(
+        self, mode: Mode, gates: Sequence[Gate], context: Context, watch: Watch = nullcontext
+    ) -> None:
         if type(limit := context.max_attempts) is not int or limit < 1:
             raise InputError(f"`max_attempts` must be a whole number from 1, not {limit!r:.40}")
         if len({gate.name for gate in gates}) < len(gates):
             raise InputError("two gates have the same `name`")
-        self._contract, self._gates = ContractGate(mode), gates
+        self._contract, self._gates, self._watch = ContractGate(mode), gates, watch
         self.mode, self.context, self._limit = mode, context, limit
         for gate in (self._contract, *gates):
             gate.prepare(context)
@@ -58,7 +64,8 @@ class Loop:
         mode, number = self.mode, len(self.attempts) + 1
         reason, calls = answer.finish_reason, answer.tool_calls
         context = replace(self.context, finish_reason=reason, tool_calls=calls, attempt=number)
-        fixed = fix(mode, answer.text, context)
+        with self._watch(self._contract.name):
+            fixed = fix(mode, answer.text, context)
         is_edited = fixed.edits or list(fixed.tool_calls or ()) != list(calls or ())
         original = mode.check(answer.text, context) if is_edited else fixed.result
         context = replace(context, tool_calls=fixed.tool_calls) if calls else context
@@ -68,7 +75,7 @@ class Loop:
         gates = () if calls and not text.strip() else self._gates
         for gate in gates:
             if not gate.final:
-                reviews[gate.name] = review = _review(gate, text, context)
+                reviews[gate.name] = review = self._review(gate, text, context)
                 text = apply_edits(text, review.edits) if review.passes else text
         # Softer wording may mend an error. A lost block or an added notice would only hide one.
         only_reworded = all(review.decision in ("deliver", "skip") for review in reviews.values())
@@ -78,7 +85,7 @@ class Loop:
             text, self._checked = fixed.text, self._contract.review(fixed.text, context)
         for gate in gates:
             if gate.final and all(review.passes for review in (self._checked, *reviews.values())):
-                reviews[gate.name] = _review(gate, text, context)
+                reviews[gate.name] = self._review(gate, text, context)
 
         scrubbed, verdict = (reviews[n].detail if n in reviews else None for n in _BY_NAME)
         made = (original, fixed.edits, text, split.blocks(), self._checked.detail)
@@ -109,9 +116,17 @@ class Loop:
         prompt = reprompt(lines, unmade_calls(self.mode, last))
         return Feedback(last.original.covered_text, prompt, self._contract.options(self._checked))
 
+    def _review(self, gate: Gate, text: str, context: Context) -> Review:
+        with self._watch(gate.name):
+            review = gate.review(text, context)
+        if gate.final and review.edits:
+            raise InputError(f"the gate `{gate.name}` is final, so it can make no edits")
+        edits = _within_json(text, review.edits) if context.wants_json else review.edits
+        return review._replace(findings=located(text, review.findings), edits=edits)
 
-def _review(gate: Gate, text: str, context: Context) -> Review:
-    review = gate.review(text, context)
-    if gate.final and review.edits:
-        raise InputError(f"the gate `{gate.name}` is final, so it can make no edits")
-    return review._replace(findings=located(text, review.findings))
+
+def _within_json(text: str, edits: Sequence[Edit]) -> Sequence[Edit]:
+    """Leave out the edits that would make JSON unreadable, such as a notice above it."""
+    if not is_json(text) or is_json(apply_edits(text, edits)):
+        return edits
+    return [edit for edit in edits if is_json(apply_edits(text, [edit]))]

@@ -66,8 +66,9 @@ def checked_upstream(url: str) -> str:
         raise InputError("--upstream must be a URL such as http://127.0.0.1:8080/v1")
     if parts.username is not None:
         raise InputError(f"--upstream must hold no credentials; set {UPSTREAM_KEY_VARIABLE}")
-    if parts.path.rstrip("/").endswith("/chat/completions"):
-        raise InputError("--upstream is the base URL; leave out /chat/completions")
+    for route in ("/chat/completions", "/v1/responses", "/v1/messages"):
+        if parts.path.rstrip("/").endswith(route):
+            raise InputError(f"--upstream is the base URL; leave out {route.removeprefix('/v1')}")
     return parts.geturl()
 
 
@@ -78,3 +79,14 @@ def checked_origin(origin: str) -> str:
         example = "such as https://app.example.com"
         raise InputError(f"--cors-origin takes one origin, {example}, not {origin!r:.80}")
     return f"{parts.scheme}://{parts.netloc.removesuffix(f':{_USUAL_PORTS[parts.scheme]}')}"
+
+
+def checked_redis(url: str) -> str:
+    """Refuse what is no Redis URL, without repeating it."""
+    try:
+        parts = urlsplit(url.strip())
+        if parts.scheme in ("redis", "rediss") and parts.hostname and parts.port != 0:
+            return parts.geturl()
+    except ValueError:
+        pass
+    raise InputError("--redis-url must be a URL such as redis://127.0.0.1:6379/0")

@@ -10,13 +10,13 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope
 
-from stipule.gateway.errors import ApiError
+from stipule.gateway.errors import NO_RETRY, ApiError
 from stipule.io.json import parse_json, to_json
 from stipule.protocols import Json, Protocol, UnreadableReplyError
 from stipule.runtime.errors import InputError
 
 if TYPE_CHECKING:
-    from stipule.gateway.services import Services
+    from stipule.gateway.services import Services, Site
 
 JSON, EVENTS = "application/json", "text/event-stream"
 STREAM_HEADERS = {"content-type": EVENTS, "cache-control": "no-cache", "x-accel-buffering": "no"}
@@ -30,11 +30,20 @@ def json_response(document: object, status: int = 200) -> Response:
 
 
 class Call(Request):
-    """One request. `added_headers` go out with its response, whether that is an error or not."""
+    """One request. `added_headers` go out with its response, whether that is an error or not.
 
-    def __init__(self, scope: Scope, receive: Receive, services: "Services", protocol: Protocol):
+    `noted` is what its span and its line in the access log say of it.
+    """
+
+    #: The caller's tenant. Only a guarded route has one.
+    services: "Services"
+    #: The bytes in its body, once that is read.
+    size = 0
+
+    def __init__(self, scope: Scope, receive: Receive, site: "Site", protocol: Protocol):
         super().__init__(scope, receive)
-        self.services, self.protocol = services, protocol
+        self.site, self.protocol, self.metrics = site, protocol, site.metrics
+        self.noted: dict[str, str] = {}
         self.added_headers: dict[str, str] = {}
         # Starlette's own `headers` searches a list, and raises for each one that is absent.
         self._given: dict[bytes, bytes] = dict(reversed(scope["headers"]))
@@ -59,6 +68,7 @@ class Call(Request):
             except TimeoutError:
                 late = f"the request body took over {_BODY_SECONDS} seconds"
                 raise ApiError(408, "request_timeout", late) from None
+        self.size = len(body)
         if not isinstance(record := parse_json(bytes(body), "the request body"), dict):
             raise InputError(f"the request body must be a JSON object, not {type(record).__name__}")
         return record
@@ -104,7 +114,7 @@ class Call(Request):
         """Count and log an exception, and give the status and the body that stand for it."""
         if isinstance(error, UnreadableReplyError):
             message = f"the upstream's reply cannot be checked: {error}"
-            error = ApiError(502, "upstream_unreadable", message)
+            error = ApiError(502, "upstream_unreadable", message, headers=NO_RETRY)
         elif isinstance(error, InputError):
             error = ApiError(400, "invalid_request_error", str(error))
         elif not isinstance(error, ApiError):
@@ -114,7 +124,8 @@ class Call(Request):
             error = ApiError(500, "server_error", "the gateway failed; its log says where")
         if error.kind.startswith("upstream"):
             _log.warning("%s: %s", self.scope["path"], error)
-        self.services.metrics.errors[error.kind,] += 1
+        self.metrics.add("errors", error.kind)
+        self.noted["error"] = error.kind
         self.added_headers |= error.headers
         return error.status, self.protocol.error(error.kind, str(error), error.details)
 

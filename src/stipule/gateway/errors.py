@@ -5,6 +5,9 @@ from typing import Any, NotRequired, TypedDict
 
 from stipule.runtime.errors import StipuleError
 
+#: Tells the providers' clients that the same request would fail in the same way.
+NO_RETRY = {"x-should-retry": "false"}
+
 
 class ApiError(StipuleError):
     """A request ends with this status. `details` joins the error object."""

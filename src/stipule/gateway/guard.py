@@ -1,19 +1,19 @@
 """Who may call: the API key, the page's origin, the host's name and the rate."""
 
-import hmac
 import ipaddress
 import math
 import time
 from functools import lru_cache
+from hashlib import sha256
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
-
-from limits import RateLimitItemPerMinute
-from limits.storage import MemoryStorage
-from limits.strategies import MovingWindowRateLimiter
 
 from stipule.gateway.call import Call
 from stipule.gateway.errors import ApiError
-from stipule.gateway.settings import API_KEY_VARIABLE, Settings
+from stipule.gateway.settings import API_KEY_VARIABLE
+
+if TYPE_CHECKING:
+    from stipule.gateway.services import Services, Site
 
 _SUBSCRIBER_BITS = 64
 
@@ -31,43 +31,50 @@ def names_loopback(authority: str) -> bool:
 class Guard:
     """The checks before a request's body is read."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._key = settings.api_key.encode() if settings.api_key else None
-        self._origins = settings.origins
+    def __init__(self, site: "Site") -> None:
+        self._origins = site.settings.origins
+        # By digest, so that the time of a look-up says nothing of a key.
+        keys = ((each.settings.api_key, each) for each in site.tenants)
+        self._by_key = {sha256(key.encode()).digest(): each for key, each in keys if key}
+        self._keyless = None if self._by_key else site.tenants[0]
 
-    def admit(self, call: Call) -> None:
-        """Raise an `ApiError` unless the caller may use a route that is not public."""
+    def admit(self, call: Call) -> "Services":
+        """Give the caller's tenant, or raise an `ApiError`."""
         host, origin = call.header("host", "localhost"), call.header("origin")
         # CORS only hides the answer: a foreign page could still spend the upstream's key.
         if origin and origin not in self._origins and origin.partition("://")[2] != host:
             raise ApiError(403, "forbidden_origin", "this origin is not listed in --cors-origin")
-        if self._key is not None:
-            scheme, _, key = call.header("authorization", "").encode("latin-1").partition(b" ")
-            if scheme.lower() != b"bearer" or not hmac.compare_digest(key.strip(), self._key):
-                message = "send the gateway's API key as `Authorization: Bearer KEY`"
-                challenge = {"www-authenticate": "Bearer"}
-                raise ApiError(401, "invalid_api_key", message, headers=challenge)
-        elif not names_loopback(host):
+        if self._keyless is None:
+            return self._tenant_of(call)
+        if not names_loopback(host):
             # Any web page can point a name of its own at 127.0.0.1.
             message = f"without {API_KEY_VARIABLE}, the Host header must be a loopback address"
             raise ApiError(403, "forbidden_host", message)
+        return self._keyless
+
+    def _tenant_of(self, call: Call) -> "Services":
+        scheme, _, token = call.header("authorization").partition(" ")
+        for key in (
+            token * (scheme.lower() == "bearer"),
+            *map(call.header, ("x-api-key", "api-key")),
+        ):
+            if tenant := self._by_key.get(sha256(key.strip().encode("latin-1")).digest()):
+                return tenant
+        message = "send the gateway's API key as `Authorization: Bearer KEY`"
+        raise ApiError(401, "invalid_api_key", message, headers={"www-authenticate": "Bearer"})
 
 
-class RateLimit:
-    """So many requests from each client in any minute. 0 is no limit."""
-
-    def __init__(self, per_minute: int) -> None:
-        self._rate = RateLimitItemPerMinute(per_minute)
-        self._window = MovingWindowRateLimiter(MemoryStorage())
-
-    def admit(self, call: Call) -> None:
-        """Count a request, or raise a 429 that says when to come back."""
-        client = _client(call)
-        if self._rate.amount and not self._window.hit(self._rate, client):
-            opens = self._window.get_window_stats(self._rate, client).reset_time
-            wait = max(1, math.ceil(opens - time.time()))
-            message = f"over {self._rate.amount} requests a minute; try again in {wait} s"
-            raise ApiError(429, "rate_limit_exceeded", message, headers={"retry-after": str(wait)})
+async def count_request(call: Call, by_client: bool = False) -> None:
+    """Count a request for a model, or raise a 429 that says when to come back."""
+    settings = call.services.settings
+    most = settings.tenant_rate or settings.rate_limit * by_client
+    if not most:
+        return
+    name = f"rate {settings.tenant} {'' if settings.tenant_rate else _client(call)}"
+    if opens := await call.site.shared.hit(name, most):
+        wait = max(1, math.ceil(opens - time.time()))
+        message = f"over {most} requests a minute; try again in {wait} s"
+        raise ApiError(429, "rate_limit_exceeded", message, headers={"retry-after": str(wait)})
 
 
 def _client(call: Call) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from stipule.gateway.policy import Policy
 from stipule.runtime.errors import StipuleError
 
-_POLL_SECONDS = 0.25
+POLL_SECONDS = 0.25
 # A failed load may hang on a file that we don't know of yet, so it is tried again.
 _POLLS_BETWEEN_RETRIES = 20
 
@@ -26,23 +26,27 @@ class LivePolicy:
         self._load, self._rules_path, self._facts_path = load, rules_path, facts_path
         self.current = load()
         self.fault: str | None = None
-        self._loaded = self._stamps()
+        self._loaded = self._seen = self._stamps()
+        self._polls = 0
 
     async def follow(self) -> None:
         """Reload after each change, until cancelled."""
-        seen, polls = self._loaded, 0
         while self._loaded:
-            await asyncio.sleep(_POLL_SECONDS)
-            previous, seen, polls = seen, self._stamps(), polls + 1
-            due = seen != self._loaded or (self.fault and polls % _POLLS_BETWEEN_RETRIES == 0)
-            # Half of a file may compile, so it must first lie still.
-            if due and seen == previous:
-                await self._reload(seen)
+            await asyncio.sleep(POLL_SECONDS)
+            if self.is_due():
+                await asyncio.to_thread(self.reload)
 
-    async def _reload(self, stamps: _Stamps) -> None:
-        self._loaded = stamps
+    def is_due(self) -> bool:
+        """Look at the files. Half of one may compile, so it must first lie still for a look."""
+        previous, self._seen, self._polls = self._seen, self._stamps(), self._polls + 1
+        is_retry = self.fault and self._polls % _POLLS_BETWEEN_RETRIES == 0
+        return bool(self._seen != self._loaded or is_retry) and self._seen == previous
+
+    def reload(self) -> None:
+        """Swap in the files as they were last seen, if they load."""
+        self._loaded = stamps = self._seen
         try:
-            policy = await asyncio.to_thread(self._load)
+            policy = self._load()
         except Exception as error:  # whatever went wrong, the old rules must go on serving
             fault = str(error) if isinstance(error, StipuleError | OSError) else repr(error)
             if fault != self.fault:

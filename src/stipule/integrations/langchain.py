@@ -1,10 +1,12 @@
 """Enforce a contract on a LangChain chat model."""
 
+from collections.abc import Mapping
 from typing import Any
 
+from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, HumanMessage, convert_to_messages
 from langchain_core.prompt_values import PromptValue
-from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
+from langchain_core.runnables import Runnable, RunnableBinding, RunnableConfig, RunnableLambda
 from langchain_core.runnables.config import merge_configs
 
 from stipule.enforcement.outcome import Enforced, Generation
@@ -17,6 +19,7 @@ __all__ = ["with_contract"]
 
 # LangGraph streams a model's tokens to the user unless its run has this tag.
 _UNCHECKED = {"tags": ["nostream"]}
+_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens", "num_predict")
 _RAW_CALLS = ("tool_calls", "function_call")
 _THOUGHTS = ("thinking", "redacted_thinking", "reasoning", "reasoning_content")
 
@@ -83,6 +86,28 @@ def _with_calls(answer: Any, outcome: Enforced) -> dict[str, Any]:
     return fields
 
 
+def _tuned(model: Any, max_tokens: int = 0, temperature: float | None = None) -> Any:
+    """Copy a model with a re-prompt's options, in its own settings, since each names them its way.
+
+    A limit is only ever raised, and a temperature is changed only where the caller has set one.
+    """
+
+    def changes(settings: Mapping[str, Any]) -> dict[str, Any]:
+        limits = (name for name in _LIMITS if type(settings.get(name)) is int)
+        changed: dict[str, Any] = {
+            name: max_tokens for name in limits if 0 < settings[name] < max_tokens
+        }
+        is_set = temperature is not None and settings.get("temperature") is not None
+        return changed | {"temperature": temperature} if is_set else changed
+
+    if isinstance(model, RunnableBinding):
+        bound = _tuned(model.bound, max_tokens, temperature)
+        update = {"bound": bound, "kwargs": {**model.kwargs, **changes(model.kwargs)}}
+    else:
+        update = changes(vars(model)) if isinstance(model, BaseChatModel) else {}
+    return model.model_copy(update=update) if update else model
+
+
 def _messages(given: Any) -> list[Any]:
     if isinstance(given, str):
         return [HumanMessage(given)]
@@ -108,7 +133,7 @@ def with_contract(
         call, inner = _Call(), merge_configs(config, _UNCHECKED)
 
         def generate(messages: list[Any], **settings: Any) -> Generation:
-            return call.take(model.invoke(messages, inner, **settings))
+            return call.take(_tuned(model, **settings).invoke(messages, inner))
 
         return call.message(loaded.enforce(generate, _messages(given), mode, **options_for(config)))
 
@@ -116,7 +141,7 @@ def with_contract(
         call, inner = _Call(), merge_configs(config, _UNCHECKED)
 
         async def generate(messages: list[Any], **settings: Any) -> Generation:
-            return call.take(await model.ainvoke(messages, inner, **settings))
+            return call.take(await _tuned(model, **settings).ainvoke(messages, inner))
 
         outcome = await loaded.aenforce(generate, _messages(given), mode, **options_for(config))
         return call.message(outcome)

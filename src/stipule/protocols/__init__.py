@@ -4,12 +4,14 @@ Each wire format is one `Protocol`, which the gateway, the audit and the adapter
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
 
+from stipule.enforcement.inputs import Input, system_prompt
 from stipule.enforcement.loop import Feedback
+from stipule.io.json import to_json
 from stipule.runtime.context import ToolCalls
 from stipule.runtime.errors import InputError
 
@@ -21,49 +23,91 @@ class UnreadableReplyError(InputError):
 
 
 class Turn(NamedTuple):
-    """One reply as it came. `text` is None if it has only tool calls or a refusal."""
+    """One reply as it came. `text` is None if it has only tool calls or a refusal.
+
+    One that `was_released` has had some of its text streamed, as a single part.
+    """
 
     text: str | None
     finish_reason: str | None = None
     index: Any = 0
     fields: Json | None = None
     tool_calls: ToolCalls = ()
+    was_released: bool = False
 
 
 class Delivery(NamedTuple):
-    """A turn on its way to the client, with the `text` that passed and the gates' `report`."""
+    """A turn on its way to the client, with the `text` and `tool_calls` that passed.
+
+    Of the model's other words, the `allowed` fields pass as they are. A refusal, and reasoning
+    beside a call, pass through `mask`. `report` is told which such parts there were.
+    """
 
     turn: Turn
     text: str | None
-    report: Json
+    tool_calls: ToolCalls
+    allowed: Collection[str]
+    mask: Callable[[str], str]
+    report: Callable[[list[str]], Json]
 
 
 class Assembly(ABC):
-    """A streamed answer so far. `sent` counts the characters of each turn that were released."""
+    """A streamed answer to the request `body`, so far.
 
-    def __init__(self) -> None:
+    `sent` counts the characters of each turn that were released. `ended` says that the stream's
+    last event has come.
+    """
+
+    def __init__(self, body: Json, allowed: Collection[str]) -> None:
+        self.body, self.allowed = body, allowed
         self.sent: dict[int, int] = {}
+        self.ended = False
 
     @abstractmethod
     def take(self, event: Json) -> list[tuple[int, str]]:
-        """Add an event, and give each new piece of text with its turn's index."""
+        """Add an event, and give each new piece of text that may go early, by its turn's index."""
 
     @abstractmethod
     def release(self, index: int, text: str) -> bytes:
         """Write the events that show a client some text before its turn has ended."""
 
     @abstractmethod
-    def whole(self, closed: bool) -> Json | None:
-        """Give the answer, or None if it stopped short. `closed` says that `last_event` came."""
+    def whole(self) -> Json | None:
+        """Give the answer, or None if it stopped short."""
+
+    @abstractmethod
+    def rest(self, answer: Json) -> bytes:
+        """Write what is left of a delivered answer as events."""
+
+    def stored_ids(self) -> list[str]:
+        """List the names under which the provider keeps what has come so far."""
+        return []
 
 
 class Protocol(ABC):
     """One wire format. `path` follows the provider's base URL."""
 
     path: str
-    last_event: str
     request: type[msgspec.Struct]
     response: type
+    #: The headers in which the provider takes its key, beside `Authorization`.
+    key_headers: tuple[str, ...] = ()
+
+    def system_prompt(self, body: Mapping[str, Any]) -> str:
+        """Give the words that a request's author has for the model."""
+        return system_prompt(body.get("messages"))
+
+    def with_input(self, body: Json, checked: Input) -> Json:
+        """Copy a request with its input mended."""
+        return body | {"messages": checked.mended(body["messages"])}
+
+    def recalled_ids(self, body: Json) -> list[str]:
+        """List the stored replies that a request builds on, or refuse its kind of state."""
+        return []
+
+    @abstractmethod
+    def wants_json(self, body: Json) -> bool:
+        """Tell whether a request asks for a reply in JSON."""
 
     @abstractmethod
     def turns(self, answer: Json) -> list[Turn]:
@@ -78,24 +122,61 @@ class Protocol(ABC):
         """Write the request that asks again, and then any to try if the provider refuses it."""
 
     @abstractmethod
-    def deliver(self, answer: Json, turns: Sequence[Delivery], allowed: Collection[str]) -> Json:
-        """Write an answer again, with no unchecked text except in the `allowed` fields."""
+    def deliver(self, answer: Json, turns: Sequence[Delivery]) -> Json:
+        """Write the first answer again, with the turns that passed and no other words."""
 
     @abstractmethod
-    def assembly(self) -> Assembly:
+    def assembly(self, body: Json, allowed: Collection[str] = ()) -> Assembly:
         """Begin to read a stream."""
 
-    @abstractmethod
-    def events(self, answer: Json, body: Json, sent: Mapping[int, int]) -> bytes:
-        """Write what is left of an answer as a stream, for the request `body`."""
+    def failure_in(self, document: Json) -> object:
+        """Give the error that an answer or an event stands for, if any."""
+        return document.get("error")
 
-    @abstractmethod
     def error(self, kind: str, message: str, details: Mapping[str, Any]) -> Json:
         """Write a failure as this format's clients read it."""
+        return {"error": {"message": message, "type": kind, "param": None, "code": kind, **details}}
 
     @abstractmethod
     def error_event(self, error: Json) -> bytes:
         """End a stream with a failure."""
+
+
+def named_event(kind: str, fields: Json) -> bytes:
+    """Frame one event, with its type in both places."""
+    return f"event: {kind}\n".encode() + b"data: " + to_json({"type": kind, **fields}) + b"\n\n"
+
+
+def with_options(plain: Json, feedback: Feedback, *limits: str) -> list[Json]:
+    """List a request with the broken rules' options, and then without, in case they are refused.
+
+    A rule can raise a token limit that the client has set. It never sets one, or lowers it.
+    """
+    options = dict(feedback.options)
+    wanted = options.pop("max_tokens", 0)
+    options |= {n: wanted for n in limits if type(plain.get(n)) is int and 0 < plain[n] < wanted}
+    return [plain | options, plain] if options else [plain]
+
+
+def objects(value: object, name: str) -> list[Json]:
+    """Refuse anything but a list of objects."""
+    if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
+        raise UnreadableReplyError(f"`{name}` is not a list of objects")
+    return value
+
+
+def text_at(fields: Mapping[str, Any], name: str) -> str:
+    """Refuse a field that is not text."""
+    if not isinstance(text := fields.get(name), str):
+        raise UnreadableReplyError(f"a `{name}` is not text")
+    return text
+
+
+def member(value: object, *path: str) -> Any:
+    """Follow some keys, or give None where there is no object."""
+    for name in path:
+        value = value.get(name) if isinstance(value, Mapping) else None
+    return value
 
 
 def summed_usage(total: Any, more: Any) -> Any:

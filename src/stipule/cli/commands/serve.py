@@ -3,20 +3,32 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import fields
 from importlib.util import find_spec
 from ipaddress import ip_network
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from stipule.cli import options
 from stipule.cli.commands.ground import model_option, threshold_option, weights_option
+from stipule.cli.serve_config import Tenant, read_config, tenants_in
 from stipule.cli.settings import current as project_settings
-from stipule.gateway.addresses import Address, checked_origin, checked_upstream
+from stipule.gateway.addresses import Address, checked_origin, checked_redis, checked_upstream
 from stipule.gateway.facts import read_facts
 from stipule.gateway.policy import Policy
-from stipule.gateway.settings import API_KEY_VARIABLE, UPSTREAM_KEY_VARIABLE, Settings
+from stipule.gateway.settings import (
+    API_KEY_VARIABLE,
+    REDIS_VARIABLE,
+    UPSTREAM_KEY_VARIABLE,
+    ServerSettings,
+    Settings,
+)
 from stipule.runtime.errors import InputError, missing_extra
+from stipule.runtime.given import spelled
+
+if TYPE_CHECKING:
+    from stipule.gateway.reloading import LivePolicy
 
 _EXTRA = ("aiohttp", "limits", "httpx2", "prometheus_client", "starlette", "uvicorn")
 
@@ -41,16 +53,26 @@ def _checked_proxy(address: str) -> str:
 
 
 @click.command("serve")
-@_option("--upstream", metavar="URL", help="The model's OpenAI-style base URL, ending in /v1.")
+@_option(
+    "--config",
+    type=click.Path(dir_okay=False),
+    is_eager=True,
+    expose_value=False,
+    callback=read_config,
+    help="A TOML file with these options by name, and tenants.",
+)
+@_option("--upstream", metavar="URL", help="The model's base URL, ending in /v1.")
 @_option("--upstream-model", metavar="NAME", help="The model that /chat asks for.")
 @_option("--host", default="127.0.0.1", help=f"Any but loopback needs {API_KEY_VARIABLE}.")
 @_option("--port", type=click.IntRange(0, 65535), default=8000, help="0 takes a free one.")
+@_option("--workers", type=click.IntRange(1, 256), default=1, help="Processes that serve.")
 @_option("--mode", "-m", help="The mode to enforce. Without it, each request names one.")
 @_option("--allow-mode", multiple=True, metavar="MODE", help="Another that a request may name.")
 @options.rules_options
 @_option("--facts", type=click.Path(), help="A JSON or CSV table of id, title, url, text, disease.")
+@options.given_option
 @_option("--max-attempts", type=click.IntRange(1), default=2, help="Model calls for each choice.")
-@_option("--early-release", is_flag=True, help="Stream text once it is safe, without repairs.")
+@_option("--early-release", is_flag=True, help="Stream text once it is safe, with no re-prompt.")
 @_option("--observe", is_flag=True, help="Check and count, but change and refuse no reply.")
 @_option("--scrub", is_flag=True, help="Run the clinical gate on every reply.")
 @_option("--tables", multiple=True, type=click.Path(), help="More tables for the clinical gate.")
@@ -61,11 +83,23 @@ def _checked_proxy(address: str) -> str:
 @options.gate_option
 @_option("--allow-field", multiple=True, metavar="NAME", help="Let unchecked text through in it.")
 @_option("--audit-log", type=click.Path(), help="Append each attempt, with its text, to this file.")
+@_option("--mask-audit-log", is_flag=True, help="Keep what the rules mask out of the audit log.")
+@_option(
+    "--access-log",
+    type=click.Path(allow_dash=True),
+    help="Append a line for each request, with no text, to this file.",
+)
 @_option(
     "--timeout",
     type=click.FloatRange(0, 86_400, min_open=True),
     default=300,
     help="Seconds for one call of the model.",
+)
+@_option(
+    "--check-timeout",
+    type=click.FloatRange(0, 86_400, min_open=True),
+    default=120,
+    help="Seconds for one heavy check, with its wait.",
 )
 @_option("--max-body", type=click.IntRange(1), default=4 << 20, help="Bytes in one request.")
 @_option(
@@ -74,6 +108,12 @@ def _checked_proxy(address: str) -> str:
     default=60,
     help="Requests to /chat a minute, for each client. 0 is no limit.",
 )
+@_option(
+    "--redis-url",
+    metavar="URL",
+    envvar=REDIS_VARIABLE,
+    help=f"Share rate limits between machines. Or set {REDIS_VARIABLE}.",
+)
 @_option("--trust-proxy", multiple=True, metavar="ADDRESS", help="Believe its X-Forwarded-For.")
 @_option("--cors-origin", multiple=True, metavar="ORIGIN", help="A site whose pages may call.")
 @click.option(
@@ -81,64 +121,90 @@ def _checked_proxy(address: str) -> str:
     default=None,
     help="Let the playground compile rules. By default, only on loopback with no --upstream.",
 )
-def command(
-    upstream: str | None,
-    host: str,
-    port: int,
-    mode: str | None,
-    allow_mode: tuple[str, ...],
-    rules_path: str | None,
-    phase: int | None,
-    overrides: tuple[str, ...],
-    facts: str | None,
-    tables: tuple[str, ...],
-    model: str | None,
-    allow_field: tuple[str, ...],
-    trust_proxy: tuple[str, ...],
-    cors_origin: tuple[str, ...],
-    edit_rules: bool | None,
-    **plain_settings: Any,
-) -> None:
+def command(**given: Any) -> None:
     """Run the gateway, the checking routes and the playground.
 
     Clients must send the key in STIPULE_API_KEY, if it is set. The upstream is sent the key in
     STIPULE_UPSTREAM_KEY; with neither set, it is sent the client's own.
     """
-    if not all(map(find_spec, _EXTRA)):
+    if not all(map(find_spec, (*_EXTRA, *["redis"] * bool(given["redis_url"])))):
         raise missing_extra("`stipule serve`", "serve")
+    from stipule.gateway.server import serve
+
+    address, api_key = Address.of(given["host"], given["port"]), _key(API_KEY_VARIABLE)
+    rows = tenants_in(click.get_current_context())
+    if not address.is_loopback and api_key is None and not rows:
+        raise InputError(
+            f"other machines can reach --host {given['host']}, so set {API_KEY_VARIABLE}"
+        )
+    is_private = address.is_loopback and given["upstream"] is None and not rows
+    usual = {"edit_rules": is_private} if given["edit_rules"] is None else {}
+    tenants = []
+    # Beside tenants, the options at the top serve only the operator's own key.
+    if api_key or not rows:
+        keys = {"api_key": api_key, "upstream_key": _key(UPSTREAM_KEY_VARIABLE)}
+        tenants.append(_tenant(given | usual, tenant="", tenant_rate=0, **keys))
+    for row in rows:
+        try:
+            tenants.append(
+                _tenant(row.options, **_own_settings(row, [each for each, _ in tenants]))
+            )
+        except InputError as error:
+            raise InputError(f"tenant {row.name}: {error}") from None
+    settings = ServerSettings(
+        workers=given["workers"],
+        origins=tuple(map(checked_origin, given["cors_origin"])),
+        trusted_proxies=tuple(map(_checked_proxy, given["trust_proxy"])),
+        redis_url=given["redis_url"] and checked_redis(given["redis_url"]),
+        access_log=given["access_log"],
+    )
+    with suppress(KeyboardInterrupt):
+        serve(settings, tenants, address)
+
+
+def _own_settings(row: Tenant, earlier: list[Settings]) -> dict[str, Any]:
+    for variable in filter(None, (row.key_env, row.upstream_key_env)):
+        if _key(variable) is None:
+            raise InputError(f"{variable} is not set")
+    if _key(row.key_env) in (each.api_key for each in earlier):
+        raise InputError(f"the key in {row.key_env} is another's too")
+    # The key at the top is for the upstream at the top, and goes to no other.
+    source = row.upstream_key_env or (None if "upstream" in row.own else UPSTREAM_KEY_VARIABLE)
+    return {
+        "tenant": row.name,
+        "tenant_rate": row.options["rate_limit"] if "rate_limit" in row.own else 0,
+        "api_key": _key(row.key_env),
+        "upstream_key": source and _key(source),
+    }
+
+
+def _tenant(given: dict[str, Any], **own: Any) -> tuple[Settings, "LivePolicy"]:
     from stipule.clinical import load_tables
     from stipule.gateway.reloading import LivePolicy
-    from stipule.gateway.server import serve
-    from stipule.gateway.services import Services
-    from stipule.grounding.scorer import Scorer
 
     # Reloads run outside the command, where the project's settings are out of reach.
-    project = project_settings()
-    rules_path, mode = rules_path or project.rules, mode or project.mode
-    facts = facts or project.references
-    if allow_mode and mode is None:
+    project, allowed = project_settings(), given["allow_mode"]
+    is_projects = not own["tenant"] or given["rules_path"] in (None, project.rules)
+    rules_path = given["rules_path"] or project.rules
+    mode = given["mode"] or (project.mode if is_projects else None)
+    facts = given["facts"] or (project.references if is_projects else None)
+    if allowed and mode is None:
         raise click.UsageError("--allow-mode adds to --mode; without that, every mode is allowed")
-    address, api_key = Address.of(host, port), _key(API_KEY_VARIABLE)
-    if not address.is_loopback and api_key is None:
-        raise InputError(f"other machines can reach --host {host}, so set {API_KEY_VARIABLE}")
-    private = address.is_loopback and upstream is None
-    settings = Settings(
-        upstream=None if upstream is None else checked_upstream(upstream),
-        upstream_key=_key(UPSTREAM_KEY_VARIABLE),
-        api_key=api_key,
-        tables=load_tables(tables) if tables else None,
-        entailment=Scorer(model, plain_settings["threshold"], plain_settings["weights"]).model,
-        allowed_fields=frozenset(allow_field),
-        origins=tuple(map(checked_origin, cors_origin)),
-        edit_rules=private if edit_rules is None else edit_rules,
-        **plain_settings,
-    )
+    values = options.given_values(given["values"]) or {}
+    for name, value in values.items():
+        spelled(name, value)
+    derived = {
+        "upstream": None if given["upstream"] is None else checked_upstream(given["upstream"]),
+        "given": values,
+        "tables": load_tables(given["tables"]) if given["tables"] else None,
+        "allowed_fields": frozenset(given["allow_field"]),
+        "edit_rules": bool(given["edit_rules"]),
+    }
+    known: dict[str, Any] = given | derived | own
+    settings = Settings(**{field.name: known[field.name] for field in fields(Settings)})
 
     def load_policy() -> Policy:
-        rules = options.load_rules(rules_path, phase, overrides)
-        return Policy(rules, read_facts(facts) if facts else None, mode, allow_mode)
+        rules = options.load_rules(rules_path, given["phase"], given["overrides"])
+        return Policy(rules, read_facts(facts) if facts else None, mode, allowed)
 
-    proxies = list(map(_checked_proxy, trust_proxy))
-    services = Services(settings, LivePolicy(load_policy, rules_path, facts))
-    with suppress(KeyboardInterrupt):
-        serve(services, address, proxies)
+    return settings, LivePolicy(load_policy, rules_path, facts)

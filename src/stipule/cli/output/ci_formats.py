@@ -70,7 +70,11 @@ def _remark(note: Annotation) -> dict[str, Any]:
 
 def _rule(code: str, doc: str) -> dict[str, Any]:
     summary = " ".join(doc.partition("\n\n")[0].split())
-    texts = {"shortDescription": summary or code, "fullDescription": doc or code}
+    texts = {
+        "shortDescription": summary or code,
+        "fullDescription": doc or code,
+        "help": doc or code,
+    }
     return {"id": code} | {key: {"text": text} for key, text in texts.items()}
 
 

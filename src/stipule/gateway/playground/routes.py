@@ -73,7 +73,9 @@ async def _setup(call: Call) -> Response:
 
 
 def _fails_unaided(example: Example) -> bool:
-    is_unaided = example.finish_reason is None and example.references is None
+    is_unaided = (
+        example.finish_reason is None and example.references is None and not example.tool_calls
+    )
     return not example.passes and bool(example.text.strip()) and is_unaided
 
 
@@ -81,7 +83,7 @@ async def _try_served_rules(call: Call) -> Response:
     """Try a reply on the rules in force. Drafts are no traffic, so nothing is counted."""
     draft, policy = read(_Draft, await call.record()), call.services.policy.current
     given = policy.engine, draft.text, draft.mode, policy.context
-    return json_response(await asyncio.to_thread(sandbox.try_reply, *given))
+    return json_response(await call.services.for_reports.run(partial(sandbox.try_reply, *given)))
 
 
 class _Sandboxes:

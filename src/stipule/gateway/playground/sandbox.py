@@ -9,6 +9,8 @@ import sys
 from contextlib import suppress
 from typing import Any
 
+from msgspec.structs import replace
+
 from stipule.enforcement.loading import loads
 from stipule.enforcement.rules import engine_of
 from stipule.runtime.bundle import Bundle
@@ -26,6 +28,8 @@ _MOST_OUTPUT = 16 << 20
 def try_reply(engine: Engine, text: str, name: str | None, context: Context) -> dict[str, Any]:
     """Check and fix a reply. The first mode stands in for one that an edit has taken away."""
     mode = next((mode for mode in engine.modes if mode.name == name), engine.modes[0])
+    # The page has no place for given values, so each is an empty list.
+    context = replace(context, given={name: [] for name, _ in mode.spec.givens})
     result, fixed = mode.check(text, context), fix(mode, text, context)
     return {"modes": engine.names, "result": result.to_dict(), "fix": fixed.to_dict()}
 

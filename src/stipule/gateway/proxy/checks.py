@@ -1,20 +1,23 @@
 """What one request's replies are held to: the operator's settings, and its `stipule` field."""
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from stipule.clinical.requests import PatientField, StudiesField
 from stipule.enforcement.gates import Gate
 from stipule.enforcement.gates.options import builtin_gates
-from stipule.enforcement.requests import ReferenceTable
+from stipule.enforcement.requests import GivenValues, ReferenceTable
 from stipule.gateway.facts import statement
-from stipule.gateway.settings import Settings
 from stipule.grounding.requests import EvidenceField, GoalsField
+from stipule.protocols import Json, Protocol
 from stipule.runtime.context import Context, References, check_references, cited_source
-from stipule.runtime.errors import InputError
+from stipule.runtime.errors import InputError, wrong_type
 from stipule.runtime.mode import Mode
+
+if TYPE_CHECKING:
+    from stipule.gateway.services import Services
 
 
 class ScrubOptions(Struct, forbid_unknown_fields=True):
@@ -34,6 +37,7 @@ class GroundOptions(Struct, forbid_unknown_fields=True):
 class Options(Struct, forbid_unknown_fields=True):
     """A request's `stipule` field. It can add checks, and never name a file or a model."""
 
+    given: GivenValues = None
     references: ReferenceTable = None
     patient: PatientField = None
     scrub: bool | ScrubOptions | None = None
@@ -47,12 +51,22 @@ class Checks(NamedTuple):
     gates: list[Gate]
     context: Context
 
+    def for_request(self, protocol: Protocol, body: Json) -> "Checks":
+        """Add what the provider's own request says: its system prompt, and if it asks for JSON."""
+        given = None
+        if self.mode.spec.givens or self.mode.input:
+            given = {**(self.context.given or {}), "system": protocol.system_prompt(body)}
+        context = replace(self.context, given=given, wants_json=protocol.wants_json(body))
+        return self._replace(context=context)
+
 
 def checks_for(
-    settings: Settings, mode: Mode, facts: References | None, options: Options | None
+    services: "Services", mode: Mode, facts: References | None, options: Options | None
 ) -> Checks:
     """Join the operator's settings and a request's options."""
-    options, references = options or Options(), facts
+    settings, options, references = services.settings, options or Options(), facts
+    if not isinstance(options.given, dict | None):
+        raise wrong_type("stipule.given", "an object", options.given)
     if options.references is not None:
         if facts is not None:
             raise InputError("`stipule.references` can't replace the gateway's --facts")
@@ -65,14 +79,13 @@ def checks_for(
         scrub = {"patient": options.patient, "evidence": studies, "tables": settings.tables}
     ground: dict[str, Any] | None = None
     if settings.ground or options.ground:
-        ground = asdict(options.ground or GroundOptions()) | {"model": settings.entailment}
-        ground |= {"threshold": settings.threshold, "weights": settings.weights}
+        ground = asdict(options.ground or GroundOptions()) | services.scoring
         if ground["evidence"] is None and facts is None:
             raise InputError("the grounding check needs `stipule.ground.evidence`, a list of texts")
         if ground["evidence"] is None and facts is not None:
             ground["evidence"] = [statement(row) for row in facts.values()]
     attempts = 1 if settings.observe else settings.max_attempts
-    gates, context = builtin_gates(
-        Context(references=references, max_attempts=attempts), scrub, ground
-    )
+    given = {**(options.given or {}), **settings.given}
+    usual = Context(references=references, given=given, max_attempts=attempts)
+    gates, context = builtin_gates(usual, scrub, ground)
     return Checks(mode, [*gates, *settings.gates], context)

@@ -1,48 +1,88 @@
-"""`--early-release`: pass on each turn's text as soon as no rule can object to it."""
+"""`--early-release`: pass on each turn's text, mended, as soon as no rule can object to it."""
 
 from collections import defaultdict
+from functools import partial
+
+from msgspec.structs import replace
 
 from stipule.enforcement.outcome import Attempt
+from stipule.gateway.errors import ApiError
 from stipule.gateway.proxy.exchange import Exchange
 from stipule.gateway.proxy.outcomes import Outcome
-from stipule.protocols import Turn, whole_characters
+from stipule.protocols import Turn, UnreadableReplyError, whole_characters
+from stipule.runtime.in_flight import MendingStream
 from stipule.runtime.repair.blocks import split_blocks
+from stipule.runtime.repair.fixing import fix
 from stipule.runtime.stream import Stream
 
 
 class EarlyRelease:
-    """The streams of one answer, by the index of their turn."""
+    """The streams of one answer, by the index of their turn.
+
+    A client learns a stored answer's id with its first word. So the id is marked until the answer
+    has passed, and no request may build on a marked one.
+    """
 
     def __init__(self, exchange: Exchange) -> None:
         self._exchange, (mode, _, context) = exchange, exchange.checks
-        self._streams = defaultdict[int, Stream](lambda: Stream(mode, context))
-        self._released = defaultdict[int, list[str]](list)
+        self._shared = exchange.call.site.shared
+        self._streams = defaultdict[int, Stream](lambda: MendingStream(mode, context))
+        self._taken, self._released = (defaultdict[int, list[str]](list) for _ in range(2))
         self._halves: dict[int, str] = {}
-        self.assembly = exchange.call.protocol.assembly()
+        self._marks: list[str] = []
+        self.assembly = exchange.new_assembly()
 
-    def release(self, index: int, text: str) -> None:
+    async def refuse_marked(self) -> None:
+        """Refuse a request that builds on a reply which never passed."""
+        for name in self._exchange.call.protocol.recalled_ids(self._exchange.body):
+            if await self._shared.is_marked(self._mark(name)):
+                message = "the request builds on a reply that was refused, or is not finished"
+                raise ApiError(400, "previous_response_not_found", message)
+
+    def _mark(self, name: str) -> str:
+        return f"reply {self._exchange.settings.tenant} {name!a}"
+
+    async def release(self, index: int, text: str) -> None:
         """Take more of a turn, and send the client what has become safe."""
         text = self._halves.pop(index, "") + text
         if "\ud800" <= text[-1] <= "\udbff":  # the first UTF-16 half of a character
             text, self._halves[index] = text[:-1], text[-1]
-        if safe := self._streams[index].feed(whole_characters(text)):
-            self._released[index].append(safe)
-            self._exchange.call.send(self.assembly.release(index, safe))
+        self._taken[index].append(text := whole_characters(text))
+        if not (safe := self._streams[index].feed(text)):
+            return
+        if not self.assembly.sent:
+            self._marks = list(map(self._mark, self.assembly.stored_ids()))
+            for mark in self._marks:
+                await self._shared.mark(mark)
+        self._released[index].append(safe)
+        self._exchange.call.send(self.assembly.release(index, safe))
 
     async def enforce(self, turns: list[Turn]) -> list[Outcome]:
-        """Judge the turns as they are: it is too late to fix them, or to ask again."""
+        """Judge the turns to their end. It is too late to ask again."""
         outcomes = []
         for position, turn in enumerate(turns):
-            attempts = [] if turn.text is None else [self._close(turn, turn.text)]
-            for attempt in attempts:
-                await self._exchange.record(attempt, position, 1)
-            outcomes.append(Outcome(turn, attempts, []))
+            attempts, turn = [], turn._replace(was_released=bool(self._released[turn.index]))
+            if turn.text is None and turn.was_released:
+                turn = turn._replace(text="".join(self._taken[turn.index]))
+            if turn.text is not None or turn.tool_calls:
+                judge = partial(self._close, turn)
+                attempts.append(await self._exchange.attempt(judge, turn, position, 1))
+            outcomes.append(Outcome(turn, attempts, self._exchange.checks))
+        for mark in self._marks * all(outcome.name() != "refused" for outcome in outcomes):
+            await self._shared.unmark(mark)
         return outcomes
 
-    def _close(self, turn: Turn, text: str) -> Attempt:
-        stream = self._streams[turn.index]
-        rest = stream.feed(self._halves.get(turn.index, ""))
-        last, result = stream.close(turn.finish_reason)
-        shown = "".join([*self._released[turn.index], rest, last])
-        blocks = split_blocks(self._exchange.checks.mode, text).blocks()
-        return Attempt(text, turn.finish_reason, result, [], shown, blocks, result)
+    def _close(self, turn: Turn) -> Attempt:
+        (mode, _, context), text = self._exchange.checks, turn.text or ""
+        taken, stream = "".join(self._taken[turn.index]), self._streams[turn.index]
+        if turn.text is not None and not text.startswith(taken):
+            raise UnreadableReplyError("its text is not that of its events")
+        rest = stream.feed(text[len(taken) :])
+        closed = stream.close(turn.finish_reason, turn.tool_calls)
+        shown = "".join([*self._released[turn.index], rest, closed.text])
+        context = replace(context, finish_reason=turn.finish_reason, tool_calls=turn.tool_calls)
+        original, edits = mode.check(text, context), fix(mode, text, context).edits
+        blocks = split_blocks(mode, text).blocks()
+        attempt = Attempt(text, turn.finish_reason, original, edits, shown, blocks, closed.result)
+        attempt.generated_calls, attempt.tool_calls = list(turn.tool_calls), closed.tool_calls
+        return attempt

@@ -25,7 +25,7 @@ async def observe(exchange: Exchange) -> Response | None:
                 pass_on(unread.pop())
 
         try:
-            answer = await response.answer(pieces=pieces())
+            answer = await response.answer(exchange.new_assembly(), pieces=pieces())
             exchange.conclude(await exchange.enforce(exchange.turns_of(answer)))
         except (ApiError, UnreadableReplyError):
             exchange.count_unreadable()

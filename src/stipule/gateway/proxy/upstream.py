@@ -1,29 +1,43 @@
 """The model's server, and each way in which it can fail."""
 
-from collections.abc import AsyncIterator, Callable, Iterator
+import asyncio
+import math
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from typing import Any
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, urlencode, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 import httpx2
 
 from stipule.gateway.call import EVENTS, JSON, Call
-from stipule.gateway.errors import ApiError
+from stipule.gateway.errors import NO_RETRY, ApiError
 from stipule.gateway.guard import names_loopback
 from stipule.gateway.settings import UPSTREAM_KEY_VARIABLE, Settings
 from stipule.io.json import parse_json, to_json
 from stipule.protocols import Assembly, Json, Protocol, UnreadableReplyError
 from stipule.runtime.errors import InputError
 
+if TYPE_CHECKING:
+    from stipule.gateway.services import Site
+
 _MOST_REPLY_BYTES = 64 << 20
 _CONNECT_SECONDS = 10
 # Under the 5 seconds after which uvicorn and Node close an idle connection.
 _IDLE_SECONDS = 4
 _LONGEST_MESSAGE = 2_000
-_CREDENTIALS = ("authorization", "api-key", "openai-organization", "openai-project")
-_RELAYED = ("retry-after", "x-should-retry", "x-request-id", "x-ratelimit-")
+_PROBE_SECONDS = 1
+_CREDENTIALS = ("authorization", "api-key", "x-api-key", "openai-organization", "openai-project")
+_PASSED_ON = (
+    *("traceparent", "tracestate", "x-request-id", "x-client-request-id", "x-ms-client-request-id"),
+    *("anthropic-version", "anthropic-beta", "openai-beta"),
+)
+_RELAYED = (
+    *("retry-after", "x-should-retry", "x-ratelimit-", "anthropic-ratelimit-", "x-ms-region"),
+    *("x-request-id", "request-id", "apim-request-id", "openai-processing-ms", "openai-version"),
+)
+_HEARTBEATS = ("ping", "keepalive")
 # httpx2 only parses the events. This charset drops a byte-order mark.
 _UTF8 = {"content-type": f"{EVENTS}; charset=utf-8-sig"}
 _UNSENT = httpx2.Request("GET", "/")
@@ -52,15 +66,15 @@ class UpstreamResponse:
 
     async def answer(
         self,
-        assembly: Assembly | None = None,
-        on_text: Callable[[int, str], None] | None = None,
+        assembly: Assembly,
+        on_text: Callable[[int, str], Awaitable[None]] | None = None,
         pieces: AsyncIterator[bytes] | None = None,
     ) -> Json:
         """Wait for the whole answer. Of a stream, `on_text` hears each turn's text as it comes."""
         pieces = pieces or self.pieces()
         if not self.streamed:
             return self.parse(b"".join([piece async for piece in pieces]))
-        assembly, closed, ended = assembly or self._protocol.assembly(), False, False
+        ended = False
 
         async def with_blank_line() -> AsyncIterator[bytes]:
             """Some servers leave out the blank line that ends their last event."""
@@ -72,13 +86,18 @@ class UpstreamResponse:
 
         source = httpx2.Response(200, headers=_UTF8, content=with_blank_line(), request=_UNSENT)
         async for event in httpx2.EventSource(source, max_event_size=None):
-            closed = (data := event.data.strip()) == self._protocol.last_event
-            if closed or (ended and _json_in(data) is None):
+            data = "" if event.event in _HEARTBEATS else event.data.strip()
+            if data == "[DONE]":
+                assembly.ended = True
+            elif ended and _json_in(data) is None:
                 break
-            for index, text in assembly.take(self.parse(data)) if data else ():
-                if on_text:
-                    on_text(index, text)
-        if (answer := assembly.whole(closed)) is None:
+            elif data:
+                for index, text in assembly.take(self.parse(data)):
+                    if on_text:
+                        await on_text(index, text)
+            if assembly.ended:
+                break
+        if (answer := assembly.whole()) is None:
             raise _dropped()
         return answer
 
@@ -87,17 +106,22 @@ class UpstreamResponse:
         document = _json_in(data)
         if not isinstance(document, dict):
             raise UnreadableReplyError("it is not a JSON object")
-        if document.get("error"):
-            raise self._error(502, document)
+        if failure := self._protocol.failure_in(document):
+            raise self._error(502, {"error": failure})
         return document
 
     async def failure(self) -> ApiError:
         """Restate a response whose status is not 200."""
         status = self._response.status
         document = _json_in(await self.whole())
-        return self._error(status if 400 <= status < 600 else 502, document)
+        if 400 <= status < 600:
+            return self._error(status, document)
+        error = self._error(502, document)
+        error.headers |= NO_RETRY  # a redirect, say, which will come again
+        return error
 
     def _error(self, status: int, document: object) -> ApiError:
+        document = document[0] if isinstance(document, list) and document else document
         # Only the standard members are kept: some servers put the failed text beside them.
         said = document.get("error", document) if isinstance(document, dict) else None
         said = said if isinstance(said, dict) else {"message": said}
@@ -114,10 +138,11 @@ class UpstreamResponse:
 
 
 class Upstream:
-    """A pool of connections to one OpenAI-style base URL."""
+    """A pool of connections to one base URL."""
 
-    def __init__(self, url: str, settings: Settings) -> None:
-        self._base, self._settings = urlsplit(url), settings
+    def __init__(self, url: str, settings: Settings, site: "Site") -> None:
+        self._base, self._settings, self._site = urlsplit(url), settings, site
+        self._down = f"down {settings.tenant}"
         host = self._base.netloc
         direct = names_loopback(host) or proxy_bypass(host)
         self._proxy = None if direct else getproxies().get(self._base.scheme)
@@ -138,16 +163,17 @@ class Upstream:
         self, call: Call, body: Json | None, path: str
     ) -> AsyncIterator[UpstreamResponse]:
         """Post a body, or get a path. Leaving early closes the connection, to stop the model."""
-        url = self._base._replace(path=f"{self._base.path.rstrip('/')}/{path}").geturl()
-        with self._translated_failures():
+        method, tracing = "GET" if body is None else "POST", self._site.tracing
+        with tracing.span(f"upstream {path}", "CLIENT"), self._translated_failures():
             async with self._session.request(
-                "GET" if body is None else "POST",
-                url,
+                method,
+                self._url(call, path),
                 data=None if body is None else to_json(body),
-                headers={"content-type": JSON, **self._credentials(call)},
+                headers=self._headers(call),
                 allow_redirects=False,
                 proxy=self._proxy,
             ) as response:
+                tracing.note({"http.response.status_code": response.status})
                 for name, value in response.headers.items():
                     if name.lower().startswith(_RELAYED):
                         call.added_headers[name.lower()] = value
@@ -156,15 +182,49 @@ class Upstream:
                     raise await reply.failure()
                 yield reply
 
+    async def is_down(self) -> bool:
+        """Tell whether a call has failed to connect, and a connection still can't be made."""
+        if not (windows := self._site.shared.local).has(self._down):
+            return False
+        place = urlsplit(self._proxy) if self._proxy else self._base
+        port = place.port or (443 if place.scheme == "https" else 80)
+        try:
+            async with asyncio.timeout(_PROBE_SECONDS):
+                (await asyncio.open_connection(place.hostname, port))[1].close()
+        except OSError:
+            return True
+        windows.clear(self._down)
+        return False
+
+    def _url(self, call: Call, path: str) -> str:
+        """Azure's base without `/v1` takes the client's own deployment and version."""
+        base, query = self._base.path.rstrip("/"), self._base.query
+        if base.endswith("/openai") and "api-version" in call.query_params:
+            query = query or urlencode({"api-version": call.query_params["api-version"]})
+            if deployment := call.path_params.get("deployment"):
+                path = f"deployments/{quote(deployment)}/{path}"
+        return self._base._replace(path=f"{base}/{path}", query=query).geturl()
+
+    def _headers(self, call: Call) -> dict[str, str]:
+        headers = {name: value for name in _PASSED_ON if _is_plain(value := call.header(name))}
+        if "x-request-id" in headers:
+            call.added_headers.setdefault("x-request-id", headers["x-request-id"])
+        self._site.tracing.inject(headers)
+        return {"content-type": JSON, **headers, **self._credentials(call)}
+
     def _credentials(self, call: Call) -> dict[str, str]:
-        if self._settings.upstream_key:
-            return {"authorization": f"Bearer {self._settings.upstream_key}"}
+        if key := self._settings.upstream_key:
+            is_azure = self._base.path.rstrip("/").endswith("/openai") or call.scope[
+                "path"
+            ].startswith("/openai/")
+            others = (*call.protocol.key_headers, *["api-key"] * is_azure)
+            return {"authorization": f"Bearer {key}"} | dict.fromkeys(others, key)
         if self._settings.api_key:
             return {}
-        given = {name: call.header(name) for name in _CREDENTIALS}
-        if not all(value.isascii() and value.isprintable() for value in given.values() if value):
+        given = {name: value for name in _CREDENTIALS if (value := call.header(name))}
+        if not all(map(_is_plain, given.values())):
             raise InputError(f"the API key must be plain ASCII; or set {UPSTREAM_KEY_VARIABLE}")
-        return {name: value for name, value in given.items() if value}
+        return given
 
     @contextmanager
     def _translated_failures(self) -> Iterator[None]:
@@ -172,16 +232,22 @@ class Upstream:
         try:
             yield
         except aiohttp.ConnectionTimeoutError:
+            self._site.shared.local.hit(self._down, 1, math.inf)
             message = f"cannot connect to the upstream in {_CONNECT_SECONDS} s"
             raise ApiError(504, "upstream_timeout", message) from None
         except TimeoutError:
             message = f"the upstream did not finish in {self._settings.timeout:g} s (--timeout)"
             raise ApiError(504, "upstream_timeout", message) from None
         except aiohttp.ClientConnectorError as error:
+            self._site.shared.local.hit(self._down, 1, math.inf)
             message = f"cannot connect to the upstream: {type(error.os_error).__name__}"
             raise ApiError(502, "upstream_unreachable", message) from None
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, ConnectionError):
             raise _dropped() from None
+
+
+def _is_plain(header: str) -> bool:
+    return bool(header) and header.isascii() and header.isprintable()
 
 
 def _json_in(data: bytes | str) -> Any:

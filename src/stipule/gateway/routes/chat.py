@@ -9,6 +9,7 @@ from stipule.enforcement.prompts import instructions
 from stipule.gateway.call import Call, json_response
 from stipule.gateway.errors import ApiError
 from stipule.gateway.facts import facts_about, statement
+from stipule.gateway.guard import count_request
 from stipule.gateway.proxy.checks import Checks, Options, checks_for
 from stipule.gateway.proxy.exchange import Exchange
 from stipule.gateway.routes import Route
@@ -52,11 +53,11 @@ class ChatData(TypedDict):
 async def _chat(call: Call) -> Response:
     services, settings = call.services, call.services.settings
     services.needed_upstream()
-    services.rate_limit.admit(call)
+    await count_request(call, by_client=True)
     request, current = read(ChatRequest, await call.record()), services.policy.current
     mode = current.mode_for((request.mode or "").strip(), "`mode`")
     facts = current.facts and facts_about(current.facts, request.disease or "")
-    checks = checks_for(settings, mode, facts, request.stipule)
+    checks = checks_for(services, mode, facts, request.stipule)
     model = {"model": settings.upstream_model} if settings.upstream_model else {}
     body = {**model, "messages": msgspec.to_builtins(_messages(request, checks))}
     return await call.while_connected(_answer(Exchange(call, checks, body)))
@@ -94,7 +95,7 @@ def _conversation(request: ChatRequest) -> list[Message]:
 
 async def _answer(exchange: Exchange) -> Response:
     async with exchange.first_response() as response:
-        turns = exchange.turns_of(await response.answer())
+        turns = exchange.turns_of(await response.answer(exchange.new_assembly()))
     [outcome] = await exchange.enforce(turns[:1])
     exchange.conclude([outcome])
     if outcome.turn.text is None:

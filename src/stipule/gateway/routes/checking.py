@@ -1,9 +1,9 @@
 """The routes that need no model. Each takes a record of the command of the same name."""
 
-import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
+from msgspec.structs import replace
 from starlette.responses import Response
 
 from stipule import clinical, grounding
@@ -11,78 +11,71 @@ from stipule.clinical.requests import ScrubRequest
 from stipule.clinical.result import ScrubData
 from stipule.enforcement.requests import ReplyRequest
 from stipule.gateway.call import Call, json_response
+from stipule.gateway.heavy import QUICK_SIZE
 from stipule.gateway.routes import Route
 from stipule.gateway.services import Services
 from stipule.grounding.requests import GroundRequest, SummariesRequest
 from stipule.grounding.summaries import SummariesData
 from stipule.grounding.verdict import VerdictData
 from stipule.io.validation import Request
-from stipule.protocols import Json
+from stipule.runtime.context import Context
+from stipule.runtime.mode import Mode
 from stipule.runtime.repair.fixing import FixedData, fix
 from stipule.runtime.result import ResultData
 
 R = TypeVar("R", bound=Request)
 
-# Up to this many characters, the work costs less than handing it to a thread.
-_QUICK_TEXT = 1 << 15
 
-
-async def _check(services: Services, request: ReplyRequest) -> ResultData:
-    """Check a reply."""
+def _reply(services: Services, request: ReplyRequest) -> tuple[Mode, str, Context]:
     policy = services.policy.current
-    mode = request.mode_in(policy.engine, policy.usual_mode)
-    given, is_quick = (
-        (request.text, request.context(policy.context)),
-        len(request.text) <= _QUICK_TEXT,
-    )
-    result = mode.check(*given) if is_quick else await asyncio.to_thread(mode.check, *given)
+    context = request.context(policy.context)
+    if (given := services.settings.given) and isinstance(context.given, dict | None):
+        context = replace(context, given={**(context.given or {}), **given})
+    return request.mode_in(policy.engine, policy.usual_mode), request.text, context
+
+
+def _check(services: Services, request: ReplyRequest) -> ResultData:
+    """Check a reply."""
+    mode, text, context = _reply(services, request)
+    result = mode.check(text, context)
     services.metrics.count(mode, result, result)
     return result.to_dict()
 
 
-async def _fix(services: Services, request: ReplyRequest) -> FixedData:
+def _fix(services: Services, request: ReplyRequest) -> FixedData:
     """Make the safe edits to a reply."""
-    policy = services.policy.current
-    mode = request.mode_in(policy.engine, policy.usual_mode)
-    given = mode, request.text, request.context(policy.context)
-    is_quick = len(request.text) <= _QUICK_TEXT
-    return (fix(*given) if is_quick else await asyncio.to_thread(fix, *given)).to_dict()
+    return fix(*_reply(services, request)).to_dict()
 
 
-async def _scrub(services: Services, request: ScrubRequest) -> ScrubData:
+def _scrub(services: Services, request: ScrubRequest) -> ScrubData:
     """Run the clinical gate."""
-    options: Json = request.arguments() | {"tables": services.settings.tables}
-    return (await asyncio.to_thread(clinical.scrub, **options)).to_dict()
+    return clinical.scrub(**request.arguments(), tables=services.settings.tables).to_dict()
 
 
-def _scoring(services: Services) -> Json:
-    """These routes only report, so a request may give its own threshold."""
-    given = services.settings
-    return {"model": given.entailment, "threshold": given.threshold, "weights": given.weights}
-
-
-async def _ground(services: Services, request: GroundRequest) -> Mapping[str, Any]:
+def _ground(services: Services, request: GroundRequest) -> Mapping[str, Any]:
     """Check a response against its evidence."""
-    options: Json = _scoring(services) | request.arguments()
-    return (await asyncio.to_thread(grounding.ground, **options)).to_dict()
+    # These routes only report, so a request may give its own threshold.
+    return grounding.ground(**services.scoring | request.arguments()).to_dict()
 
 
-async def _summaries(services: Services, request: SummariesRequest) -> SummariesData:
+def _summaries(services: Services, request: SummariesRequest) -> SummariesData:
     """Check section summaries against their sections."""
-    options: Json = _scoring(services) | request.arguments()
-    return (await asyncio.to_thread(grounding.check_summaries, **options)).to_dict()
+    return grounding.check_summaries(**services.scoring | request.arguments()).to_dict()
 
 
 def _route(
-    name: str,
-    takes: type[R],
-    run: Callable[[Services, R], Awaitable[Mapping[str, Any]]],
-    gives: type,
+    name: str, takes: type[R], run: Callable[[Services, R], Mapping[str, Any]], gives: type
 ) -> Route:
     async def handle(call: Call) -> Response:
         record = await call.record()
-        answer = await run(call.services, takes.read(record))
-        return json_response({"id": record["id"], **answer} if "id" in record else answer)
+
+        def answer() -> Response:
+            found = run(call.services, takes.read(record))
+            return json_response({"id": record["id"], **found} if "id" in record else found)
+
+        if takes is ReplyRequest and call.size <= QUICK_SIZE:
+            return answer()
+        return await call.while_connected(call.services.for_reports.run(answer))
 
     return Route("POST", f"/v1/{name}", handle, run.__doc__ or "", takes, gives)
 

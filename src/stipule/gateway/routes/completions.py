@@ -1,11 +1,13 @@
 """The routes that stand in for a provider: one for each protocol, and the list of models."""
 
+import re
 from typing import Any
 
 import msgspec
 from starlette.responses import Response
 
 from stipule.gateway.call import STREAM_HEADERS, Call, json_response
+from stipule.gateway.guard import count_request
 from stipule.gateway.proxy.checks import Options, checks_for
 from stipule.gateway.proxy.early import EarlyRelease
 from stipule.gateway.proxy.exchange import Exchange
@@ -14,6 +16,11 @@ from stipule.gateway.routes import Route
 from stipule.io.validation import read
 from stipule.protocols import Json, Protocol
 from stipule.protocols.chat_completions import CHAT_COMPLETIONS
+from stipule.protocols.messages import MESSAGES
+from stipule.protocols.responses import RESPONSES
+from stipule.runtime.errors import InputError
+
+_DEPLOYMENT = re.compile(r"\w[\w.-]*", re.ASCII)
 
 
 def _route(protocol: Protocol) -> Route:
@@ -23,11 +30,16 @@ def _route(protocol: Protocol) -> Route:
     async def handle(call: Call) -> Response:
         services = call.services
         services.needed_upstream()
+        await count_request(call)
         body, policy = await call.record(), services.policy.current
         named = call.header("x-stipule-mode", "").encode("latin-1").decode(errors="replace")
         mode = policy.mode_for(named, "the header X-Stipule-Mode")
-        checks = checks_for(services.settings, mode, policy.facts, read(takes, body).stipule)
+        checks = checks_for(services, mode, policy.facts, read(takes, body).stipule)
         body.pop("stipule", None)
+        if deployment := call.path_params.get("deployment"):
+            if not _DEPLOYMENT.fullmatch(deployment):
+                raise InputError("a deployment's name has letters, digits, `.`, `-` and `_`")
+            body["model"] = deployment
         exchange = Exchange(call, checks, body)
         return await call.while_connected(
             (observe if services.settings.observe else _enforce)(exchange)
@@ -42,35 +54,37 @@ async def _enforce(exchange: Exchange) -> Response | None:
     call, settings, streaming = exchange.call, exchange.settings, exchange.body.get("stream")
     may_release = streaming and settings.early_release and not exchange.checks.gates
     early = EarlyRelease(exchange)
+    await early.refuse_marked()
     async with exchange.first_response() as response:
         answer = await response.answer(early.assembly, early.release if may_release else None)
         turns = exchange.turns_of(answer)
-    # While the client has seen nothing, even an early stream can still be repaired.
+    # While the client has seen nothing, even an early stream can still be asked for again.
     outcomes = await (early if early.assembly.sent else exchange).enforce(turns)
-    exchange.conclude(outcomes)
-
-    deliveries = [
-        each.delivery(turn.index, exchange.checks.mode)
-        for each, turn in zip(outcomes, turns, strict=True)
-    ]
-    answer = call.protocol.deliver(answer, deliveries, settings.allowed_fields)
-    if exchange.usage is not None:
-        answer["usage"] = exchange.usage
+    answer = exchange.deliver(answer, turns, outcomes)
     if not streaming:
         return json_response(answer)
-    events = call.protocol.events(answer, exchange.body, early.assembly.sent)
     if early.assembly.sent:
-        call.send(events)
+        call.send(early.assembly.rest(answer))
         return None
-    return Response(events, headers=STREAM_HEADERS)
+    return Response(early.assembly.rest(answer), headers=STREAM_HEADERS)
 
 
 async def _models(call: Call) -> Response:
+    if call.header("anthropic-version"):
+        call.protocol = MESSAGES
     async with call.services.needed_upstream().open(call, None, "models") as response:
         return json_response(response.parse(await response.whole()))
 
 
-ROUTES = [
-    _route(CHAT_COMPLETIONS),
-    Route("GET", "/v1/models", _models, "The upstream's models.", None, Json),
+_CHAT, _RESPONSES = _route(CHAT_COMPLETIONS), _route(RESPONSES)
+_MODELS = Route("GET", "/v1/models", _models, "The upstream's models.", None, Json)
+ROUTES = [_CHAT, _RESPONSES, _route(MESSAGES), _MODELS]
+AZURE_ROUTES = [
+    _CHAT._replace(path="/openai/deployments/{deployment}/chat/completions"),
+    _RESPONSES._replace(path="/openai/deployments/{deployment}/responses"),
+    *(
+        route._replace(path=route.path.replace("/v1", base))
+        for route in (_CHAT, _RESPONSES, _MODELS)
+        for base in ("/openai", "/openai/v1")
+    ),
 ]

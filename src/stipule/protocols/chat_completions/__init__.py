@@ -6,7 +6,16 @@ from typing import Annotated, Any, TypedDict
 import msgspec
 
 from stipule.enforcement.loop import Feedback
-from stipule.protocols import Assembly, Delivery, Json, Protocol, Turn, UnreadableReplyError
+from stipule.protocols import (
+    Assembly,
+    Delivery,
+    Json,
+    Protocol,
+    Turn,
+    UnreadableReplyError,
+    member,
+    with_options,
+)
 from stipule.protocols.chat_completions import choices, chunks
 
 _MESSAGES = msgspec.Meta(min_length=1, description="a list of one or more chat messages")
@@ -29,8 +38,10 @@ class Completion(TypedDict):
 class ChatCompletions(Protocol):
     """`POST /v1/chat/completions`."""
 
-    path, last_event = "chat/completions", chunks.DONE
-    request, response = CompletionRequest, Completion
+    path, request, response = "chat/completions", CompletionRequest, Completion
+
+    def wants_json(self, body: Json) -> bool:
+        return member(body, "response_format", "type") in ("json_object", "json_schema")
 
     def turns(self, answer: Json) -> list[Turn]:
         if not isinstance(listed := answer.get("choices"), list) or not listed:
@@ -52,27 +63,14 @@ class ChatCompletions(Protocol):
     def retries(self, body: Json, feedback: Feedback) -> list[Json]:
         plain = {name: value for name, value in body.items() if name != "n"}
         plain["messages"] = [*body["messages"], *feedback.messages()]
-        options = dict(feedback.options)
-        if wanted := options.pop("max_tokens", None):
-            name = "max_completion_tokens" if "max_completion_tokens" in body else "max_tokens"
-            options[name] = max(wanted, body[name]) if type(body.get(name)) is int else wanted
-        # Some models take no temperature, or have no room for the rule's token limit.
-        return [plain | options, plain] if options else [plain]
+        return with_options(plain, feedback, "max_tokens", "max_completion_tokens")
 
-    def deliver(self, answer: Json, turns: Sequence[Delivery], allowed: Collection[str]) -> Json:
-        rewritten = [choices.rewritten(delivery, allowed) for delivery in turns]
-        return choices.without_echoes(answer, allowed) | {"choices": rewritten}
+    def deliver(self, answer: Json, turns: Sequence[Delivery]) -> Json:
+        rewritten = list(map(choices.rewritten, turns))
+        return choices.without_echoes(answer, turns[0].allowed) | {"choices": rewritten}
 
-    def assembly(self) -> Assembly:
-        return chunks.Chunks()
-
-    def events(self, answer: Json, body: Json, sent: Mapping[int, int]) -> bytes:
-        options = body.get("stream_options")
-        usage_apart = isinstance(options, dict) and bool(options.get("include_usage"))
-        return b"".join(chunks.chunks_of(answer, usage_apart, sent))
-
-    def error(self, kind: str, message: str, details: Mapping[str, Any]) -> Json:
-        return {"error": {"message": message, "type": kind, "param": None, "code": kind, **details}}
+    def assembly(self, body: Json, allowed: Collection[str] = ()) -> Assembly:
+        return chunks.Chunks(body, allowed)
 
     def error_event(self, error: Json) -> bytes:
         # A relayed stream may have stopped in the middle of an event.

@@ -13,24 +13,44 @@ _BESIDE_EMPTY_CONTENT = ("role", "name", "content", "reasoning", "thinking")
 # Where servers repeat the model's output, outside its message.
 _ECHOES = ("text", "content", "delta", "message", "output", "output_text", "token_ids", "__verbose")
 _THOUGHTS = ("reasoning", "thinking")
+_REASONING = ("reasoning", "reasoning_content", "reasoning_details", "thinking_blocks")
+_SAID = ("text", "summary", "thinking")
+_READ = (*_TEXTLESS_MEMBERS, "content", "annotations")
 
 
-def rewritten(delivery: Delivery, allowed: Collection[str]) -> Json:
-    """Give a choice with its checked text, and no other field that has the model's words."""
-    turn, text, report = delivery
-    fields, edited = turn.fields or {}, text != turn.text
-    given, kept = fields["message"], {*_TEXTLESS_MEMBERS, *allowed}
-    if turn.text is None:
-        kept.add("refusal")
+def rewritten(delivery: Delivery) -> Json:
+    """Give a choice with its checked text and calls, and only such other words as must pass."""
+    turn, text, calls, allowed, mask, report = delivery
+    fields, edited = turn.fields or {}, text != turn.text or list(calls) != list(turn.tool_calls)
+    given, kept = fields.get("message") or {}, {*_TEXTLESS_MEMBERS, *allowed}
     if not edited:
         kept.add("annotations")  # they hold offsets into the content
     message = {name: value for name, value in given.items() if name in kept or _is_mute(value)}
+    # A provider wants its reasoning back with the result of a call.
+    for name in [*["refusal"] * (turn.text is None), *_REASONING * bool(calls)]:
+        if name not in message and (masked := _masked(given.get(name), mask)):
+            message[name] = masked
+    put_calls(message, calls)
+    unchecked = [n for n, v in message.items() if n not in _READ and not _is_mute(v)]
     # Log-probabilities spell out every token, those of dropped fields too.
-    withheld = edited or given.keys() - message.keys() - {"content"}
+    withheld = edited or any(n != "content" and message.get(n) != given[n] for n in given)
     fields = without_echoes(fields, allowed)
     if withheld and "logprobs" in fields and "logprobs" not in allowed:
         fields["logprobs"] = None
-    return fields | {"message": message | {"content": text}, "index": turn.index, "stipule": report}
+    message = {"role": "assistant", **message, "content": text}
+    return fields | {"message": message, "index": turn.index, "stipule": report(unchecked)}
+
+
+def _masked(words: object, mask: Callable[[str], str]) -> object:
+    """Mask a text. The blocks in a list are signed, so one that would change is left out."""
+    if not isinstance(words, list):
+        return mask(words) if isinstance(words, str) else None
+    blocks = (block for block in words if isinstance(block, dict))
+    return [
+        block
+        for block in blocks
+        if all(mask(text) == text for n in _SAID if isinstance(text := block.get(n), str))
+    ]
 
 
 def without_echoes(fields: Json, allowed: Collection[str]) -> Json:
@@ -60,11 +80,11 @@ def _is_mute(value: object) -> bool:
 
 
 def content_text(content: object) -> str:
-    """Read `content`, which is null, a text, or a list of parts. A refusal's part has no text."""
+    """Read `content`: null, a text, or a list of parts. Refusals and thoughts are no text."""
     if isinstance(content, str | None):
         return content or ""
     if isinstance(content, list) and all(isinstance(part, dict) for part in content):
-        parts = [part for part in content if part.get("type") != "refusal"]
+        parts = [part for part in content if part.get("type") not in ("refusal", *_THOUGHTS)]
         if all(p.get("type") in _TEXT_PARTS and isinstance(p.get("text"), str) for p in parts):
             return "".join(part["text"] for part in parts)
     raise UnreadableReplyError("`content` is neither text nor a list of text parts")
@@ -138,6 +158,10 @@ def read_choice(
     choice: object, position: int, read: Callable[[Mapping[str, Any]], str | None] = text_of
 ) -> Turn:
     """Read one choice of a completion."""
+    if isinstance(choice, dict) and choice.get("finish_reason") == "content_filter":
+        # Azure leaves out what it has filtered.
+        left = choice.get("message") or {}
+        choice = choice | {"message": {"content": None, **left} if isinstance(left, dict) else left}
     if not isinstance(choice, dict) or not isinstance(message := choice.get("message"), dict):
         raise UnreadableReplyError(f"`choices[{position}]` has no `message`")
     if not isinstance(reason := choice.get("finish_reason"), str | None):
@@ -148,7 +172,7 @@ def read_choice(
 def relayed_turn(choice: Any, position: int) -> Turn:
     """Read a choice that a client will see, so that nothing in it may be left unread."""
     turn = read_choice(choice, position)
-    message, place = choice["message"], f"`choices[{position}]`"
+    message, place = (turn.fields or {})["message"], f"`choices[{position}]`"
     if turn.finish_reason == "error" or choice.get("error"):
         raise UnreadableReplyError(f"{place} ended in an error")
     calls = message.get("tool_calls") or []

@@ -1,13 +1,20 @@
 """Put a streamed completion together from its chunks, and cut one into chunks again."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from stipule.io.json import to_json
-from stipule.protocols import Assembly, Json, UnreadableReplyError, whole_characters
+from stipule.protocols import (
+    Assembly,
+    Json,
+    UnreadableReplyError,
+    member,
+    objects,
+    whole_characters,
+)
 from stipule.protocols.chat_completions.choices import content_text
+from stipule.runtime.repair.json_strings import is_json
 
-DONE = "[DONE]"
 _MOST_CHOICES = 128
 _NAMING_FIELDS = ("id", "created", "model", "system_fingerprint")
 # Some servers send these again in every chunk.
@@ -20,8 +27,8 @@ class _Pieces(list[str]):
     """A text that is still arriving."""
 
 
-class _Items(dict[int, Json]):
-    """Tool calls that are still arriving, by index."""
+class _Items(dict[int, list[Json]]):
+    """Tool calls that are still arriving, by index. Gemini gives several the same one."""
 
 
 def _merge(whole: Json, delta: Json, depth: int = 0) -> None:
@@ -54,20 +61,32 @@ def _slot(whole: Json, name: str, kind: type) -> Any:
 
 
 def _merge_calls(calls: _Items, deltas: object, depth: int) -> None:
-    if not isinstance(deltas, list) or not all(isinstance(delta, dict) for delta in deltas):
-        raise UnreadableReplyError("`tool_calls` is not a list of objects")
-    for delta in deltas:
+    for delta in objects(deltas, "tool_calls"):
         index = delta.pop("index", None)
-        if type(index) is not int:
-            index = len(calls) if delta.get("id") or not calls else len(calls) - 1
-        _merge(calls.setdefault(index, {}), delta, depth + 1)
+        sharers = calls.setdefault(index if type(index) is int else max(calls, default=0), [])
+        if not sharers or _opens_another(sharers[-1], delta):
+            sharers.append({})
+        _merge(sharers[-1], delta, depth + 1)
+
+
+def _opens_another(call: Json, delta: Json) -> bool:
+    """Tell a new call from more of this one: by a name with a new id, or with new arguments."""
+    if not member(delta, "function", "name") or not member(call, "function", "name"):
+        return False
+    if delta.get("id") and call.get("id") and delta["id"] != call["id"]:
+        return True
+    before, more = (
+        _joined(member(call, "function", "arguments")),
+        delta["function"].get("arguments"),
+    )
+    return isinstance(before, str) and isinstance(more, str) and is_json(before) and is_json(more)
 
 
 def _joined(value: Any) -> Any:
     if isinstance(value, _Pieces):
         return whole_characters("".join(value))
     if isinstance(value, _Items):
-        return [_joined(value[index]) for index in sorted(value)]
+        return [_joined(call) for index in sorted(value) for call in value[index]]
     if isinstance(value, dict):
         return {name: _joined(member) for name, member in value.items()}
     return value
@@ -76,8 +95,8 @@ def _joined(value: Any) -> Any:
 class Chunks(Assembly):
     """A streamed completion so far."""
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, body: Json, allowed: Collection[str]) -> None:
+        super().__init__(body, allowed)
         self._choices: dict[int, Json] = {}
         self._envelope: Json = {}
 
@@ -124,12 +143,16 @@ class Chunks(Assembly):
             for each, delta in [*deltas, (index, {"content": text})]
         )
 
-    def whole(self, closed: bool) -> Json | None:
+    def whole(self) -> Json | None:
         finished = self._choices and all(c.get("finish_reason") for c in self._choices.values())
-        if not closed and not finished:
+        if not self.ended and not finished:
             return None
         choices = [_joined(self._choices[index]) for index in sorted(self._choices)]
         return self._envelope | {"object": "chat.completion", "choices": choices}
+
+    def rest(self, answer: Json) -> bytes:
+        usage_apart = bool(member(self.body, "stream_options", "include_usage"))
+        return b"".join(_chunks_of(answer, usage_apart, self.sent))
 
 
 def event(data: Json) -> bytes:
@@ -142,7 +165,7 @@ def _chunk(envelope: Json, choices: list[Json], **more: Any) -> bytes:
     return event(shared | {"object": "chat.completion.chunk", "choices": choices, **more})
 
 
-def chunks_of(completion: Json, usage_apart: bool, sent: Mapping[int, int]) -> Iterator[bytes]:
+def _chunks_of(completion: Json, usage_apart: bool, sent: Mapping[int, int]) -> Iterator[bytes]:
     """Stream a finished completion. Only a client that asked expects a chunk with no choice."""
     usage = {"usage": completion["usage"]} if completion.get("usage") else {}
     for choice in completion["choices"]:
@@ -159,4 +182,4 @@ def chunks_of(completion: Json, usage_apart: bool, sent: Mapping[int, int]) -> I
         yield _chunk(completion, [closing | {"delta": {}}], **(usage if carries_usage else {}))
     if usage_apart and usage:
         yield _chunk(completion, [], **usage)
-    yield f"data: {DONE}\n\n".encode()
+    yield b"data: [DONE]\n\n"

@@ -1,8 +1,10 @@
 """`--audit-log`: a line for each attempt, from which the attempt can be checked again."""
 
 import asyncio
+import os
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from stipule.audit.replies import LOG_FORMAT
@@ -10,14 +12,17 @@ from stipule.enforcement.outcome import Attempt
 from stipule.gateway.proxy.checks import Checks
 from stipule.io.appending import append_lines
 from stipule.io.json import to_json
+from stipule.runtime.calls import written_calls
 from stipule.runtime.characters import plain
 from stipule.runtime.context import cited_source
+from stipule.runtime.errors import InputError
+from stipule.runtime.repair.fixing import masked
 
 _OPENING = b'{"stipule_log":'
 
 
 def attempt_record(
-    attempt: Attempt, checks: Checks, request: str, choice: int, number: int
+    attempt: Attempt, checks: Checks, request: str, choice: int, number: int, masks: bool
 ) -> dict[str, Any]:
     """Describe an attempt. `valid` and `codes` are of the text as the model wrote it."""
     result, references = attempt.original, checks.context.references
@@ -41,6 +46,7 @@ def attempt_record(
     for gate in checks.gates:
         if gate.name in attempt.reviews:
             record.setdefault(gate.name, gate.status(attempt.reviews[gate.name]))
+    record |= _request_fields(attempt, checks, masks)
     if references is not None:
         text = plain(attempt.generated)
         record["references"] = {
@@ -49,6 +55,24 @@ def attempt_record(
             if fact_id in text
         }
     return record
+
+
+def _request_fields(attempt: Attempt, checks: Checks, masks: bool) -> dict[str, Any]:
+    """Give the calls and the given values. With `masks`, mask them and the text."""
+    mode, _, context = checks
+    given = {name: (context.given or {}).get(name) for name, _ in mode.spec.givens}
+    fields: dict[str, Any] = {"tool_calls": list(attempt.generated_calls), "given": given}
+    if masks:
+        mask = partial(masked, mode, context=context)
+        calls = written_calls(attempt.generated_calls)
+        fields["tool_calls"] = [
+            {"name": mask(name), "arguments": mask(text)} for name, text in calls
+        ]
+        for name, value in given.items():
+            listed = value if isinstance(value, list) else [] if value is None else [value]
+            given[name] = [each for each in listed if mask(str(each)) == str(each)]
+        fields |= {"text": mask(attempt.generated), "masked": True}
+    return {name: value for name, value in fields.items() if value or name == "text"}
 
 
 class AuditLog:
@@ -64,3 +88,11 @@ class AuditLog:
         """Return once the record is on the disk. A client that leaves can't stop the write."""
         write = self._writer.submit(append_lines, self._path, to_json(record) + b"\n", _OPENING)
         await asyncio.shield(asyncio.wrap_future(write))
+
+    async def is_writable(self) -> bool:
+        """Tell whether a record could be written now."""
+        try:
+            await asyncio.wrap_future(self._writer.submit(append_lines, self._path, b"", _OPENING))
+            return os.statvfs(self._path).f_bavail > 0
+        except (InputError, OSError):
+            return False

@@ -1,0 +1,161 @@
+"""Put a streamed message together from its events, and cut one into events again."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+
+from stipule.io.json import parse_json, to_json
+from stipule.protocols import (
+    Assembly,
+    Json,
+    UnreadableReplyError,
+    named_event,
+    objects,
+    text_at,
+    whole_characters,
+)
+from stipule.protocols.messages.blocks import THOUGHTS, is_call
+from stipule.runtime.errors import InputError
+
+# Each kind of delta, with the field that holds its piece.
+_PIECES = {
+    "text_delta": "text",
+    "thinking_delta": "thinking",
+    "signature_delta": "signature",
+    "input_json_delta": "partial_json",
+}
+_OPENING = ("id", "type", "role", "model", "usage")
+_CLOSING = ("stop_reason", "stop_sequence", "stop_details", "container")
+
+
+class Events(Assembly):
+    """A streamed message so far."""
+
+    def __init__(self, body: Json, allowed: Collection[str]) -> None:
+        super().__init__(body, allowed)
+        self._message: Json = {}
+        self._blocks: dict[object, Json] = {}
+        self._pieces: dict[object, defaultdict[str, list[str]]] = {}
+        # Text may go early until a block comes that would have to stand before it.
+        self._may_release = True
+
+    def take(self, event: Json) -> list[tuple[int, str]]:
+        kind = text_at(event, "type")
+        if kind == "message_start":
+            [self._message] = objects([event.get("message")], "message")
+        elif kind == "message_delta":
+            delta, usage = objects([event.get("delta"), event.get("usage") or {}], "delta")
+            [before] = objects([self._message.get("usage") or {}], "usage")
+            counts = {name: count for name, count in usage.items() if count is not None}
+            self._message |= delta | {"usage": before | counts}
+        elif kind == "content_block_start":
+            return self._open(
+                str(event.get("index")), *objects([event.get("content_block")], "content_block")
+            )
+        elif kind == "content_block_delta":
+            return self._add(str(event.get("index")), *objects([event.get("delta")], "delta"))
+        self.ended |= kind == "message_stop"
+        return []
+
+    def _open(self, index: str, block: Json) -> list[tuple[int, str]]:
+        if index in self._blocks:
+            raise UnreadableReplyError("two blocks have the same `index`")
+        self._blocks[index], self._pieces[index] = block, defaultdict(list)
+        kind = block.get("type")
+        if kind == "text":
+            return self._add(index, {"type": "text_delta", "text": block.get("text") or ""})
+        self._may_release &= (
+            kind in THOUGHTS and kind not in self.allowed and not self.body.get("tools")
+        )
+        return []
+
+    def _add(self, index: str, delta: Json) -> list[tuple[int, str]]:
+        if (block := self._blocks.get(index)) is None or index != next(reversed(self._blocks)):
+            raise UnreadableReplyError("a delta is not for the open block")
+        if delta.get("type") == "citations_delta":
+            block["citations"] = [
+                *objects(block.get("citations") or [], "citations"),
+                delta.get("citation"),
+            ]
+            return []
+        if (field := _PIECES.get(str(delta.get("type")))) is None:
+            raise UnreadableReplyError("a delta is of an unknown type")
+        self._pieces[index][field].append(piece := text_at(delta, field))
+        is_shown = field == "text" and block.get("type") == "text"
+        return [(0, piece)] if is_shown and piece and self._may_release else []
+
+    def whole(self) -> Json | None:
+        if not (self.ended or self._message.get("stop_reason")):
+            return None
+        if not self._message:
+            raise UnreadableReplyError("it has no `message_start`")
+        for index, block in self._blocks.items():
+            block |= {name: whole_characters("".join(p)) for name, p in self._pieces[index].items()}
+            if written := block.pop("partial_json", "").strip():
+                block["input"] = _parsed(written)
+        return self._message | {"content": list(self._blocks.values())}
+
+    def release(self, index: int, text: str) -> bytes:
+        events = (
+            []
+            if self.sent
+            else [_start(self._message), _block_start(0, {"type": "text", "text": ""})]
+        )
+        self.sent[0] = self.sent.get(0, 0) + len(text)
+        return b"".join([*events, _delta(0, "text_delta", text)])
+
+    def rest(self, answer: Json) -> bytes:
+        events = [] if self.sent else [_start(answer, stipule=answer["stipule"])]
+        for index, block in enumerate(answer["content"]):
+            if self.sent and not index:
+                events.append(_delta(0, "text_delta", block["text"][self.sent[0] :]))
+            else:
+                events += _block_events(index, block)
+            events.append(named_event("content_block_stop", {"index": index}))
+        closing = {name: answer[name] for name in _CLOSING if name in answer}
+        last = {"delta": closing, "usage": answer.get("usage") or {"output_tokens": 0}}
+        events.append(named_event("message_delta", last | {"stipule": answer["stipule"]}))
+        return b"".join([*events, named_event("message_stop", {})])
+
+
+def _parsed(written: str) -> object:
+    """Read a call's input. One that is no object stays text, for the rules to refuse."""
+    try:
+        return value if isinstance(value := parse_json(written), dict) else written
+    except InputError:
+        return written
+
+
+def _start(message: Json, **more: Json) -> bytes:
+    head = {name: message[name] for name in _OPENING if name in message}
+    blank: Json = {"content": [], "stop_reason": None, "stop_sequence": None}
+    return named_event("message_start", {"message": {"usage": {}} | head | blank | more})
+
+
+def _block_start(index: int, block: Json) -> bytes:
+    return named_event("content_block_start", {"index": index, "content_block": block})
+
+
+def _delta(index: int, kind: str, piece: object) -> bytes:
+    delta = {"type": kind, _PIECES.get(kind, "citation"): piece}
+    return named_event("content_block_delta", {"index": index, "delta": delta})
+
+
+def _block_events(index: int, block: Json) -> Iterator[bytes]:
+    if is_call(block):
+        given = block["input"]
+        yield _block_start(index, block | {"input": {}})
+        yield _delta(
+            index,
+            "input_json_delta",
+            given if isinstance(given, str) else to_json(given or {}).decode(),
+        )
+    elif block["type"] == "text":
+        yield _block_start(index, {"type": "text", "text": ""})
+        yield from (_delta(index, "citations_delta", each) for each in block.get("citations") or ())
+        yield _delta(index, "text_delta", block["text"])
+    elif block["type"] == "thinking":
+        yield _block_start(index, block | {"thinking": "", "signature": ""})
+        yield _delta(index, "thinking_delta", block.get("thinking") or "")
+        yield _delta(index, "signature_delta", block.get("signature") or "")
+    else:
+        yield _block_start(index, block)

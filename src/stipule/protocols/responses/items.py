@@ -1,0 +1,115 @@
+"""Read a response's output strictly, and write it back without unchecked text."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from stipule.protocols import Delivery, Json, Turn, UnreadableReplyError, member, objects, text_at
+
+# Where each kind of call has what the model wrote for it.
+_ARGUMENTS = ("arguments", "input", "action", "actions", "operation", "code", "queries")
+_NOT_THE_MODELS = ("mcp_list_tools", "compaction")
+_ECHOES = ("output_text", "choices", "output_messages")
+
+
+def _is_call(item: Json) -> bool:
+    return str(item.get("type")).endswith(("_call", "_request"))
+
+
+def _arguments_key(item: Json) -> str:
+    return next((name for name in _ARGUMENTS if name in item), _ARGUMENTS[0])
+
+
+def read_response(response: Mapping[str, Any]) -> Turn:
+    """Read a response's one turn. A built-in tool goes by its item's type, as `shell_call` does."""
+    if response.get("status") not in (None, "completed", "incomplete"):
+        raise UnreadableReplyError("it is not finished")
+    passages, calls, refuses = [], [], False
+    for item in objects(response.get("output"), "output"):
+        kind = str(item.get("type"))
+        if kind == "message":
+            parts = objects(item.get("content"), "content")
+            if any(part.get("type") not in ("output_text", "refusal") for part in parts):
+                raise UnreadableReplyError("a message has a part of an unknown type")
+            passages.append("".join(text_at(p, "text") for p in parts if p["type"] != "refusal"))
+            refuses |= any(text_at(part, "refusal") for part in parts if part["type"] == "refusal")
+        elif _is_call(item):
+            calls.append(
+                {"name": str(item.get("name") or kind), "arguments": item.get(_arguments_key(item))}
+            )
+        elif kind != "reasoning" and kind not in _NOT_THE_MODELS and not kind.endswith("_output"):
+            raise UnreadableReplyError("`output` has an item of an unknown type")
+    reason = "tool_calls" if calls else "stop"
+    if response.get("status") == "incomplete":
+        reason = str(member(response, "incomplete_details", "reason") or "max_output_tokens")
+    text = "\n\n".join(filter(None, passages))
+    is_textless = (calls or refuses) and not text.strip()
+    return Turn(None if is_textless else text, reason, 0, dict(response), calls)
+
+
+def text_part(text: str) -> Json:
+    """Write the part of a message that holds its text."""
+    return {"type": "output_text", "text": text, "annotations": [], "logprobs": []}
+
+
+def without_words(reasoning: Json, allowed: Collection[str]) -> Json:
+    """Keep of an item of reasoning its id and its encrypted form, which the provider wants back."""
+    if "reasoning" in allowed:
+        return reasoning
+    kept = (name for name in ("id", "type", "status", "encrypted_content") if name in reasoning)
+    return {name: reasoning[name] for name in kept} | {"summary": []}
+
+
+def rewritten(delivery: Delivery) -> Json:
+    """Give a response with its checked text and calls. An edited text is in one message."""
+    turn, text, calls, allowed, _, report = delivery
+    fields, mended = turn.fields or {}, iter(calls)
+    output: list[Json] = []
+    unchecked, is_written = set[str](), False
+    for item in fields["output"]:
+        if _is_call(item):
+            key, arguments = _arguments_key(item), next(mended)["arguments"]
+            output.append(item | {key: arguments} if key in item else item)
+        elif item["type"] == "reasoning":
+            output.append(_reasoning(item, delivery))
+            unchecked |= (
+                {"reasoning"} if output[-1].get("content") or output[-1].get("summary") else set()
+            )
+        elif item["type"] != "message":
+            output.append(item)
+        elif turn.text is None or (text == turn.text and not turn.was_released):
+            output.append(item | {"content": _parts(item, delivery)})
+            unchecked |= {p["type"] for p in output[-1]["content"] if p["type"] == "refusal"}
+        elif not is_written:
+            output.append(item | {"content": [text_part(text or "")]})
+            is_written = True
+        elif output[-1]["type"] == "reasoning":
+            output.pop()  # it is refused without the item that it led to
+    if text and not any(item["type"] == "message" for item in output):
+        message = {"type": "message", "id": "msg_0", "role": "assistant", "status": "completed"}
+        output.append(message | {"content": [text_part(text)]})
+    kept = {name: value for name, value in fields.items() if name in allowed or name not in _ECHOES}
+    return kept | {"output": output, "stipule": report(sorted(unchecked))}
+
+
+def _parts(message: Json, delivery: Delivery) -> list[Json]:
+    if delivery.turn.text is not None:
+        return [part for part in message["content"] if part["type"] != "refusal"]
+    refusals = (part for part in message["content"] if part["type"] == "refusal")
+    return [{"type": "refusal", "refusal": delivery.mask(part["refusal"])} for part in refusals]
+
+
+def _reasoning(item: Json, delivery: Delivery) -> Json:
+    """An open model's reasoning has no encrypted form, and goes back with the result of a call."""
+    kept = without_words(item, delivery.allowed)
+    if (
+        kept is item
+        or not (delivery.tool_calls and item.get("content"))
+        or delivery.turn.was_released
+    ):
+        return kept
+    parts = objects(item["content"], "content")
+    return kept | {
+        "content": [
+            {"type": "reasoning_text", "text": delivery.mask(text_at(p, "text"))} for p in parts
+        ]
+    }
