@@ -211,8 +211,10 @@ def load_bytes(tmp_path, data):
     return stipule.load(tmp_path / "rules.stipc")
 
 
-def test_a_bundle_with_any_byte_changed_or_cut_is_refused():
-    data = BUNDLE.to_bytes()
+def test_a_bundle_with_any_byte_changed_or_cut_is_refused(tmp_path):
+    """The time grows with the square of the size, so this bundle is a small one."""
+    (tmp_path / "small.stip").write_text('mode m { error E { forbid "guarantee" } }')
+    data = compile_path(tmp_path / "small.stip").to_bytes()
     for at in range(len(data)):
         for damaged in (data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :], data[:at]):
             with pytest.raises(stipule.BundleError):
