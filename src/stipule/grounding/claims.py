@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from stipule.grounding.reading.document import Document, Keys, Phrase, Sentence
 from stipule.grounding.reading.evidence import Evidence
-from stipule.grounding.reading.lexicon import keys_of, opposites_of, scan, within
+from stipule.grounding.reading.lexicon import keys_of, scan, within
 from stipule.grounding.reading.values import INTERVAL, NUMBER, Value
 from stipule.runtime.builtin import policy
 from stipule.runtime.scan import Span
@@ -130,8 +130,8 @@ class Trace:
         """Whether the evidence has it with or without "un-", or written out (AF, CrCl)."""
         word, known = self.words[key], self.evidence.index
         if word[1:].islower():
-            opposites = known.keys() & opposites_of(key)
-            return bool(opposites) and any(key in other or other in key for other in opposites)
+            opposites = self.evidence.opposites(key)
+            return any(other in known and (key in other or other in key) for other in opposites)
         capitals = "".join(filter(str.isupper, word)).lower()
         initials = ("".join(w[0] for w in s.text.lower().split() if len(w) > 3) for s in self.near)
         return len(capitals) > 1 and word.isalpha() and any(capitals in each for each in initials)

@@ -2,7 +2,6 @@
 
 from stipule.grounding.claims import SURE, UNSURE, Trace
 from stipule.grounding.reading.document import Phrase, Sentence
-from stipule.grounding.reading.lexicon import opposites_of
 
 #: A phrase of the evidence, its sentence, and the claim's keys of which it has the opposite.
 Match = tuple[Phrase, Sentence, set[str]]
@@ -12,7 +11,8 @@ def check_polarity(trace: Trace) -> None:
     """Check each phrase against the sentences that were retrieved."""
     prose = [each for each in trace.near if not each.field or each.text.count(" ") > 5]
     unsaid = set[str]().union(*[each.keys for each in prose]) - trace.sentence.keys
-    opposed = {other: key for key in trace.words for other in opposites_of(key) if other in unsaid}
+    opposites = trace.evidence.opposites
+    opposed = {other: key for key in trace.words for other in opposites(key) if other in unsaid}
     denials = [p.keys for each in prose if each.has("denial") for p in each.phrases if p.negated]
     contested = set(opposed.values()).union(*denials)
     for phrase in trace.phrases:

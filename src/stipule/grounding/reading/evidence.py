@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import accumulate, chain
 
 from stipule.grounding.reading.document import Document, Keys, Sentence
-from stipule.grounding.reading.lexicon import keys_of
+from stipule.grounding.reading.lexicon import keys_of, opposites_of
 from stipule.grounding.reading.records import read_fields
 from stipule.grounding.requests import Passage
 from stipule.runtime.errors import InputError
@@ -37,6 +37,10 @@ class Evidence:
                 index[key].append(sentence)
         #: The sentences that have each key, and those on each subject.
         self.index, self.about = dict(index), dict(about)
+        self._excluded_by: dict[str, tuple[str, ...]] = {}
+        for key in filter(opposites_of, index):
+            for other in opposites_of(key):
+                self._excluded_by[other] = (*self._excluded_by.get(other, ()), key)
         #: The named things that have a passage, a heading, a row or a record of their own.
         self.topics = {s.subject for s in self.sentences if s.field or s.kind in ("row", "heading")}
         self.topics |= {d.sentences[0].subject for d in self.sources if d.sentences}
@@ -65,6 +69,10 @@ class Evidence:
             limit = f"the limit of {MAX_RESPONSE_CHARACTERS:,} characters"
             raise InputError(f"a response, query or summary is over {limit}")
         return Document(text, self.proper)
+
+    def opposites(self, key: str) -> tuple[str, ...]:
+        """Give the keys that exclude a key. Of those with an "un-", only the evidence's own."""
+        return opposites_of(key) + self._excluded_by.get(key, ())
 
     def rank(self, keys: Set[str], subject: Keys) -> list[Sentence]:
         """Order the sentences by how many of the keys they have, where a rare key counts more."""

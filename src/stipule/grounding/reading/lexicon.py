@@ -5,9 +5,9 @@ import re
 import threading
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache, lru_cache
-from itertools import chain
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, lru_cache, reduce
+from operator import iadd
 from typing import TypeVar
 
 import Stemmer
@@ -27,8 +27,29 @@ WORD = re.compile(
 _T = TypeVar("_T")
 _PLAIN = str.maketrans({"\u2019": "'"} | dict.fromkeys("\u00ad\u200b\u200c\u200d\ufeff*_"))
 _JOINED = str.maketrans("", "", ".-")
-# A stemmer for each thread needs no lock, which a fork could copy while it is held.
-_local = threading.local()
+
+
+class _Stemmers(threading.local):
+    """A stemmer for each thread needs no lock, which a fork could copy while it is held."""
+
+    def __init__(self) -> None:
+        self.stem: Callable[[str], str] = Stemmer.Stemmer("english", 0).stemWord
+
+
+class _Memo(dict[str, _T]):
+    """A function's results. Looking a word up here takes half the time of an `lru_cache`."""
+
+    def __init__(self, function: Callable[[str], _T]) -> None:
+        self._function = function
+
+    def __missing__(self, word: str) -> _T:
+        if len(self) > 100_000:
+            self.clear()
+        self[word] = result = self._function(word)
+        return result
+
+
+_stemmers = _Stemmers()
 
 
 def scan(text: str, mode: str) -> Spans:
@@ -62,8 +83,7 @@ def _stem(word: str) -> str:
     if not (word.isascii() and word.isalnum()):
         letters = unicodedata.normalize("NFD", plain(word).removesuffix("'s").translate(_JOINED))
         word = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    _local.stemmer = stemmer = getattr(_local, "stemmer", None) or Stemmer.Stemmer("english", 0)
-    return str(stemmer.stemWord(word.lower()))
+    return _stemmers.stem(word.lower())
 
 
 @cache
@@ -80,42 +100,38 @@ def _shared_keys() -> dict[str, str]:
     return {stem: stems[0] for stems in groups for stem in stems} | framing
 
 
-@lru_cache(maxsize=100_000)
-def key_of(word: str) -> str:
+def _key(word: str) -> str:
     """Give the key that a word shares with its inflections and synonyms. Grammar has none."""
-    bare = word.lower() if word.isascii() else plain(word)
-    is_grammar = not _listed("function-words").isdisjoint([bare, bare.strip("_").partition("'")[0]])
-    stem = "" if is_grammar else _stem(word)
-    return _shared_keys().get(stem, stem)
+    bare, grammar = word.lower() if word.isascii() else plain(word), _listed("function-words")
+    if bare in grammar or bare.strip("_").partition("'")[0] in grammar:
+        return ""
+    return _shared_keys().get(stem := _stem(word), stem)
 
 
-class _Memo(dict[str, _T]):
-    """A function's results. Looking a token up here takes half the time of an `lru_cache`."""
-
-    def __init__(self, function: Callable[[str], _T]) -> None:
-        self._function = function
-
-    def __missing__(self, token: str) -> _T:
-        if len(self) > 100_000:
-            self.clear()
-        self[token] = result = self._function(token)
-        return result
+key_of = _Memo(_key).__getitem__
 
 
-_words_in = _Memo(
-    lambda token: tuple((k, w) for w in WORD.findall(token) if (k := key_of(w)))
-).__getitem__
-_keys_in = _Memo(lambda token: tuple(key for key, _ in _words_in(token))).__getitem__
+def _words(token: str) -> tuple[tuple[str, str], ...]:
+    """Read what stands between two spaces, which is most often one word."""
+    words = [token] if token.isalnum() else WORD.findall(token)
+    return tuple([(key, word) for word in words if (key := key_of(word))])
 
 
-def words_of(text: str) -> Iterator[tuple[str, str]]:
-    """Give each word that has a key, after that key. Splitting first is faster than a search."""
-    return chain.from_iterable(map(_words_in, text.split()))
+def _keys(token: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(key_of, [token] if token.isalnum() else WORD.findall(token))))
+
+
+_words_in, _keys_in = _Memo(_words).__getitem__, _Memo(_keys).__getitem__
+
+
+def words_of(text: str) -> list[tuple[str, str]]:
+    """List each word that has a key, after that key. Splitting first is faster than a search."""
+    return reduce(iadd, map(_words_in, text.split()), [])
 
 
 def keys_of(text: str) -> list[str]:
     """List the keys of a text's words, in order."""
-    return list(chain.from_iterable(map(_keys_in, text.split())))
+    return reduce(iadd, map(_keys_in, text.split()), [])
 
 
 def meaning(term: str) -> str:
@@ -125,18 +141,18 @@ def meaning(term: str) -> str:
 
 
 @cache
-def _contrasts() -> list[set[str]]:
-    rows = read_table(f"{FOLDER}contrasts.csv", ["words"])
-    return [set(keys_of(row.cells["words"])) for row in rows]
+def _contrasts() -> dict[str, set[str]]:
+    contrasts: dict[str, set[str]] = {}
+    for row in read_table(f"{FOLDER}contrasts.csv", ["words"]):
+        for key in (keys := keys_of(row.cells["words"])):
+            contrasts.setdefault(key, set()).update(keys)
+    return contrasts
 
 
-def _opposites(key: str) -> list[str]:
-    """Give the keys that exclude a key: its opposites, the other colours, "un-" and itself."""
-    found = {other for group in _contrasts() if key in group for other in group}
-    for prefix in _listed("negative-prefixes") if len(key) > 3 else ():
-        found.add(key.removeprefix(prefix) if len(key) > len(prefix) + 3 else key)
-        found.add(prefix + key)
-    return sorted(found - {key})
+def _opposites(key: str) -> tuple[str, ...]:
+    """Give the keys that a key excludes: its opposites, the other colours, itself less "un-"."""
+    roots = [key.removeprefix(prefix) for prefix in _listed("negative-prefixes")]
+    return tuple({*_contrasts().get(key, ()), *[root for root in roots if len(root) > 3]} - {key})
 
 
 opposites_of = _Memo(_opposites).__getitem__
