@@ -221,7 +221,7 @@ def fit(
     for answer in answers:
         unseen = costs.unseen_by(answer)
         for trace in answer.response.traces:
-            trace.features = features_of(trace, unseen)
+            trace.features = features_of(trace, answer.response, unseen)
     groups = [(*label, answer.weight) for answer in answers for label in answer.labels()]
     plain = fit_weights(groups, None, dict(start.plain) if start else {})
     with_model = dict(start.with_model) if start else {}

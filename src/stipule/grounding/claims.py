@@ -1,15 +1,13 @@
 """Split a response into claims, and set each beside the evidence that bears on it."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, NamedTuple
 
 from stipule.grounding.reading.document import Document, Keys, Phrase, Sentence
 from stipule.grounding.reading.evidence import Evidence
-from stipule.grounding.reading.lexicon import keys_of, scan, within
+from stipule.grounding.reading.lexicon import keys_of
 from stipule.grounding.reading.values import INTERVAL, NUMBER, Value
 from stipule.runtime.builtin import policy
-from stipule.runtime.scan import Span
 
 Status = Literal["supported", "contradicted", "invented", "unsupported"]
 #: A fault that is sure fails its claim whatever the threshold.
@@ -61,23 +59,33 @@ class Fault(NamedTuple):
     source: Sentence | None
 
 
+class Given(NamedTuple):
+    """The words and values of the query, which need no evidence."""
+
+    keys: set[str]
+    values: list[Value]
+
+    def has(self, value: Value) -> bool:
+        """Whether the query has a value, if only as part of a name: "LDL 88"."""
+        return any(map(value.equals, self.values)) or f"{value.number:g}" in self.keys
+
+
 class Trace:
     """A claim, with the evidence that was retrieved for it and what the checks found."""
 
-    def __init__(self, response: "Response", sentence: Sentence) -> None:
-        self.response, self.evidence, self.sentence = response, response.evidence, sentence
+    def __init__(self, sentence: Sentence, evidence: Evidence, given: Given) -> None:
+        self.sentence, self.evidence, self.given = sentence, evidence, given
         #: The phrases that assert something, their words by key, and their values.
         self.phrases = phrases = self._asserted()
         self.words = words = {key: word for p in phrases for key, word in p.words.items()}
         self.values = [value for phrase in phrases for value in phrase.values]
-        for key in keys_of(" ".join(self.texts("praise"))) if response.spans["praise"] else ():
+        for key in keys_of(" ".join(sentence.texts("praise"))) if sentence.spans("praise") else ():
             words.pop(key, None)
         keys = set[str]().union(*[phrase.keys for phrase in phrases])
-        self.near = self.evidence.rank(keys, sentence.subject)[:3]
+        self.near = evidence.rank(keys, sentence.subject)[:3]
         self.near.sort(key=lambda each: -len(keys & each.context))
         #: The words that the evidence and the query both lack.
-        known, asked = self.evidence.index, response.asked_keys
-        new = [key for key in words if key not in known and key not in asked]
+        new = [key for key in words if key not in evidence.index and key not in given.keys]
         self.new = {key: words[key] for key in new if not self._is_respelt(key)}
         self.faults: list[Fault] = []
         self.sure_fault: Fault | None = None
@@ -86,15 +94,6 @@ class Trace:
         self.features: dict[str, float] = {}
         self.entailment: float | None = None
         self.support = 0.0
-
-    def spans(self, cue: str) -> Sequence[Span]:
-        """List its spans of one of the names of the mode `grounding-response`."""
-        spans = self.response.spans[cue]
-        return spans and within(spans, self.sentence.start, self.sentence.end)
-
-    def texts(self, cue: str) -> list[str]:
-        """Quote those spans."""
-        return [self.sentence.document.text[start:end] for start, end, _ in self.spans(cue)]
 
     def report(self, kind: str, strength: float, source: Sentence | None, *quoted: object) -> None:
         """Record one of the faults of rules/grounding/faults.toml, with a strength from 0 to 1."""
@@ -105,22 +104,23 @@ class Trace:
     def _asserted(self) -> list[Phrase]:
         """Leave out what claims nothing: labels, lead-ins, questions, courtesies and the like."""
         sentence, phrases = self.sentence, self.sentence.phrases
-        for start, end, _ in self.response.spans["source_list"]:
+        for start, end, _ in sentence.page.spans["source_list"]:
             # The list is over where a paragraph of prose begins.
-            above, _, line = sentence.document.text[start : sentence.start + 1].rpartition("\n")
+            above, _, line = sentence.page.text[start : sentence.start + 1].rpartition("\n")
             if start <= sentence.start < end and not (above.endswith("\n") and line[0].isalpha()):
                 return []
-        is_label = sentence.kind == "heading" and not self.spans("asserting")
+        is_label = sentence.kind == "heading" and not sentence.spans("asserting")
         is_lead_in = sentence.text.endswith((":", ":**"))
-        if is_label or is_lead_in or sentence.kind == "header" or self.spans("question"):
+        if is_label or is_lead_in or sentence.kind == "header" or sentence.spans("question"):
             # A heading that names another drug spoils all that stands under it.
-            strange = set() if self.spans("question") else sentence.document.drugs
-            strange = strange.difference(self.evidence.drugs, self.response.asked_keys)
+            strange = set() if sentence.spans("question") else sentence.page.drugs
+            strange = strange.difference(self.evidence.drugs, self.given.keys)
             return [phrase for phrase in phrases if _has_measure(phrase) or phrase.keys & strange]
-        for cue in self.spans("aside"):
+        for cue in sentence.spans("aside"):
             aside = [phrase for phrase in sentence.phrases if phrase.start <= cue.start][-1]
             # A condition goes with its advice: "if it hurts, see a doctor".
-            ifs = {p.clause for p in phrases for s in self.spans("condition") if s.start == p.start}
+            conditions = [span.start for span in sentence.spans("condition")]
+            ifs = {phrase.clause for phrase in phrases if phrase.start in conditions}
             kept = [p for p in phrases if p.start < aside.start or p.clause > aside.clause]
             kept = [p for p in kept if p.clause not in ifs & {aside.clause, aside.clause + 1}]
             phrases = [phrase for phrase in phrases if phrase in kept or _has_measure(phrase)]
@@ -141,10 +141,10 @@ class Response:
     """A response, with a trace for each of its claims."""
 
     def __init__(self, text: str, evidence: Evidence, query: Document | None = None) -> None:
-        self.document, self.evidence = evidence.read(text), evidence
-        self.spans, asked = scan(text, "response"), query.sentences if query else []
-        self.asked_keys = set[str]().union(*(sentence.keys for sentence in asked))
-        self.asked_values = [value for sentence in asked for value in sentence.values]
+        self.document, self.evidence = evidence.read(text, "response"), evidence
+        self.spans, asked = self.document.spans, query.sentences if query else []
+        keys = set[str]().union(*(sentence.keys for sentence in asked))
+        given = Given(keys, [value for sentence in asked for value in sentence.values])
         # "It costs $9" speaks of what the query named.
         names = {key for sentence in asked for phrase in sentence.phrases for key in phrase.names}
         named = next((each for each in evidence.about if each and each <= names), Keys())
@@ -152,12 +152,8 @@ class Response:
             sentence.subject = sentence.subject or named
         #: How many more claims the same answer makes elsewhere, as a summary does in key points.
         self.others, self.is_answer = 0, query is not None
-        traces = (Trace(self, sentence) for sentence in self.document.sentences)
+        traces = (Trace(sentence, evidence, given) for sentence in self.document.sentences)
         self.traces = [trace for trace in traces if trace.words or trace.values]
-
-    def is_given(self, value: Value) -> bool:
-        """Whether the query has a value, if only as part of a name: "LDL 88"."""
-        return any(map(value.equals, self.asked_values)) or f"{value.number:g}" in self.asked_keys
 
 
 def _has_measure(phrase: Phrase) -> bool:

@@ -38,7 +38,7 @@ def resolve_model(model: ModelChoice) -> Entailment | None:
 def ask(model: Entailment, trace: Trace) -> float:
     """Have the model read a claim, without its citations or emphasis, and under its header."""
     sentence, text = trace.sentence, trace.sentence.text
-    for start, end, _ in reversed(trace.spans("mark")):
+    for start, end, _ in reversed(trace.sentence.spans("mark")):
         text = f"{text[: start - sentence.start]} {text[end - sentence.start :]}"
     is_fragment = sentence.kind == "row" or (sentence.kind == "item" and len(trace.words) < 4)
     if sentence.lead and is_fragment:
@@ -56,7 +56,7 @@ def _premise(trace: Trace) -> str:
     evidence, claim = trace.evidence, trace.sentence
     found = [*trace.near, *evidence.rank(claim.keys.union(trace.words), claim.subject)[:_RETRIEVED]]
     # The opening sentence tends to say what it is all about.
-    opening = [sentence.document.sentences[0] for sentence in found[:1]]
+    opening = [evidence.sources[sentence.page.source].sentences[0] for sentence in found[:1]]
     for sentence in [*found[:3], *opening, *found[3:], *evidence.sentences[:_RETRIEVED]]:
         wanted += [sentence, sentence.lead or sentence]
     chosen: dict[Sentence, str] = {}

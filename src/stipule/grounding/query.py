@@ -4,7 +4,6 @@ from stipule.grounding.claims import Response, Trace
 from stipule.grounding.reading.document import Keys
 from stipule.grounding.reading.evidence import Evidence
 from stipule.grounding.reading.lexicon import keys_of, measure_words, scan
-from stipule.grounding.reading.places import place_of
 from stipule.grounding.reading.values import INTERVAL, NUMBER, Value
 
 #: The cue that asks for a kind of value, with its name and dimensions. None means any amount.
@@ -59,7 +58,7 @@ class Query:
         gaps = (self._gap_on(subject, response) for subject in named or [Keys()])
         if gap := next(filter(None, gaps), None):
             return gap
-        is_echo = all(trace.words.keys() <= response.asked_keys for trace in response.traces)
+        is_echo = all(trace.words.keys() <= trace.given.keys for trace in response.traces)
         if self.cues["asks_who"] and is_echo:
             return "it does not say who"
         return self._choice_gap(response.traces) if self._is_choice else None
@@ -85,7 +84,7 @@ class Query:
     def _gives_measure(self, trace: Trace) -> bool:
         """To say that delivery is free, or that there is no fee, answers without a figure."""
         has_none = any(phrase.negated is not False for phrase in trace.phrases)
-        has_none |= bool(trace.spans("gratis"))
+        has_none |= bool(trace.sentence.spans("gratis"))
         return trace.compares or any(map(self._fits, trace.values)) or has_none
 
     def _is_on_topic(self, trace: Trace) -> bool:
@@ -99,12 +98,13 @@ class Query:
             amounts = [
                 v for s in near for v in s.values if self._fits(v) and v.unit is not INTERVAL
             ]
-            fit = {v: len(wanted & place_of(v, values[v]).own) for v in amounts}
+            fit = {v: len(wanted & self._evidence.place(v).own) for v in amounts}
             best = [value for value in fit if fit[value] == max(fit.values()) > 0]
             return not best or any(ours.equals(value) for ours in trace.values for value in best)
         # An open question is answered from any part of a passage on its subject.
         is_open = not self.cues["asks_whether"] or any(source.field for source in trace.near)
-        sources = [s for near in trace.near[:1] for s in near.document.sentences] if is_open else []
+        passages = [self._evidence.sources[near.page.source] for near in trace.near[:1] if is_open]
+        sources = [sentence for passage in passages for sentence in passage.sentences]
         return any(
             (self._known if is_open else wanted) & each.context
             for each in [trace.sentence, *trace.near[:1], *sources]

@@ -27,7 +27,7 @@ class Scorer:
     def claims(self, response: Response, settle_early: bool = False) -> list[Claim]:
         """Decide on each claim. `settle_early` spares the model once one fault is sure."""
         for trace in response.traces:
-            trace.features = features_of(trace, self.weights.word_costs)
+            trace.features = features_of(trace, response, self.weights.word_costs)
             trace.entailment = None
             trace.support = self.weights.support(trace)
         doubts = [trace for trace in response.traces if self.model and not trace.sure_fault]
@@ -49,7 +49,7 @@ class Scorer:
             fault = max(trace.faults, key=lambda fault: fault.strength)
         sentence, span = trace.sentence, None
         if source := (fault and fault.source) or next(iter(trace.near), None):
-            at, place = trace.evidence.sources[source.document], source.field or source
+            at, place = source.page.source, source.field or source
             text = trace.evidence.passages[at].text[place.start : place.end]
             span = EvidenceSpan(at, place.start, place.end, text)
         verdict: Status = fault.verdict if fault else "supported"

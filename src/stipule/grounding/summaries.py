@@ -130,7 +130,9 @@ def _claims(response: Response, others: int, strict: bool, scorer: Scorer) -> li
         doubts = (fault for fault in trace.faults if fault.kind.endswith("value"))
         trace.sure_fault = trace.sure_fault or next(doubts, None)
         stated = " ".join(sentence.text.lower() for sentence in trace.near)
-        guesses = [word for word in trace.texts("speculation") if word.lower() not in stated]
+        guesses = [
+            word for word in trace.sentence.texts("speculation") if word.lower() not in stated
+        ]
         for word in [*trace.new.values(), *guesses]:
             trace.report("new_words", SURE, None, f'"{word}"')
     return scorer.claims(response)

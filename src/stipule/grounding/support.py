@@ -9,7 +9,7 @@ from operator import mul
 
 from msgspec import Struct
 
-from stipule.grounding.claims import Trace
+from stipule.grounding.claims import Response, Trace
 from stipule.grounding.reading.lexicon import FOLDER
 from stipule.io.files import read_text
 from stipule.io.json import parse_json
@@ -55,9 +55,9 @@ def _read(path: str, _changed: float) -> Weights:
     return read(Weights, parse_json(read_text(path), path), path)
 
 
-def features_of(trace: Trace, costs: Mapping[str, float]) -> dict[str, float]:
+def features_of(trace: Trace, response: Response, costs: Mapping[str, float]) -> dict[str, float]:
     """Measure a claim. docs/grounding.md says what each feature means."""
-    response, known, near = trace.response, trace.evidence.index, trace.near
+    known, near = trace.evidence.index, trace.near
     size, claims = len(trace.words) + len(trace.values), len(response.traces) + response.others
     new, run, names, phrase = _novelty(trace, costs) if trace.new else (0, 0, 0, 0)
     scattered = len((trace.words.keys() & known.keys()) - near[0].context) / size if near else 0

@@ -19,5 +19,5 @@ def find_faults(response: Response, citations: bool = True) -> None:
         check_comparisons(trace)
         check_polarity(trace)
         check_names(trace)
-        if citations and trace.spans("cited"):
+        if citations and trace.sentence.spans("cited"):
             check_citations(trace)

@@ -11,8 +11,8 @@ _DIGITS = re.compile(r"\d+")
 def check_citations(trace: Trace) -> None:
     """Find a citation of a missing passage, or a claim that only another passage makes."""
     cited, sources = set(_cited(trace)), trace.evidence.sources
-    if cited and trace.near and (at := sources[(best := trace.near[0]).document]) not in cited:
-        there = [s.context for d, place in sources.items() if place in cited for s in d.sentences]
+    if cited and trace.near and (at := (best := trace.near[0]).page.source) not in cited:
+        there = [sentence.context for place in cited for sentence in sources[place].sentences]
         claimed = trace.words.keys() | {value.key for value in trace.values}
         elsewhere = (claimed & best.context).difference(*there)
         if 2 * len(elsewhere) >= len(claimed) or not elsewhere <= trace.words.keys():
@@ -26,10 +26,10 @@ def _cited(trace: Trace) -> Iterator[int]:
     places |= {each.id: at for at, each in enumerate(passages) if each.id}
     # Brackets cite only what looks like one of the passages' names: `[doc_6]` beside `doc_1`.
     forms = {_DIGITS.sub("0", name) for name in places}
-    fact_ids = trace.texts("fact_id") if any(each.id for each in passages) else []
-    for mark in trace.texts("cited"):
+    fact_ids = trace.sentence.texts("fact_id") if any(each.id for each in passages) else []
+    for mark in trace.sentence.texts("cited"):
         names = [name.strip() for name in mark[1:-1].split(",")]
-        if mark in trace.texts("numbered") and not places.keys() >= set(names):
+        if mark in trace.sentence.texts("numbered") and not places.keys() >= set(names):
             names = _DIGITS.findall(mark)
         found = [places[name] for name in names if name in places]
         yield from found

@@ -3,7 +3,7 @@
 from stipule.grounding.claims import SURE, Trace
 from stipule.grounding.reading.document import Keys, Phrase
 from stipule.grounding.reading.lexicon import meaning, measure_words, plain, table
-from stipule.grounding.reading.places import OWN, Place, place_of
+from stipule.grounding.reading.places import OWN, Place
 
 _MOST_PLACES = 1000
 _SIGNS = {"more": 1, "less": -1, "same": 0}
@@ -49,7 +49,7 @@ def _sides(phrase: Phrase, row: dict[str, str], trace: Trace) -> list[Place]:
     values = [value for value in evidence.values if value.dimension in kinds]
     if measured and not kinds:
         values = [v for v, s in evidence.values.items() if v.unit.base and measured <= s.keys]
-    places = [place_of(value, evidence.values[value]) for value in values[:_MOST_PLACES]]
+    places = list(map(evidence.place, values[:_MOST_PLACES]))
     ours = _best(places, measured | phrase.subject, phrase)
     if ours is None or not (kinds or measured <= ours.own):
         return []

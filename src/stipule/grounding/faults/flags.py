@@ -31,7 +31,7 @@ def _flags_named(phrase: Phrase, trace: Trace) -> list[tuple[Sentence, frozenset
     named = [flag for key in phrase.words for flag in flags.get(key, ()) if flag[1] <= phrase.keys]
     if named and any(subject <= topic for topic in trace.evidence.topics):
         named = [(s, keys) for s, keys in named if subject <= s.context or not s.subject]
-    clues = phrase.keys, trace.sentence.context, trace.response.asked_keys
+    clues = phrase.keys, trace.sentence.context, trace.given.keys
     fits = [([len(said & s.context - keys) for said in clues], keys) for s, keys in named]
     best = {keys: fit for fit, keys in sorted(fits, key=lambda each: each[0])}
     return [flag for flag, (fit, keys) in zip(named, fits, strict=True) if fit == best[keys]]

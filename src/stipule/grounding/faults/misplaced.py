@@ -4,18 +4,20 @@ import math
 
 from stipule.grounding.claims import SURE, Trace
 from stipule.grounding.reading.lexicon import within
-from stipule.grounding.reading.places import Place, place_of
+from stipule.grounding.reading.places import Place
 from stipule.grounding.reading.values import NUMBER
 
 
 def check_place(claimed: Place, stated: list[Place], rivals: list[Place], trace: Trace) -> None:
     """Weigh the places where the value stands against those of other values of its kind."""
     best, others = stated[0], {value.key for value in trace.values} - {claimed.value.key}
-    was = within(best.sentence.document.spans["former_value"], best.value.start, best.value.end)
+    was = within(best.sentence.page.spans["former_value"], best.value.start, best.value.end)
     for rival in rivals[:3]:
         # "It was $200" is over, and "both weigh 2 kg" fails on the other thing's weight.
-        is_former = was and rival.sentence is best.sentence and not trace.spans("former")
-        is_twin = trace.spans("all_of") and best.own ^ rival.own == best.subject ^ rival.subject
+        is_former = was and rival.sentence is best.sentence and not trace.sentence.spans("former")
+        is_twin = (
+            trace.sentence.spans("all_of") and best.own ^ rival.own == best.subject ^ rival.subject
+        )
         if (is_former and rival.value.key not in others) or (is_twin and best.own != rival.own):
             trace.report("moved_value", SURE, rival.sentence, claimed.text, rival.text)
         elif _displacement(claimed, best, rival) and not _is_excused(claimed, rival, trace):
@@ -36,7 +38,7 @@ def check_place(claimed: Place, stated: list[Place], rivals: list[Place], trace:
 def _is_excused(claimed: Place, rival: Place, trace: Trace) -> bool:
     """Whether the claim rounds the rival, or has it too and in a place that fits it better."""
     same = [v for v in trace.values if v is not claimed.value and v.equals(rival.value)]
-    twins = [place_of(value, trace.sentence) for value in same]
+    twins = [Place(value, trace.sentence) for value in same]
     fit = rival.affinity(claimed.ties)
     return claimed.value.admits(rival.value) or any(rival.affinity(t.ties) >= fit for t in twins)
 

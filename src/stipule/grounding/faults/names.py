@@ -10,10 +10,10 @@ from stipule.grounding.reading.values import INTERVAL
 
 def check_names(trace: Trace) -> None:
     """Check a claim's drugs, names, quotations and lists, and whom its words belong to."""
-    drugs = trace.sentence.document.drugs & trace.words.keys()
+    drugs = trace.sentence.page.drugs & trace.words.keys()
     for drug in sorted(drugs & trace.new.keys()):
         trace.report("new_name", SURE, None, trace.new[drug])
-    for quote in trace.texts("quotation"):
+    for quote in trace.sentence.texts("quotation"):
         if not any(" ".join(keys_of(quote)) in " ".join(s.sequence) for s in trace.near):
             trace.report("misquoted", UNSURE, None, quote)
     for phrase in trace.phrases if drugs or len(trace.evidence.topics) > 1 else ():

@@ -13,7 +13,7 @@ def check_polarity(trace: Trace) -> None:
     unsaid = set[str]().union(*[each.keys for each in prose]) - trace.sentence.keys
     opposites = trace.evidence.opposites
     opposed = {other: key for key in trace.words for other in opposites(key) if other in unsaid}
-    denials = [p.keys for each in prose if each.has("denial") for p in each.phrases if p.negated]
+    denials = [p.keys for each in prose if each.spans("denial") for p in each.phrases if p.negated]
     contested = set(opposed.values()).union(*denials)
     for phrase in trace.phrases:
         if phrase.negated or (phrase.negated is False and not contested.isdisjoint(phrase.keys)):
@@ -46,7 +46,7 @@ def _closest(
 
 def _report_turned(phrase: Phrase, match: Match, opposed: dict[str, str], trace: Trace) -> None:
     """The fault is as strong as the two are otherwise alike."""
-    (other, sentence, turned), asked = match, trace.response.asked_keys
+    (other, sentence, turned), asked = match, trace.given.keys
     denial, plain = (phrase, other) if phrase.negated else (other, phrase)
     # The words on both sides of the negation must be the ones that the other affirms.
     around = list(denial.words)[max(denial.before_denial - 1, 0) :][:2]

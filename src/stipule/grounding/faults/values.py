@@ -7,7 +7,7 @@ from itertools import combinations
 from stipule.grounding.claims import SURE, UNSURE, Trace
 from stipule.grounding.faults.misplaced import check_place
 from stipule.grounding.reading.lexicon import keys_of
-from stipule.grounding.reading.places import Place, place_of
+from stipule.grounding.reading.places import Place
 from stipule.grounding.reading.values import CLOCK, DATE, INTERVAL, NUMBER, Value
 
 _MOST_VALUES, _MOST_PLACES = 200, 5
@@ -26,7 +26,7 @@ def check_values(trace: Trace) -> None:
         # A record's number may have no unit, and then its rivals have none.
         kinds = {value.dimension, *(v.dimension for v in same if pool[v].field)}
         others = [v for v in pool if v.dimension in kinds and v not in same]
-        claimed = place_of(value, sentence)
+        claimed = Place(value, sentence)
         stated, rivals = _ranked(same, claimed, trace), _ranked(others, claimed, trace)
         if not (stated := [each for each in stated if not _is_coincidence(value, each)]):
             _check_new(claimed, rivals, trace)
@@ -37,7 +37,7 @@ def check_values(trace: Trace) -> None:
             rivals[:0] = [each for each in stated if _agreement(claimed, each)[1] is False]
             stated = agreeing
         is_attached = any(value is other.interval for other in trace.values)
-        if not is_attached and not trace.response.is_given(value):
+        if not is_attached and not trace.given.has(value):
             check_place(claimed, stated, rivals, trace)
 
 
@@ -46,7 +46,7 @@ def _ranked(values: list[Value], claimed: Place, trace: Trace) -> list[Place]:
     sentences = trace.evidence.values
     if len(values) > _MOST_PLACES:
         values.sort(key=lambda value: -len(claimed.said & sentences[value].context))
-    places = [place_of(value, sentences[value]) for value in values[:_MOST_PLACES]]
+    places = map(trace.evidence.place, values[:_MOST_PLACES])
     return sorted(places, key=lambda place: -place.affinity(claimed.ties))
 
 
@@ -63,7 +63,7 @@ def _check_new(claimed: Place, rivals: list[Place], trace: Trace) -> None:
     value = claimed.value
     alike = [place.value for place in rivals if place.value.unit.base == value.unit.base]
     if (
-        trace.response.is_given(value)
+        trace.given.has(value)
         or any(map(value.admits, alike[:1]))
         or any(math.isclose(value.amount, each) for each in _derived(value, alike, trace))
     ):
@@ -72,7 +72,7 @@ def _check_new(claimed: Place, rivals: list[Place], trace: Trace) -> None:
     is_wording = value.number == 1 and value.dimension in ("number", "duration")
     is_wording |= value.unit is NUMBER and value.number < 4 and claimed.text.isalpha()
     is_wording |= value.unit is INTERVAL and not any(map(str.isdigit, claimed.text))
-    is_wording |= value.dimension == "share" and any(each.has("fraction") for each in trace.near)
+    is_wording |= value.dimension == "share" and any(each.spans("fraction") for each in trace.near)
     is_named = value.unit is NUMBER and trace.evidence.index.keys() >= {*keys_of(claimed.text)}
     if rivals and (value.step or value.unit is not INTERVAL) and _is_same_place(claimed, rivals[0]):
         trace.report("wrong_value", SURE, rivals[0].sentence, claimed.text, rivals[0].text)
@@ -96,7 +96,7 @@ def _derived(value: Value, stated: list[Value], trace: Trace) -> Iterable[float]
     if value.interval and not value.interval.step:
         period = value.interval.number
         yield from (v.amount * period / v.interval.number for v in stated if v.interval)
-    if trace.spans("total") or any(phrase.degree for phrase in trace.phrases):
+    if trace.sentence.spans("total") or any(phrase.degree for phrase in trace.phrases):
         yield sum(other.amount for other in stated)
         for first, second in combinations([other.amount for other in stated], 2):
             yield from (first + second, abs(first - second))
@@ -108,7 +108,7 @@ def _check_details(claimed: Place, stated: list[Place], trace: Trace) -> None:
     details = [_agreement(claimed, each) for each in stated if each.affinity(claimed.ties) > least]
     if any(agree[0] is False and True not in agree for agree in zip(*details, strict=True)):
         quoted = (f"{each.value.bound} {each.text}".strip() for each in (claimed, stated[0]))
-        strength = UNSURE if trace.spans("total") else SURE
+        strength = UNSURE if trace.sentence.spans("total") else SURE
         trace.report("wrong_value", strength, stated[0].sentence, *quoted)
 
 

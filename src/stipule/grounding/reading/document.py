@@ -2,24 +2,37 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 
 from msgspec import Struct
 
-from stipule.grounding.reading.lexicon import WORD, Spans, keys_of, meaning, scan, within, words_of
+from stipule.grounding.reading.lexicon import Spans, keys_of, meaning, scan, within, words_of
 from stipule.grounding.reading.records import Field
 from stipule.grounding.reading.values import INTERVAL, Value, find_values
+from stipule.runtime.scan import Span
 
 Keys = frozenset[str]
 #: The work within a sentence is quadratic, so one that runs on is cut, at a comma if it has one.
 _LONGEST = 800
 _PIECE = re.compile(rf"\S.{{0,{_LONGEST}}}(?:,(?= )|\Z)|\S.{{0,{_LONGEST}}}", re.DOTALL)
-_LINE = re.compile(r"[^\W\d].*\S")
+_LINE, _LETTER = re.compile(r"[^\W\d].*\S"), re.compile(r"\w")
 _CUES = ("layout", "denial", "hedge", "turn", "rival", "link", "degree", "wording")
 _LONGEST_ITEM = 3
 
 
-class Phrase(Struct, eq=False):
+class Page(Struct, eq=False):
+    """What the sentences of a text share. A link back to them would keep the collector busy."""
+
+    text: str
+    spans: Spans
+    #: Its position in the evidence.
+    source: int
+    drugs: set[str]
+    #: What the phrases are built from, in order: start, end below zero, kind, and any value.
+    events: list[tuple[int, int, str, Value | None]]
+
+
+class Phrase(Struct, eq=False, gc=False):
     """The stretch of a sentence between two commas, conjunctions or table bars."""
 
     start: int
@@ -44,7 +57,7 @@ class Phrase(Struct, eq=False):
 class Sentence(Struct, eq=False):
     """A sentence, list item, heading, table header or row."""
 
-    document: "Document"
+    page: Page
     start: int
     end: int
     kind: str
@@ -61,9 +74,14 @@ class Sentence(Struct, eq=False):
     # Not a cached_property, which takes a lock that a fork could copy while it is held.
     parsed: list[Phrase] = []
 
-    def has(self, cue: str) -> bool:
-        """Whether it has one of the spans of the mode `grounding-text`."""
-        return bool(within(self.document.spans[cue], self.start, self.end))
+    def spans(self, cue: str) -> Sequence[Span]:
+        """List its spans of one of the names that rules/grounding/reading.stip exposes."""
+        spans = self.page.spans[cue]
+        return spans and within(spans, self.start, self.end)
+
+    def texts(self, cue: str) -> list[str]:
+        """Quote those spans."""
+        return [self.page.text[start:end] for start, end, _ in self.spans(cue)]
 
     @property
     def is_flag(self) -> bool:
@@ -80,22 +98,21 @@ class Sentence(Struct, eq=False):
 class Document:
     """A response, a query or a piece of evidence, read in one scan."""
 
-    def __init__(self, text: str, proper: Set[str] = frozenset()) -> None:
-        self.text, self.spans = text, (spans := scan(text, "text"))
+    def __init__(self, text: str, mode: str, proper: Set[str] = Keys(), source: int = 0) -> None:
+        self.text, self.spans = text, (spans := scan(text, mode))
+        self.drugs = {key for start, end, _ in spans["drug"] for key in keys_of(text[start:end])}
+        page = Page(text, spans, source, self.drugs, [])
         self.sentences: list[Sentence] = []
         for start, end, kind in _stretches(text, spans):
             keys = set(sequence := keys_of(written := text[start:end]))
-            self.sentences.append(Sentence(self, start, end, kind, written, sequence, keys, keys))
-        self.drugs = {key for start, end, _ in spans["drug"] for key in keys_of(text[start:end])}
+            self.sentences.append(Sentence(page, start, end, kind, written, sequence, keys, keys))
         # A capital that opens a sentence makes a name only of a word that is one elsewhere.
         self.proper = {*proper, *" ".join([text[s:e] for s, e, _ in spans["name"]]).split()}
         names = {s: e for s, e, _ in spans["opening_word"] if not text[s + 1 : e].islower()}
         self.proper.update(*[text[start:end].split()[1:] for start, end in names.items()])
         names |= {s: e for s, e, _ in spans["opening_word"] if text[s:e] in self.proper}
         names |= {start: end for cue in ("drug", "name") for start, end, _ in spans[cue]}
-        #: What the phrases are built from, in order: start, end below zero, kind, and any value.
-        self.events: list[tuple[int, int, str, Value | None]]
-        self.events = [(s, -e, cue, None) for cue in _CUES for s, e, _ in spans[cue]]
+        page.events += [(s, -e, cue, None) for cue in _CUES for s, e, _ in spans[cue]]
         starts, ends = [s.start for s in self.sentences], {e + 1: s for s, e in names.items()}
         for value in find_values(text, spans) if starts else ():
             at = ends.get(value.start, value.start)
@@ -105,9 +122,9 @@ class Document:
                 sentence = self.sentences[bisect_right(starts, value.start) - 1]
                 sentence.values.append(value)
                 sentence.keys.add(value.key)
-                self.events.append((value.start, -value.end, "value", value))
-        self.events += [(start, -end, "name", None) for start, end in names.items()]
-        self.events.sort()
+                page.events.append((value.start, -value.end, "value", value))
+        page.events += [(start, -end, "name", None) for start, end in names.items()]
+        page.events.sort()
         for start, end, _ in spans["wording"]:
             self.sentences[bisect_right(starts, start) - 1].keys.add(meaning(text[start:end]))
         self._link(names)
@@ -140,7 +157,7 @@ class Document:
 
 
 def _phrases(sentence: Sentence) -> list[Phrase]:
-    text, events, reached = sentence.document.text, sentence.document.events, sentence.start
+    text, events, reached = sentence.page.text, sentence.page.events, sentence.start
     phrases = [phrase := Phrase(reached, "", 0, subject := sentence.subject, False)]
     inside = events[bisect_left(events, (reached,)) : bisect_left(events, (sentence.end,))]
     for start, end, cue, value in [*inside, (sentence.end, 0, "", None)]:
@@ -196,7 +213,7 @@ def _settle_keys(sentence: Sentence, phrases: list[Phrase]) -> None:
                 phrase.keys.update(title.keys, phrases[1].words)
                 phrase.subject = sentence.subject | title.subject
     valued = [phrase for phrase in phrases if phrase.values] if sentence.values else []
-    if len(valued) > 1 and sentence.has("respectively"):
+    if len(valued) > 1 and sentence.spans("respectively"):
         # In "A and B cost $1 and $2, respectively", each value takes the words of its own item.
         items = phrases[: phrases.index(valued[0]) + 1][-len(valued) :]
         places = [({*item.words}, item.subject) for item in items]
@@ -228,6 +245,6 @@ def _stretches(text: str, spans: Spans) -> Iterator[tuple[int, int, str]]:
         for cut, _, _ in [*within(spans["labelled_line"], start + 1, end), (end, 0, 0)]:
             if cut - start > _LONGEST:
                 yield from ((*piece.span(), kind) for piece in _PIECE.finditer(text, start, cut))
-            elif WORD.search(text, start, cut):
+            elif _LETTER.search(text, start, cut):
                 yield start, start + len(text[start:cut].rstrip()), kind
             start = cut

@@ -9,7 +9,9 @@ from itertools import accumulate, chain
 
 from stipule.grounding.reading.document import Document, Keys, Sentence
 from stipule.grounding.reading.lexicon import keys_of, opposites_of
+from stipule.grounding.reading.places import Place
 from stipule.grounding.reading.records import read_fields
+from stipule.grounding.reading.values import Value
 from stipule.grounding.requests import Passage
 from stipule.runtime.errors import InputError
 
@@ -25,9 +27,10 @@ class Evidence:
         self.passages = passages
         #: The fields that say yes, no or nothing, with the keys that name each, by the first key.
         self.flags: dict[str, list[tuple[Sentence, Keys]]] = {}
-        self.sources = {self._read(passage.text): at for at, passage in enumerate(passages)}
+        self.sources = [self._read(passage.text, at) for at, passage in enumerate(passages)]
         self.sentences = [sentence for document in self.sources for sentence in document.sentences]
         self.values = {value: sentence for sentence in self.sentences for value in sentence.values}
+        self._places: dict[Value, Place] = {}
         self.drugs = set[str]().union(*(document.drugs for document in self.sources))
         self.proper = set[str]().union(*(document.proper for document in self.sources))
         index, about = defaultdict(list), defaultdict(list)
@@ -46,11 +49,12 @@ class Evidence:
         self.topics |= {d.sentences[0].subject for d in self.sources if d.sentences}
         self.topics.discard(Keys())
 
-    def _read(self, text: str) -> Document:
+    def _read(self, text: str, source: int) -> Document:
         if (fields := read_fields(text)) is None:
-            return Document(text)
+            return Document(text, "text", source=source)
         lines = [f"{f.group} {f.label}: {f.answer or f.value}\n\n".lstrip(" :") for f in fields]
-        document, starts = Document("".join(lines)), [0, *accumulate(map(len, lines))]
+        document = Document("".join(lines), "text", source=source)
+        starts = [0, *accumulate(map(len, lines))]
         for sentence in document.sentences:
             sentence.field = field = fields[bisect_right(starts, sentence.start) - 1]
             titles = list(chain.from_iterable(field.titles))[:4]
@@ -63,12 +67,18 @@ class Evidence:
             sentence.context = sentence.keys.union(keys_of(" ".join(titles)))
         return document
 
-    def read(self, text: str) -> Document:
+    def read(self, text: str, mode: str = "text") -> Document:
         """Read a response or a query, knowing the names that the evidence has."""
         if len(text) > MAX_RESPONSE_CHARACTERS:
             limit = f"the limit of {MAX_RESPONSE_CHARACTERS:,} characters"
             raise InputError(f"a response, query or summary is over {limit}")
-        return Document(text, self.proper)
+        return Document(text, mode, self.proper)
+
+    def place(self, value: Value) -> Place:
+        """Work out the place of one of its values, once."""
+        if value not in self._places:
+            self._places[value] = Place(value, self.values[value])
+        return self._places[value]
 
     def opposites(self, key: str) -> tuple[str, ...]:
         """Give the keys that exclude a key. Of those with an "un-", only the evidence's own."""

@@ -17,7 +17,7 @@ class Place:
     def __init__(self, value: Value, sentence: Sentence) -> None:
         self.value, self.sentence, self.phrase = value, sentence, sentence.phrases[0]
         end = max(value.end, (value.interval or value).end)
-        self.text, self.noun = sentence.document.text[value.start : end], _noun(value, sentence)
+        self.text, self.noun = sentence.page.text[value.start : end], _noun(value, sentence)
         ties, own = dict.fromkeys(sentence.context - sentence.keys, NEARBY), set[str]()
         for phrase in sentence.phrases:
             has_rival = value.dimension in [other.dimension for other in phrase.values]
@@ -52,15 +52,8 @@ class Place:
 
 def _noun(value: Value, sentence: Sentence) -> str:
     """Return the key of what a value counts: "books" in "12 books", "iron" in "5 mg of iron"."""
-    text = sentence.document.text
+    text = sentence.page.text
     word = WORD.match(
         text, value.end + (4 if text.startswith(" of ", value.end) else 1), sentence.end
     )
     return key_of(word[0]) if word and word[0].isalpha() else ""
-
-
-def place_of(value: Value, sentence: Sentence) -> Place:
-    """Work out a value's place, once."""
-    if value.place is None:
-        value.place = Place(value, sentence)
-    return value.place

@@ -5,14 +5,11 @@ import re
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from stipule.grounding.reading.lexicon import Spans, plain, table, within
-
-if TYPE_CHECKING:
-    from stipule.grounding.reading.places import Place
 
 _PARTS = re.compile(r"\d+|[a-z]+")
 _AROUND_DIGITS = re.compile(r"([^\d.]*)(.*?)([a-z]*)$")
@@ -57,7 +54,6 @@ class Value(Struct, eq=False):
     dimension: str = ""
     #: What every spelling of it has in common, to stand among the keys of words.
     key: str = ""
-    place: "Place | None" = None
 
     @property
     def amount(self) -> float:
