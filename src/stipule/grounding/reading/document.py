@@ -159,6 +159,7 @@ class Document:
 def _phrases(sentence: Sentence) -> list[Phrase]:
     text, events, reached = sentence.page.text, sentence.page.events, sentence.start
     phrases = [phrase := Phrase(reached, "", 0, subject := sentence.subject, False)]
+    is_rival = False
     inside = events[bisect_left(events, (reached,)) : bisect_left(events, (sentence.end,))]
     for start, end, cue, value in [*inside, (sentence.end, 0, "", None)]:
         if start < reached and not value:
@@ -179,7 +180,6 @@ def _phrases(sentence: Sentence) -> list[Phrase]:
                 is_part = phrase.opener == "rival" or text.startswith(("and", "with"), phrase.start)
                 subject = subject if is_part else name
         elif cue == "link" and (phrase.opener != "rival" or phrase.words or phrase.values):
-            is_rival = any(p.opener == "rival" and p.clause == phrase.clause for p in phrases)
             negated = phrase.negated and None
             phrase = Phrase(start, cue, phrase.clause, Keys() if is_rival else subject, negated)
             if written in ("or", "nor"):
@@ -187,10 +187,12 @@ def _phrases(sentence: Sentence) -> list[Phrase]:
             phrases.append(phrase)
         elif cue == "turn":
             phrases.append(phrase := Phrase(start, cue, phrase.clause + 1, subject, False))
+            is_rival = False
         elif cue == "rival":
             phrases.append(phrase := Phrase(start, cue, phrase.clause + 1))
+            is_rival = True
         elif cue == "denial" and not phrase.negated:
-            for earlier in (each for each in phrases if each.clause == phrase.clause):
+            for earlier in [each for each in phrases if each.clause == phrase.clause]:
                 earlier.negated = earlier.negated or None
             phrase.negated, phrase.before_denial = True, len(phrase.words)
         elif cue == "hedge":

@@ -4,7 +4,7 @@ import math
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence, Set
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import accumulate, chain
 
 from stipule.grounding.reading.document import Document, Keys, Sentence
@@ -54,17 +54,17 @@ class Evidence:
             return Document(text, "text", source=source)
         lines = [f"{f.group} {f.label}: {f.answer or f.value}\n\n".lstrip(" :") for f in fields]
         document = Document("".join(lines), "text", source=source)
-        starts = [0, *accumulate(map(len, lines))]
+        starts, keys_in = [0, *accumulate(map(len, lines))], cache(keys_of)
         for sentence in document.sentences:
             sentence.field = field = fields[bisect_right(starts, sentence.start) - 1]
             titles = list(chain.from_iterable(field.titles))[:4]
-            sentence.subject = Keys(keys_of(titles[0] if titles else ""))
+            sentence.subject = Keys(keys_in(titles[0] if titles else ""))
             # `TakeOut` is "take out" and "takeout".
-            for keys in map(keys_of, dict.fromkeys([field.label, field.label.replace(" ", "")])):
+            for keys in map(keys_in, dict.fromkeys([field.label, field.label.replace(" ", "")])):
                 sentence.keys = set() if field.answer == "unknown" else sentence.keys.union(keys)
                 if keys and field.answer:
                     self.flags.setdefault(keys[0], []).append((sentence, Keys(keys)))
-            sentence.context = sentence.keys.union(keys_of(" ".join(titles)))
+            sentence.context = sentence.keys.union(keys_in(" ".join(titles)))
         return document
 
     def read(self, text: str, mode: str = "text") -> Document:

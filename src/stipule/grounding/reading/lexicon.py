@@ -2,13 +2,11 @@
 
 import os
 import re
-import threading
+import sys
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache, lru_cache, reduce
-from operator import iadd
-from typing import TypeVar
+from collections.abc import Mapping, Sequence
+from functools import cache, lru_cache
 
 import Stemmer
 
@@ -24,32 +22,9 @@ WORD = re.compile(
     r"(?:[Nn]on-|[A-Za-z]{2}-(?=[A-Za-z]{2}\b))?\w(?:(?:\.[A-Za-z]\b)+|[\w\u00ad\u200b-\u200d]*(?:['\u2019]\w+)?)"
 )
 
-_T = TypeVar("_T")
 _PLAIN = str.maketrans({"\u2019": "'"} | dict.fromkeys("\u00ad\u200b\u200c\u200d\ufeff*_"))
 _JOINED = str.maketrans("", "", ".-")
-
-
-class _Stemmers(threading.local):
-    """A stemmer for each thread needs no lock, which a fork could copy while it is held."""
-
-    def __init__(self) -> None:
-        self.stem: Callable[[str], str] = Stemmer.Stemmer("english", 0).stemWord
-
-
-class _Memo(dict[str, _T]):
-    """A function's results. Looking a word up here takes half the time of an `lru_cache`."""
-
-    def __init__(self, function: Callable[[str], _T]) -> None:
-        self._function = function
-
-    def __missing__(self, word: str) -> _T:
-        if len(self) > 100_000:
-            self.clear()
-        self[word] = result = self._function(word)
-        return result
-
-
-_stemmers = _Stemmers()
+_remembered = lru_cache(maxsize=100_000)
 
 
 def scan(text: str, mode: str) -> Spans:
@@ -72,7 +47,7 @@ def table(name: str) -> dict[str, dict[str, str]]:
     return {spelling: row.cells for row in rows for spelling in row.cells["spellings"].split(";")}
 
 
-@lru_cache(maxsize=10_000)
+@_remembered
 def plain(text: str) -> str:
     """Reduce a word or term to the spelling that the tables use."""
     return " ".join(unicodedata.normalize("NFKC", text).translate(_PLAIN).lower().split())
@@ -83,7 +58,8 @@ def _stem(word: str) -> str:
     if not (word.isascii() and word.isalnum()):
         letters = unicodedata.normalize("NFD", plain(word).removesuffix("'s").translate(_JOINED))
         word = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return _stemmers.stem(word.lower())
+    # A stemmer is cheap to make, and threads can't share one. Sets compare interned keys fastest.
+    return sys.intern(Stemmer.Stemmer("english", 0).stemWord(word.lower()))
 
 
 @cache
@@ -100,7 +76,8 @@ def _shared_keys() -> dict[str, str]:
     return {stem: stems[0] for stems in groups for stem in stems} | framing
 
 
-def _key(word: str) -> str:
+@_remembered
+def key_of(word: str) -> str:
     """Give the key that a word shares with its inflections and synonyms. Grammar has none."""
     bare, grammar = word.lower() if word.isascii() else plain(word), _listed("function-words")
     if bare in grammar or bare.strip("_").partition("'")[0] in grammar:
@@ -108,30 +85,21 @@ def _key(word: str) -> str:
     return _shared_keys().get(stem := _stem(word), stem)
 
 
-key_of = _Memo(_key).__getitem__
-
-
-def _words(token: str) -> tuple[tuple[str, str], ...]:
+@_remembered
+def _words_in(token: str) -> tuple[tuple[str, str], ...]:
     """Read what stands between two spaces, which is most often one word."""
     words = [token] if token.isalnum() else WORD.findall(token)
     return tuple([(key, word) for word in words if (key := key_of(word))])
 
 
-def _keys(token: str) -> tuple[str, ...]:
-    return tuple(filter(None, map(key_of, [token] if token.isalnum() else WORD.findall(token))))
-
-
-_words_in, _keys_in = _Memo(_words).__getitem__, _Memo(_keys).__getitem__
-
-
 def words_of(text: str) -> list[tuple[str, str]]:
     """List each word that has a key, after that key. Splitting first is faster than a search."""
-    return reduce(iadd, map(_words_in, text.split()), [])
+    return [pair for token in text.split() for pair in _words_in(token)]
 
 
 def keys_of(text: str) -> list[str]:
     """List the keys of a text's words, in order."""
-    return reduce(iadd, map(_keys_in, text.split()), [])
+    return [key for token in text.split() for key, _ in _words_in(token)]
 
 
 def meaning(term: str) -> str:
@@ -149,13 +117,11 @@ def _contrasts() -> dict[str, set[str]]:
     return contrasts
 
 
-def _opposites(key: str) -> tuple[str, ...]:
+@_remembered
+def opposites_of(key: str) -> tuple[str, ...]:
     """Give the keys that a key excludes: its opposites, the other colours, itself less "un-"."""
     roots = [key.removeprefix(prefix) for prefix in _listed("negative-prefixes")]
     return tuple({*_contrasts().get(key, ()), *[root for root in roots if len(root) > 3]} - {key})
-
-
-opposites_of = _Memo(_opposites).__getitem__
 
 
 @cache
