@@ -1,9 +1,9 @@
 """Grounding: which claims does this evidence support, and where?
 
 A response and its evidence go in, and a `Verdict` comes out. The engine finds sentences, values and
-cues (rules/grounding), which `document` arranges. `claims` splits the response and retrieves from
-`evidence`; `value_faults`, `word_faults` and `comparisons` check what is sure; `support` scores the
-rest; and `pipeline` decides on each claim, for `gate` and `summaries` to act on.
+cues (rules/grounding), which `reading` arranges. `claims` splits the response and retrieves;
+`faults` checks what is sure; `support` scores the rest; and `scorer` decides on each claim, for
+`gate` and `summaries` to act on.
 """
 
 from stipule.grounding.claims import Claim, EvidenceSpan

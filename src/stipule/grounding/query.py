@@ -95,20 +95,16 @@ class Query:
         if self._measure and any(ours.equals(value) for ours in trace.values for value in values):
             # The value that it quotes must be the one that the query's words go with.
             near = self._evidence.rank(wanted, trace.sentence.subject)[:3]
-            amounts = [
-                v for s in near for v in s.values if self._fits(v) and v.unit is not INTERVAL
-            ]
-            fit = {v: len(wanted & self._evidence.place(v).own) for v in amounts}
+            amounts = [v for s in near for v in s.values if v.unit is not INTERVAL]
+            fit = {v: len(wanted & self._evidence.place(v).own) for v in amounts if self._fits(v)}
             best = [value for value in fit if fit[value] == max(fit.values()) > 0]
             return not best or any(ours.equals(value) for ours in trace.values for value in best)
         # An open question is answered from any part of a passage on its subject.
         is_open = not self.cues["asks_whether"] or any(source.field for source in trace.near)
-        passages = [self._evidence.sources[near.page.source] for near in trace.near[:1] if is_open]
-        sources = [sentence for passage in passages for sentence in passage.sentences]
-        return any(
-            (self._known if is_open else wanted) & each.context
-            for each in [trace.sentence, *trace.near[:1], *sources]
-        )
+        sentences = [trace.sentence, *trace.near[:1]]
+        if trace.near and is_open:
+            sentences += self._evidence.sources[trace.near[0].page.source].sentences
+        return any((self._known if is_open else wanted) & each.context for each in sentences)
 
     def _choice_gap(self, traces: list[Trace]) -> str | None:
         """The cheapest needs a comparison of prices, and the best a reason."""

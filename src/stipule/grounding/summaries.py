@@ -13,7 +13,7 @@ from stipule.grounding.requests import Passage, Section
 from stipule.grounding.scorer import Scorer, WeightsChoice
 from stipule.io.validation import read
 from stipule.runtime.errors import InputError
-from stipule.runtime.repair.edits import Edit, apply_edits
+from stipule.runtime.repair.edits import changed
 
 SKIPPED = "Section skipped: no usable text was provided."
 VERY_SHORT = "Section very short: summary may be incomplete."
@@ -23,6 +23,7 @@ NOT_ENOUGH_DETAIL = (
 )
 NOTHING_SUPPORTED = "Summary removed: the section's text supports none of it."
 
+_NO_TEXT = "the section has no usable text"
 _FEWEST_WORDS = 50
 
 
@@ -99,9 +100,7 @@ def _check_section(
     points, words = list(section.get("key_points") or ()), len(scan(source, "words")["word"])
     if not words or _is_flagged(section, "missing"):
         texts = [("section_summary_text", summary), *(("key_points", point) for point in points)]
-        cuts = [
-            (field, text, "the section has no usable text") for field, text in texts if text.strip()
-        ]
+        cuts = [(field, text, _NO_TEXT) for field, text in texts if text.strip()]
         return _rebuilt(section, "", [], cuts), [SKIPPED]
 
     evidence = read_evidence([Passage(source)])
@@ -155,5 +154,5 @@ def _without(text: str, claims: list[Claim]) -> str:
             is_bare = not any(map(str.isalpha, line))
             start -= len(line) if is_bare else len(line) - len(line.rstrip(" \t"))
             end = (text.find("\n", end) + 1 or end) if is_bare else end
-        text = apply_edits(text, [Edit(start, end, "UNGROUNDED", text[start:end], "")])
+        text = changed(text, [(start, end, "")])
     return text.strip() if claims else text

@@ -1,6 +1,5 @@
 """The verdict, and the rules that take it from the four checks to a decision."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Annotated, Any, Literal
@@ -10,6 +9,7 @@ import msgspec
 from stipule.grounding.claims import Claim
 from stipule.grounding.reading.lexicon import FOLDER
 from stipule.io.files import read_text
+from stipule.io.json import parse_json
 
 Decision = Literal["APPROVE", "REVISE", "RETRY", "FAIL"]
 Share = Annotated[float, msgspec.Meta(ge=0, le=1, description="a number from 0 to 1")]
@@ -79,8 +79,7 @@ class Verdict(VerdictData):
 
 def verdict_schema() -> dict[str, Any]:
     """Return the JSON Schema of `Verdict.to_dict()`."""
-    schema: dict[str, Any] = json.loads(read_text(f"{FOLDER}verdict.schema.json"))
-    return schema
+    return dict(parse_json(read_text(f"{FOLDER}verdict.schema.json")))
 
 
 class Assessment:
@@ -92,7 +91,7 @@ class Assessment:
         self._notes: dict[str, list[str]] = {name: [] for name in CHECK_NAMES}
         self._issues: list[str] = []
         self._hints: list[str] = []
-        self._decision: Decision = "APPROVE"
+        self.decision: Decision = "APPROVE"
         self._reasoning = "Every claim has evidence, and the response passes all four checks."
 
     def fault(self, checks: Sequence[str], issue: str, hint: str) -> None:
@@ -106,17 +105,12 @@ class Assessment:
     def escalate(self, decision: Decision, reasoning: str) -> None:
         """Move to a stricter decision. A more lenient one is ignored."""
         order = list(BANDS)
-        if order.index(decision) > order.index(self._decision):
-            self._decision, self._reasoning = decision, reasoning
+        if order.index(decision) > order.index(self.decision):
+            self.decision, self._reasoning = decision, reasoning
 
     def fails_only(self, check: str) -> bool:
         """Whether every other check has passed."""
         return not any(notes for name, notes in self._notes.items() if name != check)
-
-    @property
-    def decision(self) -> Decision:
-        """The decision so far."""
-        return self._decision
 
     def verdict(self) -> Verdict:
         """Close the assessment."""
@@ -127,16 +121,15 @@ class Assessment:
             _mean([goal.quality for goal in self.goals]),
         ]
         quality = min(shares[1], _mean(shares))
-        low, high = BANDS[self._decision]
+        low, high = BANDS[self.decision]
+        hints = "\n".join(dict.fromkeys(self._hints))
         return Verdict(
-            decision=self._decision,
+            decision=self.decision,
             confidence=round(low + (high - low) * quality, 2),
             checks=checks,
             goal_validations=tuple(self.goals),
             issues=tuple(dict.fromkeys(self._issues)),
-            revision_hints=(
-                "\n".join(dict.fromkeys(self._hints)) if self._decision == "REVISE" else None
-            ),
+            revision_hints=hints if self.decision == "REVISE" else None,
             overall_quality=round(quality, 2),
             reasoning=self._reasoning,
             claims=self.claims,

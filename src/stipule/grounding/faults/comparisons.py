@@ -19,13 +19,10 @@ def check_comparisons(trace: Trace) -> None:
         if len(sides := _sides(phrase, row, trace)) < 2:
             continue
         ours, *rivals = sides
-        sign = _SIGNS[row["direction"]] * (
-            -1 if ours.value.dimension == row["or_inverse_of"] else 1
-        )
-        allowed, size = {sign, 0 if row["superlative"] else sign}, ours.value.amount
-        against = [
-            p for p in rivals if (size > p.value.amount) - (size < p.value.amount) not in allowed
-        ]
+        is_inverse = ours.value.dimension == row["or_inverse_of"]
+        sign, size = _SIGNS[row["direction"]] * (-1 if is_inverse else 1), ours.value.amount
+        allowed = {sign, 0 if row["superlative"] else sign}
+        against = [rival for rival in rivals if _sign(size - rival.value.amount) not in allowed]
         if bool(against) == bool(phrase.negated):
             trace.compares = True
             trace.new.pop(meaning(phrase.degree), None)
@@ -34,16 +31,17 @@ def check_comparisons(trace: Trace) -> None:
             trace.report("comparison", SURE, rival.sentence, phrase.degree, ours.text, rival.text)
 
 
+def _sign(number: float) -> int:
+    return (number > 0) - (number < 0)
+
+
 def _sides(phrase: Phrase, row: dict[str, str], trace: Trace) -> list[Place]:
     """Find the value of the thing that is compared, and then those of its rivals."""
     evidence, measured = trace.evidence, phrase.keys - phrase.subject - {meaning(phrase.degree)}
     other = next((p for p in trace.phrases if p.opener == "rival" and p.start > phrase.start), None)
     # What is measured follows from "cheaper", from "costs more", or from a value that is quoted.
-    kinds = [
-        r["dimension"]
-        for r in table("dimensions").values()
-        if measure_words(r["dimension"]) & measured
-    ]
+    dimensions = [each["dimension"] for each in table("dimensions").values()]
+    kinds = [dimension for dimension in dimensions if measure_words(dimension) & measured]
     kinds += [v.dimension for v in trace.values if v.unit.base and (other or row["superlative"])]
     kinds = [row["dimension"], row["or_inverse_of"]] if row["dimension"] else kinds[:1]
     values = [value for value in evidence.values if value.dimension in kinds]
@@ -55,9 +53,8 @@ def _sides(phrase: Phrase, row: dict[str, str], trace: Trace) -> list[Place]:
         return []
     places = [p for p in places if p is not ours and p.value.unit.base == ours.value.unit.base]
     if other and not row["superlative"]:
-        theirs = _best(
-            [p for p in places if other.keys & p.own - ours.own], other.keys | measured, other
-        )
+        named = [place for place in places if other.keys & place.own - ours.own]
+        theirs = _best(named, other.keys | measured, other)
         return [ours, theirs] if theirs and not other.keys & ours.own - theirs.own else []
     # Each other thing is represented by its value that is worded most like ours.
     rivals: dict[Keys, Place] = {}

@@ -12,12 +12,11 @@ def check_place(claimed: Place, stated: list[Place], rivals: list[Place], trace:
     """Weigh the places where the value stands against those of other values of its kind."""
     best, others = stated[0], {value.key for value in trace.values} - {claimed.value.key}
     was = within(best.sentence.page.spans["former_value"], best.value.start, best.value.end)
+    is_of_all = trace.sentence.spans("all_of")
     for rival in rivals[:3]:
         # "It was $200" is over, and "both weigh 2 kg" fails on the other thing's weight.
         is_former = was and rival.sentence is best.sentence and not trace.sentence.spans("former")
-        is_twin = (
-            trace.sentence.spans("all_of") and best.own ^ rival.own == best.subject ^ rival.subject
-        )
+        is_twin = is_of_all and best.own ^ rival.own == best.subject ^ rival.subject
         if (is_former and rival.value.key not in others) or (is_twin and best.own != rival.own):
             trace.report("moved_value", SURE, rival.sentence, claimed.text, rival.text)
         elif _displacement(claimed, best, rival) and not _is_excused(claimed, rival, trace):

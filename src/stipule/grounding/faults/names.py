@@ -18,9 +18,8 @@ def check_names(trace: Trace) -> None:
             trace.report("misquoted", UNSURE, None, quote)
     for phrase in trace.phrases if drugs or len(trace.evidence.topics) > 1 else ():
         _check_owner(phrase, drugs, trace)
-    if trace.near and len(trace.words.keys() - trace.near[0].context) <= max(
-        1, len(trace.words) / 3
-    ):
+    most_missing = max(1, len(trace.words) / 3)
+    if trace.near and len(trace.words.keys() - trace.near[0].context) <= most_missing:
         _check_substitute(trace.near[0], drugs, trace)
         _check_list(trace.near[0], trace)
 

@@ -38,9 +38,8 @@ def _closest(
             if shared := len(keys & other.keys - sentence.subject) + 0.95 * len(turned):
                 # Of two that share as much, the closer is about the same thing and says less else.
                 closeness = 0.5 * bool(phrase.subject & other.subject) + 0.1 * (other.keys <= keys)
-                matches.setdefault(shared + around + closeness, []).append(
-                    (other, sentence, turned)
-                )
+                score = shared + around + closeness
+                matches.setdefault(score, []).append((other, sentence, turned))
     return matches[max(matches)] if matches else []
 
 

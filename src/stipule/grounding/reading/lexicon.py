@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
@@ -58,8 +57,8 @@ def _stem(word: str) -> str:
     if not (word.isascii() and word.isalnum()):
         letters = unicodedata.normalize("NFD", plain(word).removesuffix("'s").translate(_JOINED))
         word = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    # A stemmer is cheap to make, and threads can't share one. Sets compare interned keys fastest.
-    return sys.intern(Stemmer.Stemmer("english", 0).stemWord(word.lower()))
+    # A stemmer is cheap to make, and threads can't share one.
+    return str(Stemmer.Stemmer("english", 0).stemWord(word.lower()))
 
 
 @cache

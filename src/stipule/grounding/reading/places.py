@@ -36,9 +36,8 @@ class Place:
         if not self.subject and not self.phrase.names:
             ties |= {name: NEARBY for phrase in sentence.phrases for name in phrase.names}
         theirs = {_noun(other, sentence) for other in self.phrase.values} - {self.noun, ""}
-        alike = {
-            v.key for v in sentence.values if v.dimension == value.dimension or v.unit is INTERVAL
-        }
+        kinds = value.dimension, INTERVAL.dimension
+        alike = {other.key for other in sentence.values if other.dimension in kinds}
         #: What it is a value of. That a price is a "cost" goes without saying.
         self.own = (own | self.subject) - theirs - alike - measure_words(value.dimension)
         ties |= dict.fromkeys(theirs, ANOTHER) | dict.fromkeys(self.own, OWN)
@@ -53,7 +52,6 @@ class Place:
 def _noun(value: Value, sentence: Sentence) -> str:
     """Return the key of what a value counts: "books" in "12 books", "iron" in "5 mg of iron"."""
     text = sentence.page.text
-    word = WORD.match(
-        text, value.end + (4 if text.startswith(" of ", value.end) else 1), sentence.end
-    )
+    gap = 4 if text.startswith(" of ", value.end) else 1
+    word = WORD.match(text, value.end + gap, sentence.end)
     return key_of(word[0]) if word and word[0].isalpha() else ""

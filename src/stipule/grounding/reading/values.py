@@ -108,19 +108,13 @@ def find_values(text: str, spans: Spans) -> list[Value]:
     for kind, read in (("date", _date), ("clock", _clock), ("interval", _interval)):
         found += [Value(start, end, *read(text[start:end])) for start, end, _ in spans[kind]]
     found += _amounts(text, spans)
+    before, after = dict[int, str](), dict[int, str]()
     # Up to three spaces or emphasis marks may part a value from its bound.
-    before = {
-        s.end + gap: cue
-        for cue in ("about", "under", "over")
-        for s in spans[cue]
-        for gap in range(4)
-    }
-    after = {
-        s.start - gap: cue
-        for cue in ("under", "over")
-        for s in spans[f"or_{cue}"]
-        for gap in range(4)
-    }
+    for cue in ("about", "under", "over"):
+        for _, end, _ in spans[cue]:
+            before |= dict.fromkeys(range(end, end + 4), cue)
+        for start, _, _ in spans.get(f"or_{cue}", ()):
+            after |= dict.fromkeys(range(start - 3, start + 1), cue)
     values: list[Value] = []
     for value in sorted(found, key=lambda value: value.start):
         last = values[-1] if values else Value(0, 0, INTERVAL)
