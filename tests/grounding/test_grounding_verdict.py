@@ -3,6 +3,7 @@
 The cases in the .jsonl files are model-labelled.
 """
 
+import gc
 import json
 from pathlib import Path
 
@@ -87,6 +88,23 @@ def test_a_run_on_sentence_is_checked_to_its_end():
     claims = stipule.ground(f"{stated}, bay 300 holds 7 kg", [stated]).claims
     assert claims[0].supported
     assert not claims[-1].supported
+
+
+def test_a_check_leaves_nothing_for_the_collector():
+    """Objects that point at each other wait for it, which costs an eighth of the time."""
+
+    def check_all():
+        for case in CASES:
+            stipule.ground(case["response"], case["evidence"], query=case.get("query"))
+
+    check_all()  # Load the rules.
+    gc.collect()
+    gc.disable()
+    try:
+        check_all()
+        assert gc.collect() == 0
+    finally:
+        gc.enable()
 
 
 def test_claims_point_at_their_evidence():
