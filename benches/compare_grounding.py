@@ -35,8 +35,11 @@ def time_batch(worker: subprocess.Popen[str], records: list[dict]) -> float:
 @click.argument("peer", type=click.Path(exists=True, dir_okay=False))
 @click.option("--model", is_flag=True, help="Add the default entailment model.")
 @click.option("--every", default=1, help="Take only each Nth record.")
-def main(file, peer, model, every):
+@click.option("--unseen", is_flag=True, help="Take one record for each evidence.")
+def main(file, peer, model, every, unseen):
     records = [json.loads(line) for line in file.read_bytes().splitlines()][::every]
+    if unseen:
+        records = list({json.dumps(record["evidence"]): record for record in records}.values())
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with (
         subprocess.Popen([sys.executable, "-c", WORKER, str(model)], **pipes) as ours,
