@@ -2,7 +2,6 @@
 
 from stipule.grounding.claims import SURE, UNSURE, Trace
 from stipule.grounding.reading.document import Phrase, Sentence
-from stipule.grounding.reading.lexicon import opposites_of
 
 #: A phrase of the evidence, its sentence, and the claim's keys of which it has the opposite.
 Match = tuple[Phrase, Sentence, set[str]]
@@ -12,8 +11,9 @@ def check_polarity(trace: Trace) -> None:
     """Check each phrase against the sentences that were retrieved."""
     prose = [each for each in trace.near if not each.field or each.text.count(" ") > 5]
     unsaid = set[str]().union(*[each.keys for each in prose]) - trace.sentence.keys
-    opposed = {other: key for key in trace.words for other in opposites_of(key) if other in unsaid}
-    denials = [p.keys for each in prose if each.has("denial") for p in each.phrases if p.negated]
+    opposites = trace.evidence.opposites
+    opposed = {other: key for key in trace.words for other in opposites(key) if other in unsaid}
+    denials = [p.keys for each in prose if each.spans("denial") for p in each.phrases if p.negated]
     contested = set(opposed.values()).union(*denials)
     for phrase in trace.phrases:
         if phrase.negated or (phrase.negated is False and not contested.isdisjoint(phrase.keys)):
@@ -38,15 +38,14 @@ def _closest(
             if shared := len(keys & other.keys - sentence.subject) + 0.95 * len(turned):
                 # Of two that share as much, the closer is about the same thing and says less else.
                 closeness = 0.5 * bool(phrase.subject & other.subject) + 0.1 * (other.keys <= keys)
-                matches.setdefault(shared + around + closeness, []).append(
-                    (other, sentence, turned)
-                )
+                score = shared + around + closeness
+                matches.setdefault(score, []).append((other, sentence, turned))
     return matches[max(matches)] if matches else []
 
 
 def _report_turned(phrase: Phrase, match: Match, opposed: dict[str, str], trace: Trace) -> None:
     """The fault is as strong as the two are otherwise alike."""
-    (other, sentence, turned), asked = match, trace.response.asked_keys
+    (other, sentence, turned), asked = match, trace.given.keys
     denial, plain = (phrase, other) if phrase.negated else (other, phrase)
     # The words on both sides of the negation must be the ones that the other affirms.
     around = list(denial.words)[max(denial.before_denial - 1, 0) :][:2]

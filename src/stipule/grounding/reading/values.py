@@ -5,14 +5,11 @@ import re
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from stipule.grounding.reading.lexicon import Spans, plain, table, within
-
-if TYPE_CHECKING:
-    from stipule.grounding.reading.places import Place
 
 _PARTS = re.compile(r"\d+|[a-z]+")
 _AROUND_DIGITS = re.compile(r"([^\d.]*)(.*?)([a-z]*)$")
@@ -57,7 +54,6 @@ class Value(Struct, eq=False):
     dimension: str = ""
     #: What every spelling of it has in common, to stand among the keys of words.
     key: str = ""
-    place: "Place | None" = None
 
     @property
     def amount(self) -> float:
@@ -112,19 +108,13 @@ def find_values(text: str, spans: Spans) -> list[Value]:
     for kind, read in (("date", _date), ("clock", _clock), ("interval", _interval)):
         found += [Value(start, end, *read(text[start:end])) for start, end, _ in spans[kind]]
     found += _amounts(text, spans)
+    before, after = dict[int, str](), dict[int, str]()
     # Up to three spaces or emphasis marks may part a value from its bound.
-    before = {
-        s.end + gap: cue
-        for cue in ("about", "under", "over")
-        for s in spans[cue]
-        for gap in range(4)
-    }
-    after = {
-        s.start - gap: cue
-        for cue in ("under", "over")
-        for s in spans[f"or_{cue}"]
-        for gap in range(4)
-    }
+    for cue in ("about", "under", "over"):
+        for _, end, _ in spans[cue]:
+            before |= dict.fromkeys(range(end, end + 4), cue)
+        for start, _, _ in spans.get(f"or_{cue}", ()):
+            after |= dict.fromkeys(range(start - 3, start + 1), cue)
     values: list[Value] = []
     for value in sorted(found, key=lambda value: value.start):
         last = values[-1] if values else Value(0, 0, INTERVAL)
