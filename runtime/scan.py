@@ -138,11 +138,11 @@ class Scan:
         for key, held in () if context is LAYOUT_ONLY else self._given.items():
             if (value := given.get(key[0])) is None and key[0] in self._needs:
                 raise missing(key[0], given, dict(self.spec.givens))
-            if type(value) is not str or value != held:
+            if type(value) not in (str, list) or value != held:
                 data = spelled(key[0], value)
                 if data != held and lib.stipule_give(self.workspace, key[1], data, len(data)):
                     raise _out_of_memory()
-                self._given[key] = value if type(value) is str else data
+                self._given[key] = value[:] if type(value) in (str, list) else data
 
     def _inform(self, context: Context) -> None:
         references, finish_reason = context.references, context.finish_reason

@@ -14,6 +14,7 @@ from stipule.runtime import characters
 from stipule.runtime.program import Assertion
 
 _ASCII_WORD = {code for code in range(0x80) if chr(code).isalnum() or chr(code) == "_"}
+_DIGITS = set(b"0123456789")
 _HIGH_BYTES = set(range(0x80, 0x100))
 _SPELLED_OUT = 8  # wide characters in a class; with more, any wide character will do
 _SHORT_ANCHOR = 3
@@ -126,13 +127,30 @@ def _closing_run(regex: Regex) -> set[int]:
     return set()
 
 
+def _opens_with_digit(regex: Regex) -> bool:
+    if isinstance(regex, Chars):
+        return ascii_members(regex.ranges) <= _DIGITS and not _wide_count(regex.ranges)
+    if isinstance(regex, Repeat):
+        return _opens_with_digit(regex.item)
+    if isinstance(regex, Choice):
+        return all(map(_opens_with_digit, regex.items))
+    return isinstance(regex, Chain) and any(map(_opens_with_digit, regex.items[:1]))
+
+
 def _without_lead(regex: Regex) -> Regex:
-    """Drop what a pattern may begin with but need not, since that moves no end."""
-    while (
-        isinstance(regex, Chain) and isinstance(regex.items[0], Repeat) and not regex.items[0].least
-    ):
-        regex = Chain(regex.items[1:])
-    return regex
+    """Drop what a match may begin with but need not, since that moves no end.
+
+    An edge before a digit goes too. Without it, the scan can skip from digit to digit.
+    """
+    if isinstance(regex, Choice):
+        return Choice(tuple(map(_without_lead, regex.items)))
+    if not isinstance(regex, Chain) or len(regex.items) < 2:
+        return regex
+    first, *rest = regex.items
+    is_optional = isinstance(first, Repeat) and not first.least
+    if is_optional or (_is_edge(first) and _opens_with_digit(rest[0])):
+        return _without_lead(Chain(tuple(rest)))
+    return Chain((_without_lead(first), *rest))
 
 
 def pattern_signal(regex: Regex) -> Signal:

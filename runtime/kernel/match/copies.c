@@ -25,6 +25,21 @@ static inline bool next_word(const uint8_t *text, uint32_t end, span *word) {
     return start != NONE;
 }
 
+static uint64_t shape_of(span word) { return 1ull << (word.end - word.start) % 64; }
+
+/* Pass over the ASCII words that, by their first letter and length, are not in the text. That is
+ * most words, and saves their hashes. Returns whether there were any. */
+static inline bool skip_strangers(const reader *r, const value_set *set, uint32_t end, span *word) {
+    const uint64_t *letters = r->map[MAP_LETTER];
+    for (uint32_t first = word->end;;) {
+        span s = {next_set(letters, word->end, end), 0, 0};
+        s.end = next_clear(letters, s.start, end);
+        bool is_plain = s.end < end && r->text[s.end] != '\'' && (!r->wide || next_set(r->map[MAP_WIDE], s.start, s.end) == s.end);
+        if (!is_plain || set->shapes[r->text[s.start] % 32] & shape_of(s)) return word->end > first;
+        word->end = s.end;
+    }
+}
+
 /* Add a word after the state `last`. A state's note is how many words lead up to its first end. */
 static uint32_t extend(automaton *a, uint32_t last, uint32_t symbol) {
     uint32_t count = a->states.at[last].depth + 1, added = add_state(a, count, 0, count), from = last, to = 0;
@@ -49,12 +64,16 @@ static void build(matching *w, value_set *set) {
     begin_automaton(a, w->out_of_memory);
     a->states.at[0].link = NONE;
     set->word_ranks.count = 0;
+    memset(set->shapes, 0, sizeof set->shapes);
     span value;
     for (uint32_t next = 0; next_value(set, &next, &value);) {
         span word = {0, value.start, 0};
         for (uint32_t gap = word.end; next_word(text, value.end, &word); gap = word.end) {
             while (gap < word.start && !is_space(text[gap])) gap++;
             words += gap < word.start || is_unspaced(decode(text, word.start, word.end).code);
+            span letters = word;
+            for (uint32_t at = word.start; at < word.end; at++) letters.end -= text[at] == '\'';
+            set->shapes[text[word.start] % 32] |= shape_of(letters);
             PUSH(w, set->word_ranks, words);
             last = extend(a, last, word.tag);
         }
@@ -76,7 +95,9 @@ uint32_t find_copies(matching *w, value_set *set, uint32_t end, const spans *uns
     uint32_t state = 0, length = 0, skipped = 0;
     if (!a->built) build(w, set);
     w->candidates.count = w->stack.count = 0;
-    for (span word = {0}; next_word(w->reply->text, end, &word);) {
+    for (span word = {0};;) {
+        if (skipped == unseen->count && skip_strangers(w->reply, set, end, &word)) state = length = 0;
+        if (!next_word(w->reply->text, end, &word)) break;
         while (skipped < unseen->count && unseen->at[skipped].end <= word.start) skipped++;
         if (skipped < unseen->count && unseen->at[skipped].start <= word.start) continue;
         if (word.start > w->reply->end && w->stack.count && LAST(w->stack) < w->reply->end) state = length = 0;

@@ -11,6 +11,7 @@ typedef struct {
     bytes text; /* in plain form, each value followed by VALUE_END */
     automaton spelled, whole, hosts, runs;
     bool firsts[256];   /* the bytes at which a value may start */
+    uint64_t shapes[32]; /* for each first letter, a bit for the length of each word with it */
     numbers word_ranks; /* for each symbol of `runs`, how many words have begun */
 } value_set;
 

@@ -85,6 +85,15 @@ static void build(matching *w, value_set *set) {
     a->built = true;
 }
 
+static uint32_t next_start(const value_set *set, const uint8_t *text, uint32_t at, uint32_t end) {
+    const bool *is_first = set->firsts;
+    for (; at < end; at++) {
+        for (const uint8_t *t; end - at > 4 && (t = text + at, !(is_first[t[0]] | is_first[t[1]] | is_first[t[2]] | is_first[t[3]]));) at += 4;
+        if (is_first[text[at]] && !(at && is_alnum(text[at - 1]) && is_alnum(text[at]))) break;
+    }
+    return at;
+}
+
 /* List in `candidates` the longest value from each start. Returns where one may still be under way. */
 uint32_t find_values(matching *w, value_set *set, uint32_t end) {
     const reader *r = w->reply;
@@ -98,8 +107,7 @@ uint32_t find_values(matching *w, value_set *set, uint32_t end) {
     if (last < end && text[last] == '-' && !(last && is_digit(text[last - 1]))) last++;
     symbols->count = 0;
     for (uint32_t at = 0; at < last;) {
-        while (!state && at < last && !(set->firsts[text[at]] && !(at && is_alnum(text[at - 1]) && is_alnum(text[at])))) at++;
-        if (at == last) break;
+        if (!state && (at = next_start(set, text, at, last)) == last) break;
         character c = symbol_at(text, 0, at, last);
         if ((state = advance(a, at == r->end ? 0 : state, fold(c.code)))) add_span(w, symbols, is_digit(c.code) ? at + c.size - 1 : at, 0, 0);
         at += c.size;

@@ -29,14 +29,29 @@ static character shown_as(const reader *w, uint32_t at) {
     return (character){0, is_mark && is_styling(w, at, run_end(w, at)) ? run_end(w, at) - at : 0};
 }
 
+/* The next byte that `shown_as` might act on. */
+static uint32_t next_mark(const reader *w, uint32_t at) {
+    typedef uint8_t sixteen __attribute__((vector_size(16)));
+    for (; w->end - at >= 16; at += 16) {
+        sixteen v;
+        uint64_t found[2];
+        memcpy(&v, w->text + at, 16);
+        /* From `[` to the backtick; `<` and `>`. */
+        v = (sixteen)((v - '[' < 6) | ((v | 2) == '>') | (v == '*') | (v == '~') | (v == '&') | (v == '!'));
+        memcpy(found, &v, 16);
+        if (found[0] | found[1]) return at + (found[0] ? 0 : 8) + (uint32_t)__builtin_ctzll(found[0] ? found[0] : found[1]) / 8;
+    }
+    return at;
+}
+
 /* Read `w`'s text into `bare`, whose offsets lead back to it. Returns whether the two differ. */
 bool read_bare(reader *w, reader *bare) {
     uint32_t copied = 0, end = take_in_calls(w);
     bare->input = w->text, bare->input_size = bare->input_end = w->end;
     bare->copy.count = bare->shifts.count = 0;
     bare->wide = w->wide;
-    for (uint32_t at = 0; (at = next_clear(w->map[MAP_LETTER], at, w->end)) < w->end;) {
-        character c = w->text[at] == ' ' ? (character){0} : shown_as(w, at);
+    for (uint32_t at = 0; at < w->end && (at = next_mark(w, at)) < w->end;) {
+        character c = shown_as(w, at);
         if (c.size) substitute(bare, at, c, &copied);
         at += MAX(c.size, 1);
     }
