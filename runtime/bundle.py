@@ -1,7 +1,7 @@
 """The `.stipc` file: data only, versioned and checksummed.
 
 It is the magic bytes, a SHA-256 of all that follows, the format version and the header's length
-(32 bits each, little-endian), a JSON header, and three blobs for each mode. Only the header's
+(32 bits each, little-endian), a JSON header, and four blobs for each mode. Only the header's
 `roots` and `sources` are a lasting format. The blobs are a cache for the build named in `engine`.
 """
 
@@ -52,11 +52,12 @@ class CompiledMode(NamedTuple):
     spec: bytes
     program: bytes
     database: bytes
+    second_database: bytes  # the patterns that only give context to others
 
     @property
-    def blobs(self) -> tuple[bytes, bytes, bytes]:
+    def blobs(self) -> tuple[bytes, ...]:
         """The parts that are stored after the header."""
-        return self.spec, self.program, self.database
+        return self.spec, self.program, self.database, self.second_database
 
 
 class Bundle(NamedTuple):

@@ -50,7 +50,7 @@ class MendingStream(Stream):
         self._edits: list[Edit] = []
 
     def _look(self, text: str) -> str:
-        with self._mode.scan(text, self._context) as scan:
+        with self._mode.scan(text, self._context, arriving=True) as scan:
             hold, _ = scan.settle(self._undecided)
             records = records_in(scan.report(self._fixing.levels, True))
         sites = [
@@ -65,7 +65,7 @@ class MendingStream(Stream):
         if not start.startswith(self._shown):
             self._sites = None
             return ""
-        with self._mode.scan(start, self._context) as scan:
+        with self._mode.scan(start, self._context, arriving=True) as scan:
             safe, is_stuck = scan.settle(self._holding)
             if is_stuck and (is_fresh or not sites):
                 self._blocked = scan.settle(self._grading.levels)[1]

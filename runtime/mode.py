@@ -43,7 +43,16 @@ class Mode:
     """A mode with its overrides. Threads share it, and each borrows a `Scan` for one text."""
 
     __slots__ = (
-        *("_calls_read", "_compiled", "_gradings", "_idle", "_needs", "_silent", "_usual"),
+        *(
+            "_calls_read",
+            "_compiled",
+            "_gradings",
+            "_idle",
+            "_needs",
+            "_second",
+            "_silent",
+            "_usual",
+        ),
         *("aliases", "database", "input", "is_input", "name", "spec"),
     )
 
@@ -54,7 +63,7 @@ class Mode:
         #: The rules for what goes to the model, if there are any. The engine sets it.
         self.input: Mode | None = None
         self._silent: Mode | None = None
-        self.database = _load_database(compiled.database)
+        self.database, self._second = map(_load_database, compiled.blobs[2:])
         try:
             self.spec = spec = _decode_spec(compiled.spec)
         except (ValueError, RecursionError):
@@ -72,7 +81,13 @@ class Mode:
         self._idle.append(self._new_scan())
 
     def _new_scan(self) -> Scan:
-        return Scan(self.spec, self._compiled.program, self.database, self._needs, self._idle)
+        return Scan(
+            self.spec,
+            self._compiled.program,
+            (self.database, self._second),
+            self._needs,
+            self._idle,
+        )
 
     @property
     def title(self) -> str:
@@ -107,13 +122,13 @@ class Mode:
         """Give the rules' levels at a phase, or at the usual one."""
         return self._usual if phase is None else self._gradings[checked_phase(phase) - 1]
 
-    def scan(self, text: str, context: Context = NO_CONTEXT) -> Scan:
-        """Read a text, for use in a `with` block."""
+    def scan(self, text: str, context: Context = NO_CONTEXT, *, arriving: bool = False) -> Scan:
+        """Read a text, for use in a `with` block. If it is `arriving`, more of it may follow."""
         try:
             scan = self._idle.pop()
         except IndexError:
             scan = self._new_scan()
-        scan.read(text, context)
+        scan.read(text, context, arriving)
         return scan
 
     def check_context(self, context: Context) -> None:

@@ -17,11 +17,17 @@ TABLES: dict[str, tuple[str, ...]] = {
     "title": ("term",),  # a section's name; the term's owner is the section
     "tag": ("string", "is_thought", "is_implied"),  # a block's; replies start in an implied one
     "set": ("string",),  # a list's values, or NONE where the caller gives them
-    "option": ("json_as_text",),  # one row
+    "option": ("json_as_text", "needs_a_match"),  # one row
     "class": ("ascii0", "ascii1", "ascii2", "ascii3", "start", "ranges"),
     "state": ("kind", "argument", "next", "guard"),  # of a pattern's reversed automaton
     "matcher": ("is_pattern", "entry", "checksum"),
-    "signal": ("is_pattern", "first", "count", "slack"),  # what a Hyperscan id stands for
+    "signal": (
+        "is_pattern",
+        "first",
+        "count",
+        "slack",
+        "triggers",
+    ),  # what a Hyperscan id stands for
     "node": ("op", "a", "b", "c", "negate"),
     "part": ("kind", "argument"),  # of a message
     "check": (

@@ -1,6 +1,6 @@
 """Take one reply through the scan and the kernel."""
 
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -23,6 +23,7 @@ _LARGE = 1 << 15
 _HAS_BARE = lib.STIPULE_HAS_BARE
 
 _read, _judge, _unpack = lib.stipule_read, lib.stipule_judge, ffi.unpack
+_needs_more = lib.stipule_needs_more
 
 
 class Span(NamedTuple):
@@ -41,15 +42,15 @@ class Scan:
     """
 
     __slots__ = (
-        *("_data", "_idle", "_looks_anywhere", "_matches", "_scan", "_scratch", "_unknown"),
-        *("_given", "_needs", "_schemas", "spec", "text", "workspace"),
+        *("_bare_matches", "_data", "_first", "_given", "_idle", "_looks_anywhere", "_matches"),
+        *("_needs", "_schemas", "_second", "_unknown", "spec", "text", "workspace"),
     )
 
     def __init__(
         self,
         spec: ModeSpec,
         program: bytes,
-        database: hyperscan.Database | None,
+        databases: Sequence[hyperscan.Database | None],
         needs: Container[str],
         idle: list["Scan"],
     ) -> None:
@@ -58,9 +59,12 @@ class Scan:
         lengths = table_length(program, "rule"), table_length(program, "tag")
         if not workspace or lengths != (len(spec.rules), len(spec.tags)):
             raise BundleError("the bundle's rule program is damaged; compile it again")
-        self._matches = int(ffi.cast("uintptr_t", ffi.addressof(workspace, "matches")))
-        self._scan = database.scan if database else None
-        self._scratch = hyperscan.Scratch(database) if database else None
+        # For each database, its `scan` and a scratch; and where the reports on each form go.
+        self._first, self._second = (
+            each and (each.scan, hyperscan.Scratch(each)) for each in databases
+        )
+        lists = (ffi.addressof(workspace, name) for name in ("matches", "bare_matches"))
+        self._matches, self._bare_matches = (int(ffi.cast("uintptr_t", at)) for at in lists)
         self.spec, self._looks_anywhere = spec, spec.looks_anywhere
         # The kernel borrows these until the next reply.
         self._data = self._unknown = b""
@@ -78,8 +82,8 @@ class Scan:
         if failure is None:
             self._idle.append(self)
 
-    def read(self, text: str, context: Context) -> None:
-        """Segment and scan a reply."""
+    def read(self, text: str, context: Context, whole: bool = False) -> None:
+        """Segment and scan a reply. A `whole` scan also finds context that no match asks for."""
         self.text, attaches = text, context.blocks is not None or context.tool_calls is not None
         data: Any
         try:
@@ -97,25 +101,26 @@ class Scan:
         view_size = _read(self.workspace, data, size, self._looks_anywhere)
         if view_size < 0:
             raise _out_of_memory()
-        if (scan := self._scan) is not None:
-            view = data
-            if view_size or size >= _LARGE:
-                view = self._view(view_size % _HAS_BARE - 1 if view_size else size)
+        view, bare = data, None
+        if view_size or size >= _LARGE:
+            view = _view(self.workspace.view, view_size % _HAS_BARE - 1 if view_size else size)
+            if view_size > _HAS_BARE and (size := lib.stipule_read_bare(self.workspace)):
+                bare = _view(self.workspace.bare, size)
+        if self._first is not None:
+            scan, scratch = self._first
             try:
-                scan(view, on_match, 0, self._matches, self._scratch)
-                if view_size > _HAS_BARE and (size := lib.stipule_read_bare(self.workspace)):
-                    scan(self._view(size), on_match, 0, self._matches, self._scratch)
+                scan(view, on_match, 0, self._matches, scratch)
+                if bare is not None:
+                    scan(bare, on_match, 0, self._bare_matches, scratch)
+                if self._second is not None and (whole or _needs_more(self.workspace)):
+                    scan, scratch = self._second
+                    for form, reports in ((view, self._matches), (bare, self._bare_matches)):
+                        if form is not None:
+                            scan(form, on_match, 0, reports, scratch)
             except MemoryError:
                 raise _out_of_memory() from None
-        elif view_size > _HAS_BARE and lib.stipule_read_bare(self.workspace) < 0:
-            raise _out_of_memory()
         if context.references is not None or context.finish_reason is not None:
             self._inform(context)
-
-    def _view(self, size: int) -> Any:
-        if size < 0:
-            raise _out_of_memory()
-        return (_unpack if size < _LARGE else ffi.buffer)(self.workspace.view, size)
 
     def _attach(self, data: bytes, context: Context) -> bytes:
         blocks, calls, spec = context.blocks, context.tool_calls, self.spec
@@ -211,6 +216,12 @@ class Scan:
         """Give the value of one node on each span of another."""
         output = self._output(lib.stipule_measure(self.workspace, units, value))
         return list(memoryview(output).cast("d"))
+
+
+def _view(text: Any, size: int) -> Any:
+    if size < 0:
+        raise _out_of_memory()
+    return (_unpack if size < _LARGE else ffi.buffer)(text, size)
 
 
 def _schema_checks(spec: ModeSpec) -> list[Callable[[bytes], str]]:

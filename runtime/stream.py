@@ -90,7 +90,7 @@ class Stream:
         return self._chunks[0]
 
     def _look(self, text: str) -> str:
-        with self._mode.scan(text, self._context) as scan:
+        with self._mode.scan(text, self._context, arriving=True) as scan:
             settled, self._blocked = scan.settle(self._grading.levels)
             return self._release(scan, settled, None)
 

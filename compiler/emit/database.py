@@ -1,4 +1,4 @@
-"""Compile a mode's signals into one Hyperscan database."""
+"""Compile signals into a Hyperscan database."""
 
 import hyperscan
 
@@ -6,25 +6,27 @@ from stipule.compiler.problems import Problems, mistake
 from stipule.grammar.syntax import Place
 
 
-def _compile(expressions: list[str]) -> bytes:
+def _compile(expressions: dict[int, str]) -> bytes:
     database = hyperscan.Database(mode=hyperscan.HS_MODE_BLOCK)
-    database.compile(expressions=[expression.encode() for expression in expressions])
+    database.compile(
+        expressions=[text.encode() for text in expressions.values()], ids=list(expressions)
+    )
     return hyperscan.dumpb(database)
 
 
-def build_database(expressions: list[str], patterns: dict[int, Place], mode: Place) -> bytes:
-    """Compile the expressions, whose ids are their positions. `patterns` places some of them."""
+def build_database(expressions: dict[int, str], patterns: dict[int, Place], mode: Place) -> bytes:
+    """Compile the expressions, by their ids. `patterns` places some of them."""
     try:
         return _compile(expressions) if expressions else b""
     except hyperscan.error as error:
         cause = str(error)
     # The binding does not say which expression failed.
     problems = Problems()
-    for index, place in patterns.items():
+    for index in sorted(patterns.keys() & expressions):
         try:
-            _compile([expressions[index]])
+            _compile({index: expressions[index]})
         except hyperscan.error as error:
             hint = "simplify it, or split it and join the parts with `or`, `before` or `after`"
-            problems.add(place, f"Hyperscan refuses this pattern: {error}", hint)
+            problems.add(patterns[index], f"Hyperscan refuses this pattern: {error}", hint)
     problems.raise_if_any()
     raise mistake(mode, f"Hyperscan refuses this mode: {cause}", "use fewer or simpler patterns")

@@ -1,4 +1,4 @@
-"""Write one mode as a flat program, a Hyperscan database and a description."""
+"""Write one mode as a flat program, its Hyperscan databases and a description."""
 
 import struct
 from collections import defaultdict
@@ -10,6 +10,7 @@ from stipule.compiler import ir
 from stipule.compiler.emit.database import build_database
 from stipule.compiler.emit.describe import describe_rule
 from stipule.compiler.emit.language import add_language
+from stipule.compiler.emit.stages import stages_of
 from stipule.compiler.emit.tables import Tables
 from stipule.compiler.patterns.automaton import Automata
 from stipule.compiler.patterns.signals import Anchors, Signal, pattern_signal, spellings
@@ -46,6 +47,7 @@ def _json_path(op: ir.Op) -> tuple[str, bool]:
 class _Emitter:
     def __init__(self, mode: ir.Mode) -> None:
         self._mode, self._tables = mode, Tables()
+        self._stages = stages_of(mode)
         self._emitted: dict[ir.Op, int] = {}
         self._nodes: dict[tuple[int, ...], int] = {}
         self._strings: dict[tuple[str, ...], int] = {}
@@ -84,8 +86,8 @@ class _Emitter:
         )
         self._write_layout()
         add_language(self._tables)
-        database = self._write_matchers()
-        blobs = msgspec.json.encode(spec), self._tables.to_bytes(), database
+        databases = self._write_matchers()
+        blobs = msgspec.json.encode(spec), self._tables.to_bytes(), *databases
         return CompiledMode(mode.name, mode.aliases, mode.is_input, *blobs)
 
     def _string(self, *texts: str) -> int:
@@ -202,7 +204,7 @@ class _Emitter:
         return [tag for tag in self._tags if tag in (*thought_tags(), self._mode.starts_in)]
 
     def _write_layout(self) -> None:
-        self._tables.add("option", self._mode.json_as_text)
+        self._tables.add("option", self._mode.json_as_text, self._stages.needs_a_match)
         for tag in self._tags:
             is_implied = tag == self._mode.starts_in
             self._tables.add("tag", self._string(tag), tag in self._thoughts(), is_implied)
@@ -219,9 +221,9 @@ class _Emitter:
         start = self._tables.add_codes(map(ord, spelling))
         return self._tables.add("term", start, len(spelling), anchor_end, owner, tag, stem, exact)
 
-    def _write_matchers(self) -> bytes:
-        tables, automata = self._tables, Automata(self._tables)
-        expressions, places, terms = [], {}, []
+    def _write_matchers(self) -> list[bytes]:
+        tables, automata, stages = self._tables, Automata(self._tables), self._stages
+        first, second, places, terms = dict[int, str](), dict[int, str](), {}, []
         for matcher, index in self._matchers.items():
             if isinstance(matcher, ir.Terms):
                 tables.add("matcher", False, 0, 0)
@@ -232,8 +234,11 @@ class _Emitter:
             tables.add("matcher", True, automata.add(matcher.regex), matcher.checksum)
             if index in self._scanned:
                 signal = pattern_signal(matcher.regex)
-                places[tables.add("signal", True, index, 0, signal.slack)] = matcher.place
-                expressions.append(signal.expression)
+                number = tables.add(
+                    "signal", True, index, 0, signal.slack, matcher in stages.triggers
+                )
+                places[number] = matcher.place
+                (second if matcher in stages.waiting else first)[number] = signal.expression
 
         anchors = Anchors([fold(spelling) for spelling, *_ in terms])
         by_signal: dict[Signal, list[tuple[str, int, int, int, bool, bool]]] = defaultdict(list)
@@ -241,11 +246,11 @@ class _Emitter:
             signal, end = anchors.choose(fold(spelling), stem)
             by_signal[signal].append((spelling, end, index, tag, stem, exact))
         for signal, sharers in by_signal.items():
-            tables.add("signal", False, tables.count("term"), len(sharers), signal.slack)
-            expressions.append(signal.expression)
+            row = False, tables.count("term"), len(sharers), signal.slack, False
+            first[tables.add("signal", *row)] = signal.expression
             for sharer in sharers:
                 self._term(*sharer)
-        return build_database(expressions, places, self._mode.place)
+        return [build_database(each, places, self._mode.place) for each in (first, second)]
 
 
 def _set_text(terms: ir.Terms) -> str:

@@ -33,7 +33,7 @@ static void release_buffers(workspace *w) {
     release_reader(&w->reply), release_reader(&w->bare);
     release_matching(&w->matches), release_matching(&w->bare_matches);
     release_evaluation(&w->rules);
-    RELEASE(w->shown.matches), RELEASE(w->stream.horizons);
+    RELEASE(w->shown.matches), RELEASE(w->shown.bare_matches), RELEASE(w->stream.horizons);
     w->largest_size = 0;
 }
 
@@ -50,7 +50,7 @@ static bool set_up_stages(workspace *w) {
     w->reply.out_of_memory = w->bare.out_of_memory = &w->out_of_memory;
     w->matches = (matching){&w->out_of_memory, p, &w->reply, &w->shown.matches};
     w->bare.program = p;
-    w->bare_matches = (matching){&w->out_of_memory, p, &w->bare, &w->shown.matches, 0, SIZE_MAX};
+    w->bare_matches = (matching){&w->out_of_memory, p, &w->bare, &w->shown.bare_matches};
     for (const node_row *node = p.node; node < p.node + p.node_count; node++)
         w->needs_bare |= (node->op == OP_MATCH && node->b == SIGHT_THROUGH_MARKS) || node->op == OP_GIVEN || node->op == OP_COPY;
     w->rules = (evaluation){&w->out_of_memory, p, &w->reply, &w->matches, &w->shown};
@@ -111,8 +111,8 @@ int64_t stipule_read(stipule_workspace *shown, const char *input, size_t size, i
     if (w->largest_size > LARGE_INPUT && size < w->largest_size / 256) release_buffers(w);
     w->largest_size = MAX(w->largest_size, (uint32_t)size);
 
-    w->shown.matches.count = 0;
-    w->matches.placed = false, w->matches.bare = NULL, w->matches.last_report = SIZE_MAX;
+    w->shown.matches.count = w->shown.bare_matches.count = 0;
+    w->matches.placed = false, w->matches.bare = NULL;
     w->rules.walked.start = w->rules.finish = NONE;
     memset(w->rules.ready, 0, reply->program.node_count * sizeof *w->rules.ready);
     read_reply(&w->reply, input, (uint32_t)size);
@@ -127,10 +127,22 @@ int64_t stipule_read(stipule_workspace *shown, const char *input, size_t size, i
 int64_t stipule_read_bare(stipule_workspace *shown) {
     ENTER(shown, STIPULE_NO_MEMORY);
     if (!read_bare(&w->reply, &w->bare)) return 0;
-    w->matches.last_report = w->bare_matches.first_report = w->shown.matches.count;
     w->matches.bare = &w->bare_matches, w->bare_matches.placed = false;
-    w->shown.view = (const char *)w->bare.text;
+    w->shown.bare = (const char *)w->bare.text;
     return w->bare.size;
+}
+
+static bool has_trigger(const program *p, const stipule_matches *reported) {
+    for (size_t i = 0; i < reported->count; i++)
+        if (reported->at[i].signal < p->signal_count && p->signal[reported->at[i].signal].triggers) return true;
+    return false;
+}
+
+int stipule_needs_more(const stipule_workspace *shown) {
+    const workspace *w = (const workspace *)shown;
+    /* The end of a text that something is attached to counts as a report for every pattern. */
+    return w->matches.scanned_attached || has_trigger(&w->reply.program, &shown->matches) ||
+           has_trigger(&w->reply.program, &shown->bare_matches);
 }
 
 static int64_t hand_over(workspace *w) {
@@ -140,6 +152,7 @@ static int64_t hand_over(workspace *w) {
 
 int64_t stipule_fact_ids(stipule_workspace *shown) {
     ENTER(shown, STIPULE_NO_MEMORY);
+    lay_out(&w->reply);
     const spans *ids = unit_spans(&w->reply, UNIT_FACT_ID);
     w->rules.output.count = 0;
     for (uint32_t i = 0; i < ids->count; i++) {
@@ -158,12 +171,16 @@ void stipule_inform(stipule_workspace *shown, uint32_t finish, const char *unkno
 
 int64_t stipule_judge(stipule_workspace *shown, const char *levels, uint32_t cap, int edits) {
     ENTER(shown, STIPULE_NO_MEMORY);
+    bool has_reports = shown->matches.count || shown->bare_matches.count || w->matches.scanned_attached;
+    if (w->reply.program.option->needs_a_match && !has_reports) return 0;
+    lay_out(&w->reply);
     judge(&w->rules, levels, cap, edits);
     return hand_over(w);
 }
 
 stipule_settled stipule_settle(stipule_workspace *shown, const char *levels) {
     ENTER(shown, (stipule_settled){STIPULE_NO_MEMORY, 0});
+    lay_out(&w->reply);
     return settle(&w->stream, levels);
 }
 
@@ -171,6 +188,7 @@ int64_t stipule_select(stipule_workspace *shown, uint32_t index, int what) {
     ENTER(shown, STIPULE_NO_MEMORY);
     bool is_unit = what == STIPULE_UNIT;
     if (is_unit ? index >= UNIT_LIMIT : !is_spans(&w->rules.program, index)) return 0;
+    lay_out(&w->reply);
     const spans *list = is_unit ? unit_spans(&w->reply, index) : select_node(&w->rules, index);
     w->rules.output.count = 0;
     for (uint32_t i = 0; i < list->count && !(is_unit && list->at[i].start > w->reply.calls_start); i++) {
@@ -183,6 +201,7 @@ int64_t stipule_select(stipule_workspace *shown, uint32_t index, int what) {
 int64_t stipule_measure(stipule_workspace *shown, uint32_t units, uint32_t value) {
     ENTER(shown, STIPULE_NO_MEMORY);
     if (!is_spans(&w->rules.program, units) || !is_value(&w->rules.program, value)) return 0;
+    lay_out(&w->reply);
     const spans *list = select_node(&w->rules, units);
     w->rules.output.count = 0;
     for (uint32_t i = 0; i < list->count; i++) {

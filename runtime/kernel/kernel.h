@@ -28,8 +28,9 @@ typedef struct {
 /* The part of a workspace that its caller may see. */
 typedef struct {
     const char *view;        /* the plain form of the input */
+    const char *bare;        /* that without Markdown's marks */
     const char *output;      /* what the last call wrote */
-    stipule_matches matches; /* allocated with realloc; the kernel frees it */
+    stipule_matches matches, bare_matches; /* allocated with realloc; the kernel frees them */
     /* The caller checks JSON against a schema, and is given no bytes where a unit is not JSON.
      * It returns 0, or the size of a reason that it wrote, with no control character. */
     uint32_t (*misfit)(void *owner, uint32_t schema, const char *json, uint32_t size, char *reason);
@@ -57,8 +58,11 @@ int stipule_give(stipule_workspace *workspace, uint32_t set, const char *values,
 int64_t stipule_read(stipule_workspace *workspace, const char *input, size_t size,
                      int scan_attached);
 
-/* Put the reply without Markdown's marks in `view`, and return how many bytes of it to scan. */
+/* Put the reply without Markdown's marks in `bare`, and return how many bytes of it to scan. */
 int64_t stipule_read_bare(stipule_workspace *workspace);
+
+/* Whether a report so far calls for a scan with the mode's second database. A stream always does. */
+int stipule_needs_more(const stipule_workspace *workspace);
 
 /* Write the reply's fact ids in plain form, each followed by a space. Returns the size. */
 int64_t stipule_fact_ids(stipule_workspace *workspace);

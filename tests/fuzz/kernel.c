@@ -28,8 +28,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
     return 0;
 }
 
-static void report_matches(workspace *w, uint32_t step) {
-    stipule_matches *matches = &w->shown.matches;
+static void report_matches(workspace *w, stipule_matches *matches, uint32_t step) {
     matches->capacity = matches->count + (size_t)w->reply.size * 8 + 1;
     matches->at = realloc(matches->at, matches->capacity * sizeof *matches->at);
     for (uint32_t end = 1, signal = step; end <= w->reply.size; end++)
@@ -81,8 +80,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (uint32_t set = 0; set < w->reply.program.set_count; set++)
         if (w->reply.program.set[set].string == NONE) stipule_give(&w->shown, set, text, MIN(length, data[5]));
     bool has_bare = stipule_read(&w->shown, text, length, data[1] & 4) > STIPULE_HAS_BARE;
-    report_matches(w, data[3]);
-    if (has_bare && stipule_read_bare(&w->shown)) report_matches(w, data[3]);
+    report_matches(w, &w->shown.matches, data[3]);
+    if (has_bare && stipule_read_bare(&w->shown)) report_matches(w, &w->shown.bare_matches, data[3]);
+    stipule_needs_more(&w->shown);
     stipule_fact_ids(&w->shown);
     stipule_inform(&w->shown, data[3] % 2, "\1\0\1", 3);
     stipule_judge(&w->shown, levels, 3, data[1] & 16);

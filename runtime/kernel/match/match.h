@@ -20,7 +20,6 @@ typedef struct matching {
     program program;
     reader *reply;
     const stipule_matches *reported;
-    size_t first_report, last_report;
     struct matching *bare; /* the same on the reply's bare form, if that was scanned too */
     bool placed, scanned_attached;
     spans *hits; /* for each matcher: every term found, or every end that the scan reported */

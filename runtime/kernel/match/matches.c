@@ -34,7 +34,7 @@ static void place_matches(matching *w) {
     const program *p = &w->program;
     w->placed = true;
     for (uint32_t i = 0; i < p->matcher_count; i++) w->hits[i].count = 0;
-    for (size_t i = w->first_report; i < MIN(w->last_report, w->reported->count); i++) {
+    for (size_t i = 0; i < w->reported->count; i++) {
         stipule_match match = w->reported->at[i];
         if (match.signal >= p->signal_count || !match.end || match.end > w->reply->size) continue;
         const signal_row *signal = &p->signal[match.signal];
@@ -52,7 +52,7 @@ static void place_matches(matching *w) {
     }
     for (uint32_t i = 0; w->scanned_attached && i < p->matcher_count; i++)
         if (p->matcher[i].is_pattern) add_end(w, &w->hits[i], w->reply->end);
-    for (uint32_t i = 0; w->bare && i < p->matcher_count; i++)
+    for (uint32_t i = 0; w->bare && w->bare->reported->count && i < p->matcher_count; i++)
         if (!p->matcher[i].is_pattern) add_bare(w, &w->hits[i], matcher_hits(w->bare, i), true);
 }
 
@@ -94,8 +94,10 @@ static void keep_leftmost(matching *w, const spans *found, uint32_t sight, bool 
 }
 
 void select_matches(matching *w, uint32_t matcher, uint32_t sight, spans *out) {
+    bool sees_bare = w->bare && sight == SIGHT_THROUGH_MARKS && matcher_hits(w->bare, matcher)->count;
+    if (!sees_bare && !matcher_hits(w, matcher)->count) return;
     const spans *found = all_matches(w, matcher);
-    if (w->bare && sight == SIGHT_THROUGH_MARKS) add_bare(w, &w->candidates, all_matches(w->bare, matcher), false);
+    if (sees_bare) add_bare(w, &w->candidates, all_matches(w->bare, matcher), false);
     keep_leftmost(w, found, sight, w->program.matcher[matcher].is_pattern, out);
 }
 

@@ -44,7 +44,7 @@ typedef struct {
     const uint8_t *input, *text; /* as given, and in plain form */
     uint32_t input_size, input_end, size, end; /* each `end` is where attached blocks begin */
     uint32_t opening, visible_end;             /* after the blocks that open it; before those that end it */
-    bool wide, disguised;
+    bool wide, disguised, is_laid_out;
     bytes copy;
     VECTOR(shift) shifts;
     spans attached, pending;       /* blocks passed apart, and then tool calls */
@@ -72,6 +72,8 @@ typedef struct {
 
 void index_word_lists(reader *w);
 void read_reply(reader *w, const char *input, uint32_t size);
+/* Find the lines, sentences and words. Some replies are judged without them. */
+void lay_out(reader *w);
 bool read_bare(reader *w, reader *bare);
 void release_reader(reader *w);
 const spans *unit_spans(reader *w, uint32_t unit);

@@ -135,8 +135,14 @@ void read_reply(reader *w, const char *input, uint32_t size) {
     }
     w->visible_end = w->end;
     while (w->visible_end && is_filler(w, w->visible_end - 1)) w->visible_end--;
+    w->is_laid_out = false;
+}
+
+void lay_out(reader *w) {
+    if (w->is_laid_out) return;
     find_layout(w);
     count_words(w);
+    w->is_laid_out = true;
 }
 
 void release_reader(reader *w) {
