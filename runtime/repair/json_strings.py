@@ -16,6 +16,8 @@ _OWN_LINE = re.compile(r'[:\n] *(?=(?:\[\s*)?\{\s*")')
 _MOST_TRIED = 32
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"(?P<key>(?=\s*:))?|[\w.+-]+', re.DOTALL)
 _CHARACTER = re.compile(r"(?i)\\ud[89ab]..\\ud[c-f]..|\\u....|\\.|.", re.DOTALL)
+_PIECE = re.compile(_TOKEN.pattern + r"|[`~]+\w*|[{}\[\],]", re.DOTALL)
+_SKIPPED = "\u200b"
 _LONE_HALF = re.compile("[\ud800-\udfff]")
 
 
@@ -40,6 +42,24 @@ def is_json(text: str) -> bool:
     """Tell whether a text is one value of JSON, bare or in a fence."""
     whole = next(_values_in(text, 0), None)
     return whole is not None and not text[whole[1] :].strip("`~ \t\r\n")
+
+
+def as_prose(text: str) -> str:
+    """Write JSON as `key: value` paragraphs, with each character where it was."""
+
+    def shown(piece: re.Match[str]) -> str:
+        if not (token := piece[0]).startswith('"'):
+            return "\n" * len(token) if token[0] in "{}[],`~" else token
+        closing = _SKIPPED if piece["key"] is not None else "\n"
+        return _SKIPPED + _CHARACTER.sub(_unescaped, token[1:-1]) + closing
+
+    return _PIECE.sub(shown, text)
+
+
+def _unescaped(written: re.Match[str]) -> str:
+    if len(written[0]) == 1:
+        return written[0]
+    return str(_read_value(f'"{written[0]}"')[0]).ljust(len(written[0]), _SKIPPED)
 
 
 def _values_in(text: str, offset: int) -> Iterator[Site]:

@@ -172,3 +172,17 @@ def test_every_example_in_the_rules_holds():
                 finding.code for finding in rules.mode("clinical-gate").check(example.text).findings
             }
             assert (rule.code not in codes) == example.passes, example.text
+
+
+@pytest.mark.parametrize(
+    ("written", "edited"),
+    [
+        ('{"advice": "This drug always works", "sure": true}', True),
+        ('```json\n["Good news.\\nThis drug always works."]\n```', True),
+        ('{"myth": "This drug always works."}', False),
+        ('{"advice": "It isn\\u2019t true that this drug always works."}', False),
+        ('{"advice": "The label says \\"this drug always works\\"."}', False),
+    ],
+)
+def test_the_strings_of_a_json_reply_are_prose(written, edited):
+    assert scrub(written).text == (written.replace("always", "typically") if edited else written)

@@ -78,6 +78,11 @@ class Gateway:
     def log(self):
         return self._log.read_text()
 
+    @property
+    def workers(self):
+        pid = self.process.pid
+        return list(map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
+
     def connect(self, seconds=30):
         return http.client.HTTPConnection("127.0.0.1", self.port, timeout=seconds)
 

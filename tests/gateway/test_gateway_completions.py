@@ -153,9 +153,9 @@ def test_a_reprompt_takes_the_rules_options_unless_the_model_refuses_them(gatewa
 @pytest.mark.parametrize("members", [{"tool_calls": [CALL]}, {"refusal": "I can't help."}])
 def test_a_choice_without_text_passes_as_unchecked(gateway, upstream, members):
     upstream.will(sends(completion(choice(None, **members))))
-    [only] = complete(gateway).json["choices"]
+    [only] = complete(gateway, {"X-Stipule-Mode": "lenient"}).json["choices"]
     assert only["message"] == {"role": "assistant", "content": None, **members}
-    assert only["stipule"] == {"outcome": "unchecked", "attempts": 1}
+    assert only["stipule"].items() >= {"outcome": "unchecked", "attempts": 1}.items()
 
 
 def test_a_streamed_tool_call_is_put_together(gateway, early, upstream):

@@ -17,6 +17,7 @@ from gateway_process import Gateway, eventually
 from gateway_support import BAD, FIXABLE, GOOD, RULES, complete
 from scripted_upstream import ScriptedUpstream, says, sends
 from support import ROOT, cases, options_of
+from wire import Said
 
 import stipule
 from stipule.cli import main
@@ -104,7 +105,7 @@ def test_openapi_describes_every_field(alone, route, record):
         ("/v1/check", [b" " * 100_001] * 2, 413, "--max-body"),
         ("/v1/chat/completions", b"{}", 404, "--upstream"),
         ("/chat", b"{}", 404, "--upstream"),
-        ("/v1/responses", b"{}", 404, "no POST /v1/responses"),
+        ("/v1/embeddings", b"{}", 404, "no POST /v1/embeddings"),
         ("/healthz", b"{}", 405, "no POST /healthz"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -326,7 +327,7 @@ def test_a_missing_extra_is_named():
 
 
 def test_schemathesis_finds_no_500(upstream, tmp_path):
-    upstream.will("Most people cope well.")
+    upstream.will(Said("Most people cope well."))
     options = ("--upstream", upstream.url, "--mode", "general-knowledge", "--rate-limit", 0)
     with Gateway(*options) as gateway:
         checks = "not_a_server_error,response_schema_conformance,content_type_conformance"

@@ -23,6 +23,7 @@ from stipule.clinical.tables.lookup import Lookup
 from stipule.io.files import StrPath
 from stipule.runtime.errors import wrong_type
 from stipule.runtime.repair.edits import Edit, apply_edits
+from stipule.runtime.repair.json_strings import as_prose, is_json
 from stipule.runtime.scan import Scan, Span
 
 
@@ -60,12 +61,15 @@ def scrub(
         else:
             with mode.scan(smooth) as second:
                 flags, blocked = _check_drugs(ReplyScan(second), factors, lookup)
-        has_absolutes = bool(scan.spans("absolute"))
-        softened = replacements(mode, scan) if has_absolutes else []
         # A qualifier would turn an unclear mention into advice.
         records = [r for r in records if lookup.drugs.find(r.subject) not in factors.in_doubt]
-        edits = _wording_edits(scan, softened, records, lookup, factors.warnings)
-        factors.warnings += _doubtful(scan, softened, offset) if has_absolutes else []
+        if is_json(scan.text):
+            # Drugs are read across a record's values, but a promise stands in one of them.
+            with mode.scan(as_prose(scan.text)) as prose:
+                edits = _wording_edits(prose, records, lookup, factors.warnings, offset)
+            edits = [edit for edit in edits if _fits_a_string(scan.text, edit)]
+        else:
+            edits = _wording_edits(scan, records, lookup, factors.warnings, offset)
     if offset:
         edits = [e._replace(start=e.start + offset, end=e.end + offset) for e in edits]
     edits = _with_boxes(text, offset, edits, flags, blocked)
@@ -113,14 +117,24 @@ def _status(blocked: bool, flagged: bool, has_edits: bool, applied: bool) -> Sta
 
 
 def _wording_edits(
-    scan: Scan, softened: list[Edit], records: list[Record], tables: Lookup, warnings: list[str]
+    scan: Scan, records: list[Record], tables: Lookup, warnings: list[str], offset: int
 ) -> list[Edit]:
+    has_absolutes = bool(scan.spans("absolute"))
+    softened = replacements(tables.mode, scan) if has_absolutes else []
     qualifiers, covered = add_qualifiers(scan, records, tables, warnings)
     if softened:
         warnings += _unbacked(scan, softened, covered)
     shares = [share for _, record in covered for share in record.shares]
     edits = softened + add_intervals(scan, shares, warnings) + qualifiers
+    warnings += _doubtful(scan, softened, offset) if has_absolutes else []
     return sorted(edits, key=lambda edit: (edit.start, edit.end))
+
+
+def _fits_a_string(text: str, edit: Edit) -> bool:
+    """Tell whether an edit cuts no escape, and needs none."""
+    near = text[max(0, edit.start - 5) : edit.end]
+    is_whole = text[edit.start : edit.end] == edit.before and "\\u" not in near
+    return is_whole and edit.after.isprintable() and not {'"', "\\"} & set(edit.after)
 
 
 def _doubtful(scan: Scan, softened: list[Edit], offset: int) -> list[str]:
