@@ -38,7 +38,9 @@ def test_the_text_and_the_calls_are_checked(tmp_path, record):
     (log := tmp_path / "log.jsonl").write_text(json.dumps(record))
     given = [f"--given={each}" for each in ("account=1", "rates=1", "system=Help")]
     rules = ["--rules", str(ROOT / "examples" / "agent.stip"), "--mode", "bank"]
-    done = CliRunner().invoke(main, ["audit", str(log), *rules, *given, "-o", str(tmp_path)])
+    done = CliRunner().invoke(
+        main, ["audit", str(log), *rules, *given, "-o", str(tmp_path / "out")]
+    )
     assert done.exit_code == 0, done.output
-    summary = (tmp_path / "summary.json").read_text()
+    summary = (tmp_path / "out" / "summary.json").read_text()
     assert ("RIVAL" in summary, "REFUND_LIMIT" in summary) == (True, True)

@@ -19,6 +19,8 @@ import stipule
 RULES = ROOT / "examples" / "support.stip"
 BAD, GOOD = "We guarantee a refund.", "We guarantee it under TCK-12."
 CARD, MASKED = "We charged 4242 4242 4242 4242.", "We charged [card]."
+AGENT, GIVEN = ROOT / "examples" / "agent.stip", {"account": "55012345", "rates": [6.5]}
+REFUND = {"amount": 20, "currency": "USD"}
 
 
 def needs(library):
@@ -71,6 +73,54 @@ class TestLangChain:
         call = AIMessage("", tool_calls=[{"name": "find", "args": {}, "id": "1"}])
         assert self.wrapped(call).invoke("Hi").tool_calls == call.tool_calls
 
+    def scripted(self, *answers, **settings):
+        """Give a model that takes no options with a call, and the list of what it was asked."""
+        from langchain_core.language_models import BaseChatModel
+        from langchain_core.outputs import ChatGeneration, ChatResult
+
+        asked = []
+
+        class Model(BaseChatModel):
+            num_predict: int | None = None
+            _llm_type = "scripted"
+
+            def _generate(self, messages, stop=None, run_manager=None):
+                asked.append((messages, self.num_predict))
+                return ChatResult(generations=[ChatGeneration(message=answers[len(asked) - 1])])
+
+        return Model(**settings), asked
+
+    def test_input_calls_and_given_values(self):
+        from langchain_core.messages import AIMessage
+
+        from stipule.integrations.langchain import with_contract
+
+        thought = {"type": "thinking", "thinking": "A refund is due.", "signature": "c2VhbA=="}
+        large, small = (
+            AIMessage([thought], tool_calls=[{"name": "refund", "args": REFUND | more, "id": "1"}])
+            for more in ({"amount": 900}, {"note": CARD})
+        )
+        model, asked = self.scripted(large, small)
+        agent = with_contract(model, "bank", rules=AGENT)
+        said = [("system", "Help."), ("user", CARD)]
+        message = agent.invoke(said, {"configurable": {"given": GIVEN | {"system": "Help."}}})
+        assert (message.tool_calls[0]["args"], message.content) == (
+            REFUND | {"note": MASKED},
+            [thought],
+        )
+        assert asked[0][0][1].content == MASKED
+
+    @pytest.mark.parametrize(("limit", "second"), [(None, None), (5, 900), (4000, 4000)])
+    def test_a_reprompt_only_raises_the_callers_limit(self, limit, second):
+        from langchain_core.messages import AIMessage
+
+        from stipule.integrations.langchain import with_contract
+
+        cut_off = AIMessage("It", response_metadata={"done_reason": "length"})
+        model, asked = self.scripted(cut_off, AIMessage("It left."), num_predict=limit)
+        with_contract(model, "shop", rules=ROOT / "tests" / "gateway" / "shop.stip").invoke("Hi")
+        assert [each for _, each in asked] == [limit, second]
+
 
 @needs("guardrails")
 class TestGuardrails:
@@ -89,6 +139,23 @@ class TestGuardrails:
 
         outcome = Guard().use(KeepsContract("role-play")).validate("A plan.</think>\nI am busy.")
         assert (outcome.validation_passed, outcome.validated_output) == (True, "I am busy.")
+
+    def test_input_calls_and_given_values(self):
+        from guardrails import Guard
+
+        from stipule.integrations.guardrails import KeepsContract
+
+        def outcome(text, role, amount=None):
+            calls = (
+                [{"name": "refund", "arguments": REFUND | {"amount": amount}}] if amount else None
+            )
+            metadata = {"given": GIVEN | {"system": ""}, "tool_calls": calls}
+            guard = Guard().use(KeepsContract("bank", AGENT, on_fail="fix", role=role))
+            return guard.validate(text, metadata=metadata).validated_output
+
+        assert outcome(f"Chase? {CARD}", "user") == f"Chase? {MASKED}"
+        assert outcome("It pays 6.5%.", "assistant", 20) == "It pays 6.5%."
+        assert outcome("It pays 6.5%.", "assistant", 900) is None
 
     def test_a_failure_has_its_span(self):
         guard = self.guard("noop")
@@ -170,3 +237,36 @@ class TestLiteLLM:
         assert answer.status_code == 422
         assert "UNBACKED_PROMISE" in answer.text
         assert "refund" not in answer.text
+
+    def guardrail(self):
+        from stipule.integrations.litellm import ContractGuardrail
+
+        hooks = ["pre_call", "post_call"]
+        return ContractGuardrail("bank", str(AGENT), given=GIVEN, event_hook=hooks)
+
+    def delivered(self, **members):
+        from litellm import ModelResponse
+
+        answer = ModelResponse(choices=[{"message": {"role": "assistant", **members}}])
+        hook = self.guardrail().async_post_call_success_hook({"messages": []}, None, answer)
+        return asyncio.run(hook).choices[0].message
+
+    def test_a_masked_value_is_nowhere_else_in_the_message(self):
+        audio = {"id": "a", "data": "AAAA", "expires_at": 1, "transcript": CARD}
+        message = self.delivered(content=CARD, reasoning_content=CARD, audio=audio)
+        assert (message.content, message.reasoning_content) == (MASKED, MASKED)
+        assert "4242" not in message.model_dump_json()
+
+    def test_calls_are_mended_or_refused(self):
+        def calling(**more):
+            function = {"name": "refund", "arguments": json.dumps(REFUND | more)}
+            return self.delivered(tool_calls=[{"id": "1", "function": function}]).tool_calls[0]
+
+        assert json.loads(calling(note=CARD).function.arguments) == REFUND | {"note": MASKED}
+        with pytest.raises(Exception, match="REFUND_LIMIT"):
+            calling(amount=900)
+
+    def test_input_is_mended(self):
+        data = {"messages": [{"role": "user", "content": CARD}]}
+        mended = asyncio.run(self.guardrail().async_pre_call_hook(None, None, data, "completion"))
+        assert mended["messages"] == [{"role": "user", "content": MASKED}]
