@@ -10,6 +10,8 @@ import json
 import sys
 from pathlib import Path
 
+from openai import LengthFinishReasonError
+
 ROOT = Path(__file__).parent.parent
 sys.path.insert(0, str(ROOT / "tests" / "gateway"))
 import conversations  # noqa: E402
@@ -21,12 +23,15 @@ MUST_CALL = {"chat": "required", "responses": "required", "messages": {"type": "
 
 
 def turn(talk, step, *said, **options):
-    talk.options = options | {talk.limit: 150, "extra_body": {"temperature": 0}}
+    talk.options = options | {talk.limit: 60, "extra_body": {"temperature": 0}}
     try:
         heard = step(*said)
     except conversations.FAILURES as failure:
         error = conversations.error_in(failure)
         print(f"  {error['type']}: {error.get('codes') or error['message']}")
+        return None
+    except LengthFinishReasonError:
+        print("  cut off, which the client's helper raises")
         return None
     print(f"  {heard.report['outcome']}: {heard.calls or repr(heard.text[:70])}")
     return heard

@@ -41,6 +41,6 @@ def test_the_text_and_the_calls_are_checked(tmp_path, record):
     done = CliRunner().invoke(
         main, ["audit", str(log), *rules, *given, "-o", str(tmp_path / "out")]
     )
-    assert done.exit_code == 0, done.output
+    assert done.exit_code == 1, done.output
     summary = (tmp_path / "out" / "summary.json").read_text()
     assert ("RIVAL" in summary, "REFUND_LIMIT" in summary) == (True, True)

@@ -66,7 +66,9 @@ class Chat(Conversation):
         self.waiting = choice.message.tool_calls or []
         calls = [(call.function.name, json.loads(call.function.arguments)) for call in self.waiting]
         text = choice.message.content or ""
-        return Heard(text, calls, last.choices[0].stipule, whole.usage.completion_tokens)
+        return Heard(
+            text, calls, last.choices[0].stipule, whole.usage and whole.usage.completion_tokens
+        )
 
     def results(self, result):
         return [{"role": "tool", "tool_call_id": c.id, "content": result} for c in self.waiting]

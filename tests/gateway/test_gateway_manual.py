@@ -10,7 +10,7 @@ from scripted_upstream import ScriptedUpstream
 from support import ROOT
 
 PAGE = (ROOT / "docs" / "gateway.md").read_text(encoding="utf-8")
-SUPPORT, CHAT, OBSERVE, _ = re.findall(r"```sh\nstipule serve(.*?)```", PAGE, re.DOTALL)
+SUPPORT, CHAT, TENANTS, OBSERVE, _ = re.findall(r"```sh\nstipule serve(.*?)```", PAGE, re.DOTALL)
 FILES = dict(re.findall(r'```\w+ title="(.*?)"\n(.*?)```', PAGE, re.DOTALL))
 
 
@@ -22,9 +22,9 @@ def upstream(tmp_path, monkeypatch):
         yield server
 
 
-def started(command, upstream):
+def started(command, upstream, **environment):
     command = command.replace("\\\n", "").replace("http://127.0.0.1:8080/v1", upstream.url)
-    return Gateway(*shlex.split(command))
+    return Gateway(*shlex.split(command), **environment)
 
 
 def test_the_client(upstream, capsys):
@@ -48,3 +48,13 @@ def test_the_rollout(upstream, tmp_path):
         assert gateway.post("/chat", {"user": "Hello"}).status == 200
         assert gateway.count("would_block_findings_total", code="RP_THIRD_PERSON") == 1
     assert json.loads((tmp_path / "audit.jsonl").read_text())["codes"] == ["RP_THIRD_PERSON"]
+
+
+def test_the_tenant(upstream, tmp_path):
+    upstream.will("It pays 7.25%.")
+    config = FILES["gateway.toml"].replace("http://127.0.0.1:8080/v1", upstream.url)
+    (tmp_path / "gateway.toml").write_text(config.replace("= 600", "= 2"))
+    body = {"messages": [{"role": "user", "content": "Hi"}], "stipule": {"given": {"account": "9"}}}
+    with started(TENANTS, upstream, CARDS_KEY="ours", CARDS_UPSTREAM_KEY="theirs") as gateway:
+        answers = [gateway.post("/v1/chat/completions", body, {"api-key": "ours"}) for _ in "abc"]
+    assert [answer.status for answer in answers] == [200, 200, 429]
