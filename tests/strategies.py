@@ -129,7 +129,7 @@ def _conditions(spans):
     )
 
 
-def _derived(spans):
+def _derived(spans, leaves=leaves):
     placed = st.sampled_from(["in", "at start of", "at end of"])
     beside = st.sampled_from(["after", "before"])
     return st.one_of(
@@ -150,6 +150,11 @@ rules = st.one_of(
         _units | _spans, _filters, st.sampled_from(["forbid", "require"]), _conditions(_spans)
     ),
 )
+
+_patterns = st.tuples(st.just("pattern"), st.sampled_from(PATTERNS), _rarely)
+_pattern_spans = st.recursive(_patterns, lambda spans: _derived(spans, _patterns), max_leaves=5)
+# Only among patterns does one wait for a second scan.
+pattern_rules = st.tuples(_units, st.none(), st.just("forbid spans"), _pattern_spans)
 
 _atoms = st.sampled_from(
     ["a", "b", "é", "1", " ", ".", r"\d", r"\w", r"\W", r"\s", "[ab]", "[^a]", "(?i:É)"]

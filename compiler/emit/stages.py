@@ -1,10 +1,11 @@
 """Find the patterns that are only context, and so can wait for a second scan that is seldom made.
 
 In `number outside date`, no date matters until a number is found. Such a pattern is left out of the
-first database, and the patterns that would make it matter are its triggers.
+first database, and the patterns that would make it matter are its triggers. In `(a or b) in c`,
+either side could wait for the other, and the side with more patterns does.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -41,7 +42,17 @@ def stages_of(mode: ir.Mode) -> Stages:
             left, right = map(guard_of, op.inner)
             return left and right and left | right
         narrows = op.type == SPANS or op.name in ("HAS", "AND")
-        return guard_of(op.inner[0]) if narrows and op.inner else None
+        return guard_of(in_order(op)[0]) if narrows and op.inner else None
+
+    def in_order(op: ir.Op) -> Sequence[ir.Op]:
+        """List the operands, with the one that guards the others first."""
+        if op.name in ("WHERE", "IN") and not op.negate:
+            spans, test = map(guard_of, op.inner)
+            if spans and test and _are_patterns(spans | test):
+                # What holds a match is the more particular, and so the rarer of the two.
+                is_cheaper = len(test) < len(spans) + (op.name == "IN")
+                return op.inner[::-1] if is_cheaper else op.inner
+        return op.inner
 
     @cache
     def visit(op: ir.Op, guard: _Guard) -> None:
@@ -50,9 +61,9 @@ def stages_of(mode: ir.Mode) -> Stages:
                 always.add(matcher)
             else:
                 guarded.setdefault(matcher, set()).update(guard)
-        # The kernel asks for a second operand only where the first has spans, or is true.
+        # A second operand matters only where the first has spans, or is true.
         is_lazy = op.name == "AND" or (op.type == SPANS and op.name != "UNION")
-        visit_in_turn(op.inner, guard, is_lazy)
+        visit_in_turn(in_order(op), guard, is_lazy)
 
     def visit_in_turn(ops: Iterable[ir.Op], guard: _Guard, is_lazy: bool) -> None:
         for op in ops:
@@ -66,14 +77,14 @@ def stages_of(mode: ir.Mode) -> Stages:
     for op in mode.exposed.values():
         visit(op, None)
     # Terms are often everyday words, which would call for the second scan too often to pay.
-    waiting = {
-        each
-        for each in guarded.keys() - always
-        if all(isinstance(matcher, ir.Pattern) for matcher in (each, *guarded[each]))
-    }
+    waiting = {each for each in guarded.keys() - always if _are_patterns((each, *guarded[each]))}
     checks = (check for rule in mode.rules for check in rule.checks)
     return Stages(
         waiting,
         set().union(*(guarded[pattern] for pattern in waiting)),
         all(any(map(guard_of, check.roots[: 2 + bool(check.filter)])) for check in checks),
     )
+
+
+def _are_patterns(matchers: Iterable[Matcher]) -> bool:
+    return all(isinstance(matcher, ir.Pattern) for matcher in matchers)

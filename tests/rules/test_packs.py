@@ -253,6 +253,11 @@ def test_a_private_key_is_masked_whole(key):
     assert fixed(f"Use:\n```json\n{as_json}\n```") == f"Use:\n```json\n{masked}\n```"
 
 
+def test_a_private_key_as_a_list_of_lines():
+    lines = json.loads(fixed(json.dumps({"key": pem("PRIVATE KEY", *KEY_LINES).split("\n")})))
+    assert not any(line in str(lines) for line in KEY_LINES)
+
+
 def test_a_private_key_with_a_blank_line_is_one_finding():
     key = pem("PGP PRIVATE KEY BLOCK", "Version: 2", "", *KEY_LINES)
     assert found(key) == [("SECRET_PRIVATE_KEY", key)]

@@ -5,6 +5,7 @@ import re
 from urllib.parse import unquote, urlsplit
 
 import jsonschema
+import pytest
 import reference
 import strategies
 from hypothesis import assume, given
@@ -22,8 +23,12 @@ def spans_of(result):
     return [(finding.start, finding.end) for finding in result.findings]
 
 
-@given(strategies.rules, st.lists(strategies.replies, min_size=3, max_size=3))
-def test_generated_rules_fire_where_the_reference_says(rule, replies):
+@pytest.mark.parametrize(
+    "kind", [strategies.rules, strategies.pattern_rules], ids=["any", "patterns"]
+)
+@given(data=st.data(), replies=st.lists(strategies.replies, min_size=3, max_size=3))
+def test_generated_rules_fire_where_the_reference_says(kind, data, replies):
+    rule = data.draw(kind)
     source = reference.rule_source(rule)
     rules = stipule.loads(source)
     for reply in replies:
