@@ -140,9 +140,7 @@ static bool has_trigger(const program *p, const stipule_matches *reported) {
 
 int stipule_needs_more(const stipule_workspace *shown) {
     const workspace *w = (const workspace *)shown;
-    /* The end of a text that something is attached to counts as a report for every pattern. */
-    return w->matches.scanned_attached || has_trigger(&w->reply.program, &shown->matches) ||
-           has_trigger(&w->reply.program, &shown->bare_matches);
+    return has_trigger(&w->reply.program, &shown->matches) || has_trigger(&w->reply.program, &shown->bare_matches);
 }
 
 static int64_t hand_over(workspace *w) {

@@ -37,7 +37,7 @@ def test_generated_rules_fire_where_the_reference_says(kind, data, replies):
         assert spans_of(result) == expected, (source, reply.text)
 
 
-@given(strategies.rules, strategies.replies, strategies.replies)
+@given(strategies.rules | strategies.pattern_rules, strategies.replies, strategies.replies)
 def test_a_tool_call_changes_no_verdict_on_the_prose(rule, reply, other):
     assume("anywhere" not in (source := reference.rule_source(rule)))
     calls = [{"name": "send", "arguments": {"body": other.text}}]
@@ -221,3 +221,11 @@ def test_line_ends_and_invisible_characters_change_no_verdict(text, mode):
     assume("scores" not in text)
     assert [(f.code, f.line) for f in other.findings] == [(f.code, f.line) for f in plain.findings]
     assert all(0 <= f.start <= f.end <= len(disguised) for f in other.findings)
+
+
+@pytest.mark.parametrize("ending", [r"\d+\z", r"\d+$", r"\d[\s\w]*"])
+def test_a_match_at_the_end_calls_for_the_second_scan_beside_a_call(ending):
+    rules = one_rule(f"forbid /{ending}/ outside /no\\. \\d/")
+    calls = [{"name": "send", "arguments": {}}]
+    verdicts = [rules.check(text, "m", tool_calls=calls).valid for text in ("See no. 5", "See 5")]
+    assert verdicts == [True, False]
