@@ -12,8 +12,8 @@ from stipule.runtime.bundle import Bundle
 from stipule.runtime.context import Blocks, Context, Given, References, ToolCalls
 from stipule.runtime.engine import Engine
 from stipule.runtime.errors import InputError, wrong_type
-from stipule.runtime.in_flight import MendingStream
 from stipule.runtime.repair.fixing import Fixed, fix
+from stipule.runtime.repair.in_flight import MendingStream
 from stipule.runtime.result import Result
 from stipule.runtime.stream import Stream
 

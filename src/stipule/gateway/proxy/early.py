@@ -10,9 +10,9 @@ from stipule.gateway.errors import ApiError
 from stipule.gateway.proxy.exchange import Exchange
 from stipule.gateway.proxy.outcomes import Outcome
 from stipule.protocols import Turn, UnreadableReplyError, whole_characters
-from stipule.runtime.in_flight import MendingStream
 from stipule.runtime.repair.blocks import split_blocks
 from stipule.runtime.repair.fixing import fix
+from stipule.runtime.repair.in_flight import MendingStream
 from stipule.runtime.stream import Stream
 
 
