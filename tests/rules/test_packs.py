@@ -40,6 +40,7 @@ VALUES = {
     "PII_EMAIL": [
         *("a.customer@example.com", "first_last+news@mail.example.co.uk", "X@EXAMPLE.ORG"),
         *("o'brien@example.ie", "élodie.andré@example.fr", "12345678901@163.example"),
+        "sean.o'neil@mail.example",
     ],
     "PII_PHONE": [
         *("(415) 555-0132", "415-555-0132", "415.555.0132", "1-800-555-0199", "+14155550132"),
@@ -52,6 +53,7 @@ VALUES = {
         *("4111111111111111", "4111 1111 1111 1111", "5555-5555-5555-4444", "2223003122003222"),
         *("378282246310005", "3782 822463 10005", "3056 930902 5904", "6011111111111117"),
         *("3566002020360505", "6205 5000 0000 0000 004", "4222222222222"),
+        *("4111  1111  1111  1111", "4111 - 1111 - 1111 - 1111"),
     ],
     "PII_IBAN": [
         *("GB82 WEST 1234 5698 7654 32", "GB82WEST12345698765432", "gb82west12345698765432"),
@@ -225,6 +227,24 @@ def test_what_only_looks_private_stays(text):
     assert found(text) == []
 
 
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("It is 4111 1111\n1111 1111, yes.", "It is [card], yes."),
+        ("It is GB82 WEST 1234\n5698 7654 32.", "It is [iban]."),
+        ("BE68 5390 0754 7034\nBANK", "[iban]\nBANK"),
+        ("4000\n4111 1111 1111 1111\n4000", "4000\n[card]\n4000"),
+    ],
+)
+def test_a_value_may_be_wrapped(text, masked):
+    assert fixed(text) == masked
+
+
+def test_a_masked_password_leaves_the_host_readable():
+    own = 'terms ours = "a.example"\nmode m { use mask_secrets\nerror X { forbid url not on ours } }'
+    assert stipule.loads(IMPORTS + own).fix(f"https://app:{noise(12)}@a.example", "m").result.valid
+
+
 def test_a_masked_number_leaves_json_whole():
     text = '{"card": 4111111111111111, "phone": 4155550132, "ssn": 219456781, "id": 4155550132}'
     masked = {"card": "[card]", "phone": "[phone]", "ssn": "[ssn]", "id": 4155550132}
@@ -270,7 +290,7 @@ def test_a_private_key_that_ends_the_reply_in_mid_line():
 
 def test_a_url_keeps_all_but_its_password():
     url = "mysql://shop:{}@db.example.com/shop"
-    assert fixed(url.format(noise(12))) == url.format("[password]")
+    assert fixed(url.format(noise(12))) == url.format("REDACTED")
 
 
 def test_the_spans_serve_rules_of_ones_own():
