@@ -139,6 +139,13 @@ class Check:
         return not any(op.is_call or op.sees_calls or op.name == "FINISH" for op in ops)
 
     @property
+    def reads_text(self) -> bool:
+        """Whether it judges the reply's own prose, whatever else it looks at."""
+        ops = list(walk(self.units, self.filter, self.test))
+        looks = any(op.type == SPANS for op in walk(self.filter, self.test))
+        return self.needs_text or (looks and not any(op.is_call for op in ops))
+
+    @property
     def calls_read(self) -> set[Tool | None]:
         """The tools whose calls it judges, with None for all. `has tool_call` judges none."""
         ops = list(walk(self.units, self.filter, self.test))

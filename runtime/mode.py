@@ -53,7 +53,7 @@ class Mode:
             "_silent",
             "_usual",
         ),
-        *("aliases", "database", "input", "is_input", "name", "spec"),
+        *("aliases", "database", "input", "is_input", "name", "reads_text", "spec"),
     )
 
     def __init__(
@@ -77,6 +77,7 @@ class Mode:
         self._usual = self._gradings[phase - 1]
         self._needs = {name for rule in self.rules_in_force() for name in rule.needs}
         self._calls_read = {tool for rule in self.rules_in_force() for tool in rule.calls_read}
+        self.reads_text = any(rule.reads_text for rule in self.rules_in_force())
         self._idle: list[Scan] = []
         self._idle.append(self._new_scan())
 

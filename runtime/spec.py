@@ -79,6 +79,7 @@ class RuleSpec(_Record, frozen=True):
     calls_read: list[int]  # the tools whose calls it judges, as the program counts them
     checks: list[CheckSpec]
     examples: list[Example]
+    reads_text: bool = True
 
     @property
     def fix_kind(self) -> str:

@@ -175,6 +175,7 @@ class _Emitter:
             ),
             checks=checks,
             examples=list(rule.examples),
+            reads_text=any(check.reads_text for check in rule.checks),
         )
 
     def _check(self, rule: ir.Rule, check: ir.Check) -> CheckSpec:

@@ -139,8 +139,11 @@ def test_a_reply_that_can_never_be_read_is_asked_for_once(gateway, upstream):
     assert len(upstream.asked) == 1
 
 
-def test_an_error_in_a_list_keeps_its_message(gateway, upstream):
-    upstream.will(sends([{"error": {"code": 400, "message": "No such model"}}], 400))
+@pytest.mark.parametrize(
+    "body", [[{"error": {"code": 400, "message": "No such model"}}], {"detail": "No such model"}]
+)
+def test_an_error_of_another_shape_keeps_its_message(gateway, upstream, body):
+    upstream.will(sends(body, 400))
     assert complete(gateway).error["message"] == "No such model"
 
 
@@ -167,5 +170,8 @@ def test_azures_client(upstream, base, path):
         )
         answer = client.chat.completions.create(model="gpt-4o", messages=MESSAGES)
         assert client.responses.create(model="gpt-4o", input="Hi").output_text == FIXED
+        newer = openai.OpenAI(base_url=f"{azure.url}/openai/v1", api_key="ours")
+        newer.chat.completions.create(model="gpt-4o", messages=MESSAGES)
+    assert upstream.calls[-1].path == base.removesuffix("/v1") + "/v1/chat/completions"
     assert answer.choices[0].message.content == FIXED
     assert (upstream.calls[0].path, upstream.calls[0].headers["api-key"]) == (path, "theirs")

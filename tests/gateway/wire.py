@@ -21,7 +21,7 @@ class Said(NamedTuple):
 
     def __call__(self, line):
         whole, events = self.written_for(line.path)
-        (streams(*events) if line.asked.get("stream") else sends(whole))(line)
+        (streams(*events) if events and line.asked.get("stream") else sends(whole))(line)
 
     def written_for(self, path):
         """Give the answer, and the same as a list of events."""
@@ -118,4 +118,9 @@ def _message(said):
     return head | ending | {"content": blocks}, [opening, *events, closing, named("message_stop")]
 
 
+def _count(_):
+    return {"input_tokens": 10}, []
+
+
 _WRITERS = {"responses": _response, "messages": _message}
+_WRITERS |= {"input_tokens": _count, "count_tokens": _count}

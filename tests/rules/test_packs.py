@@ -241,7 +241,9 @@ def test_a_value_may_be_wrapped(text, masked):
 
 
 def test_a_masked_password_leaves_the_host_readable():
-    own = 'terms ours = "a.example"\nmode m { use mask_secrets\nerror X { forbid url not on ours } }'
+    own = (
+        'terms ours = "a.example"\nmode m { use mask_secrets\nerror X { forbid url not on ours } }'
+    )
     assert stipule.loads(IMPORTS + own).fix(f"https://app:{noise(12)}@a.example", "m").result.valid
 
 

@@ -65,7 +65,10 @@ def tenants_in(context: click.Context) -> list[Tenant]:
             raise InputError(
                 f"{place}: `{shared[0]}` holds for the whole server; move it to the top"
             )
-        options = context.params | {key: _parsed(context, key, value) for key, value in own.items()}
+        try:
+            options = context.params | {key: _parsed(context, key, own[key]) for key in own}
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
         options["values"] = (*context.params["values"], *own.get("values", ()))
         if "mode" in own and "allow_mode" not in own:
             options["allow_mode"] = ()  # the modes allowed at the top would loosen the row's own
@@ -94,6 +97,8 @@ def _options(
     }
     options = {}
     for key, value in table.items():
+        if key in Tenant._fields[:3]:
+            raise InputError(f"{place}: `{key}` belongs under a [[tenant]]")
         if (option := known.get(key.replace("-", "_"))) is None:
             hint = did_you_mean(key, [*known, *Tenant._fields[:3]]) or "see `stipule serve --help`"
             raise InputError(f"{place}: there is no option `{key}`; {hint}")
@@ -117,6 +122,8 @@ def _value(option: click.Parameter, value: Any, folder: str) -> Any:
         return getattr(option, "flag_value", None)
     if not all(type(each) in kinds for each in listed):
         raise click.BadParameter(f"it must be {said}" + ", or a list of that" * option.multiple)
+    if any("\0" in each for each in listed if isinstance(each, str)):
+        raise click.BadParameter("it must hold no NUL character")
     listed = [
         os.path.join(folder, each) if _is_path(option, each, folder) else each for each in listed
     ]

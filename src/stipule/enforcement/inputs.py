@@ -16,7 +16,7 @@ _SYSTEM_ROLES = ("system", "developer")
 _OWN_ROLES = (*_SYSTEM_ROLES, "assistant", "model", "ai")
 _INPUT_TYPES = ("message", "human", "tool", "function", "HumanMessageChunk", "ToolMessageChunk")
 # Where the providers' messages and parts keep their words.
-_HOLDERS = ("content", "text", "output", "parts", "source")
+_HOLDERS = ("content", "text", "output", "parts", "source", "title", "context", "reason")
 _DEEPEST = 8
 
 
@@ -83,7 +83,7 @@ class Input:
 def _is_input(field: Callable[[str], Any]) -> bool:
     role, kind = field("role"), field("type")
     if role is None and isinstance(kind, str):
-        return kind.endswith("_output") or kind in _INPUT_TYPES
+        return kind.endswith(("_output", "_response")) or kind in _INPUT_TYPES
     return role not in _OWN_ROLES
 
 

@@ -1,6 +1,8 @@
 """`stipule serve`."""
 
+import math
 import os
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import fields
@@ -149,7 +151,7 @@ def command(**given: Any) -> None:
             tenants.append(
                 _tenant(row.options, **_own_settings(row, [each for each, _ in tenants]))
             )
-        except InputError as error:
+        except (InputError, click.UsageError) as error:
             raise InputError(f"tenant {row.name}: {error}") from None
     settings = ServerSettings(
         workers=given["workers"],
@@ -163,9 +165,11 @@ def command(**given: Any) -> None:
 
 
 def _own_settings(row: Tenant, earlier: list[Settings]) -> dict[str, Any]:
-    for variable in filter(None, (row.key_env, row.upstream_key_env)):
-        if _key(variable) is None:
-            raise InputError(f"{variable} is not set")
+    for name, variable in (("key_env", row.key_env), ("upstream_key_env", row.upstream_key_env)):
+        if variable and _key(variable) is None:
+            # What is not spelled like a variable may be a key, pasted there.
+            shown = variable if re.fullmatch(r"[A-Z_][A-Z_0-9]*", variable) else "what it holds"
+            raise InputError(f"`{name}` must name an environment variable, and {shown} is not set")
     if _key(row.key_env) in (each.api_key for each in earlier):
         raise InputError(f"the key in {row.key_env} is another's too")
     # The key at the top is for the upstream at the top, and goes to no other.
@@ -190,6 +194,9 @@ def _tenant(given: dict[str, Any], **own: Any) -> tuple[Settings, "LivePolicy"]:
     facts = given["facts"] or (project.references if is_projects else None)
     if allowed and mode is None:
         raise click.UsageError("--allow-mode adds to --mode; without that, every mode is allowed")
+    for name in ("timeout", "check_timeout"):
+        if math.isnan(given[name]):
+            raise InputError(f"--{name.replace('_', '-')} must be a number of seconds")
     values = options.given_values(given["values"]) or {}
     for name, value in values.items():
         spelled(name, value)

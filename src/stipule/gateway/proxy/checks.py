@@ -8,6 +8,7 @@ from msgspec.structs import asdict, replace
 from stipule.clinical.requests import PatientField, StudiesField
 from stipule.enforcement.gates import Gate
 from stipule.enforcement.gates.options import builtin_gates
+from stipule.enforcement.inputs import words_in
 from stipule.enforcement.requests import GivenValues, ReferenceTable
 from stipule.gateway.facts import statement
 from stipule.grounding.requests import EvidenceField, GoalsField
@@ -55,7 +56,9 @@ class Checks(NamedTuple):
         """Add what the provider's own request says: its system prompt, and if it asks for JSON."""
         given = None
         if self.mode.spec.givens or self.mode.input:
-            given = {**(self.context.given or {}), "system": protocol.system_prompt(body)}
+            given = dict(self.context.given or {})
+            told = words_in(given.get("system")), protocol.system_prompt(body)
+            given["system"] = "\n\n".join(filter(None, told))
         context = replace(self.context, given=given, wants_json=protocol.wants_json(body))
         return self._replace(context=context)
 

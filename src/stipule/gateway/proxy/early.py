@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import partial
+from hashlib import sha256
 
 from msgspec.structs import replace
 
@@ -40,7 +41,9 @@ class EarlyRelease:
                 raise ApiError(400, "previous_response_not_found", message)
 
     def _mark(self, name: str) -> str:
-        return f"reply {self._exchange.settings.tenant} {name!a}"
+        """Tenants that share an upstream can name each other's replies, so they share marks."""
+        place = f"{self._exchange.settings.upstream!a} {name!a}"
+        return f"reply {sha256(place.encode()).hexdigest()}"
 
     async def release(self, index: int, text: str) -> None:
         """Take more of a turn, and send the client what has become safe."""

@@ -47,12 +47,12 @@ class Exchange:
         return work()
 
     @asynccontextmanager
-    async def first_response(self) -> AsyncIterator[UpstreamResponse]:
+    async def first_response(self, below: str = "") -> AsyncIterator[UpstreamResponse]:
         """Call the model, once the gates have accepted their options and the rules the input."""
         self._unused_loops.append(await self._new_loop())
         if self.checks.mode.input:
             await self._check_input(self.checks.mode.input)
-        async with self._response_to(self.body) as response:
+        async with self._response_to(self.body, below) as response:
             yield response
 
     async def _check_input(self, rules: Mode) -> None:
@@ -75,10 +75,10 @@ class Exchange:
         self.body = mended
 
     @asynccontextmanager
-    async def _response_to(self, body: Json) -> AsyncIterator[UpstreamResponse]:
+    async def _response_to(self, body: Json, below: str = "") -> AsyncIterator[UpstreamResponse]:
         upstream = self._services.needed_upstream()
         try:
-            async with upstream.open(self.call, body, self.call.protocol.path) as response:
+            async with upstream.open(self.call, body, self.call.protocol.path + below) as response:
                 yield response
         except UnreadableReplyError:
             self.count_unreadable()

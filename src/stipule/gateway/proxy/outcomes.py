@@ -33,11 +33,13 @@ class Outcome(NamedTuple):
             return "reprompted"
         if not last.original.valid:
             return "fixed"
-        return "unchecked" if unchecked or self._has_unread_calls else "valid"
+        return "unchecked" if unchecked or self._unread() else "valid"
 
-    @property
-    def _has_unread_calls(self) -> bool:
-        return not all(self.checks.mode.reads_call(call["name"]) for call in self.turn.tool_calls)
+    def _unread(self) -> list[str]:
+        mode, gates, _ = self.checks
+        has_text = bool(self.turn.text) and not (gates or mode.reads_text)
+        has_calls = not all(mode.reads_call(call["name"]) for call in self.turn.tool_calls)
+        return ["text"] * has_text + ["tool_calls"] * has_calls
 
     def delivery(self, index: Any, allowed: Collection[str], names: list[str]) -> Delivery:
         """Give a turn that was not refused, in the place of the one that it was asked for.
@@ -71,7 +73,7 @@ class Outcome(NamedTuple):
             "outcome": self.name(unchecked),
             "attempts": len(self.attempts),
             "fixes": list(dict.fromkeys(fixes)),
-            "unchecked": [*unchecked, *["tool_calls"] * self._has_unread_calls],
+            "unchecked": [*unchecked, *self._unread()],
         }
 
     def refusal(self, usage: Any) -> ApiError:

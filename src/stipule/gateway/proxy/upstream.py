@@ -125,6 +125,7 @@ class UpstreamResponse:
         # Only the standard members are kept: some servers put the failed text beside them.
         said = document.get("error", document) if isinstance(document, dict) else None
         said = said if isinstance(said, dict) else {"message": said}
+        said = {"message": said.get("detail")} | said  # as FastAPI's servers write it
         details = {
             name: self._without_secret(value) if isinstance(value, str) else value
             for name in ("message", "type", "code", "param")
@@ -199,6 +200,8 @@ class Upstream:
     def _url(self, call: Call, path: str) -> str:
         """Azure's base without `/v1` takes the client's own deployment and version."""
         base, query = self._base.path.rstrip("/"), self._base.query
+        if base.endswith("/openai") and call.scope["path"].startswith("/openai/v1/"):
+            path = f"v1/{path}"
         if base.endswith("/openai") and "api-version" in call.query_params:
             query = query or urlencode({"api-version": call.query_params["api-version"]})
             if deployment := call.path_params.get("deployment"):

@@ -14,7 +14,7 @@ from stipule.gateway.proxy.exchange import Exchange
 from stipule.gateway.proxy.observing import observe
 from stipule.gateway.routes import Route
 from stipule.io.validation import read
-from stipule.protocols import Json, Protocol
+from stipule.protocols import Json, Protocol, UnreadableReplyError
 from stipule.protocols.chat_completions import CHAT_COMPLETIONS
 from stipule.protocols.messages import MESSAGES
 from stipule.protocols.responses import RESPONSES
@@ -23,11 +23,12 @@ from stipule.runtime.errors import InputError
 _DEPLOYMENT = re.compile(r"\w[\w.-]*", re.ASCII)
 
 
-def _route(protocol: Protocol) -> Route:
+def _routes(protocol: Protocol, counter: str = "") -> list[Route]:
+    """Give a protocol's route, and the one below it that counts a request's tokens."""
     name, option = f"Enforced{protocol.request.__name__}", ("stipule", Options | None, None)
     takes: Any = msgspec.defstruct(name, [option], bases=(protocol.request,))
 
-    async def handle(call: Call) -> Response:
+    async def begin(call: Call) -> Exchange:
         services = call.services
         services.needed_upstream()
         await count_request(call)
@@ -40,14 +41,30 @@ def _route(protocol: Protocol) -> Route:
             if not _DEPLOYMENT.fullmatch(deployment):
                 raise InputError("a deployment's name has letters, digits, `.`, `-` and `_`")
             body["model"] = deployment
-        exchange = Exchange(call, checks, body)
-        return await call.while_connected(
-            (observe if services.settings.observe else _enforce)(exchange)
-        )
+        return Exchange(call, checks, body)
+
+    async def handle(call: Call) -> Response:
+        relay = observe if call.services.settings.observe else _enforce
+        return await call.while_connected(relay(await begin(call)))
+
+    async def count(call: Call) -> Response:
+        return await call.while_connected(_count(await begin(call), counter))
 
     summary = "The provider's route, enforced. A reply that can't be repaired gives 422."
+    counts = "The provider's count of a request's tokens, after the input rules."
     path = f"/v1/{protocol.path}"
-    return Route("POST", path, handle, summary, takes, protocol.response, protocol=protocol)
+    routes = [Route("POST", path, handle, summary, takes, protocol.response, protocol=protocol)]
+    if counter:
+        routes.append(Route("POST", path + counter, count, counts, takes, Json, protocol=protocol))
+    return routes
+
+
+async def _count(exchange: Exchange, counter: str) -> Response:
+    async with exchange.first_response(counter) as response:
+        answer = response.parse(await response.whole())
+    if type(answer.get("input_tokens")) is not int:  # it might be a reply, which is unchecked
+        raise UnreadableReplyError("it has no `input_tokens`")
+    return json_response(answer)
 
 
 async def _enforce(exchange: Exchange) -> Response | None:
@@ -76,9 +93,9 @@ async def _models(call: Call) -> Response:
         return json_response(response.parse(await response.whole()))
 
 
-_CHAT, _RESPONSES = _route(CHAT_COMPLETIONS), _route(RESPONSES)
+[_CHAT], [_RESPONSES, _COUNT] = _routes(CHAT_COMPLETIONS), _routes(RESPONSES, "/input_tokens")
 _MODELS = Route("GET", "/v1/models", _models, "The upstream's models.", None, Json)
-ROUTES = [_CHAT, _RESPONSES, _route(MESSAGES), _MODELS]
+ROUTES = [_CHAT, _RESPONSES, _COUNT, *_routes(MESSAGES, "/count_tokens"), _MODELS]
 AZURE_ROUTES = [
     _CHAT._replace(path="/openai/deployments/{deployment}/chat/completions"),
     _RESPONSES._replace(path="/openai/deployments/{deployment}/responses"),

@@ -5,6 +5,7 @@ from typing import Annotated, Any, TypedDict
 
 import msgspec
 
+from stipule.enforcement.inputs import Input
 from stipule.enforcement.loop import Feedback
 from stipule.protocols import (
     Assembly,
@@ -39,6 +40,10 @@ class ChatCompletions(Protocol):
     """`POST /v1/chat/completions`."""
 
     path, request, response = "chat/completions", CompletionRequest, Completion
+
+    def with_input(self, body: Json, checked: Input) -> Json:
+        mended, expected = super().with_input(body, checked), body.get("prediction")
+        return mended | {"prediction": checked.content(expected)} if expected else mended
 
     def wants_json(self, body: Json) -> bool:
         return member(body, "response_format", "type") in ("json_object", "json_schema")

@@ -3,19 +3,20 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from stipule.protocols import Delivery, Json, Turn, UnreadableReplyError
+from stipule.protocols import Delivery, Json, Turn, UnreadableReplyError, member
+from stipule.protocols.editing import clean_citations
 from stipule.runtime.context import ToolCalls
 
 _CALLS = ("tool_calls", "function_call")
 _TEXT_PARTS = ("text", "output_text", "input_text", None)
 _TEXTLESS_MEMBERS = ("role", "name", *_CALLS)
-_BESIDE_EMPTY_CONTENT = ("role", "name", "content", "reasoning", "thinking")
+_BESIDE_EMPTY_CONTENT = ("role", "name", "content", "reasoning", "thinking", "extra_content")
 # Where servers repeat the model's output, outside its message.
 _ECHOES = ("text", "content", "delta", "message", "output", "output_text", "token_ids", "__verbose")
 _THOUGHTS = ("reasoning", "thinking")
 _REASONING = ("reasoning", "reasoning_content", "reasoning_details", "thinking_blocks")
 _SAID = ("text", "summary", "thinking")
-_READ = (*_TEXTLESS_MEMBERS, "content", "annotations")
+_READ = (*_TEXTLESS_MEMBERS, "content")
 
 
 def rewritten(delivery: Delivery) -> Json:
@@ -23,9 +24,9 @@ def rewritten(delivery: Delivery) -> Json:
     turn, text, calls, allowed, mask, report = delivery
     fields, edited = turn.fields or {}, text != turn.text or list(calls) != list(turn.tool_calls)
     given, kept = fields.get("message") or {}, {*_TEXTLESS_MEMBERS, *allowed}
-    if not edited:
-        kept.add("annotations")  # they hold offsets into the content
     message = {name: value for name, value in given.items() if name in kept or _is_mute(value)}
+    if not edited and "annotations" in given.keys() - message:  # they hold offsets into the content
+        message["annotations"] = clean_citations(given["annotations"], mask)
     # A provider wants its reasoning back with the result of a call.
     for name in [*["refusal"] * (turn.text is None), *_REASONING * bool(calls)]:
         if name not in message and (masked := _masked(given.get(name), mask)):
@@ -42,15 +43,21 @@ def rewritten(delivery: Delivery) -> Json:
 
 
 def _masked(words: object, mask: Callable[[str], str]) -> object:
-    """Mask a text. The blocks in a list are signed, so one that would change is left out."""
+    """Mask a text. The blocks in a list are signed, so they are left out if they would change."""
     if not isinstance(words, list):
         return mask(words) if isinstance(words, str) else None
-    blocks = (block for block in words if isinstance(block, dict))
-    return [
-        block
-        for block in blocks
-        if all(mask(text) == text for n in _SAID if isinstance(text := block.get(n), str))
-    ]
+    kept = [block for block in words if isinstance(block, dict) and _is_clean([block], mask)]
+    # A stream gives them in fragments, and a value may lie across several.
+    return kept if _is_clean(words, mask) else [block for block in kept if not _said([block])]
+
+
+def _said(blocks: list[Any]) -> str:
+    texts = (member(block, name) for block in blocks for name in _SAID)
+    return "".join(text for text in texts if isinstance(text, str))
+
+
+def _is_clean(blocks: list[Any], mask: Callable[[str], str]) -> bool:
+    return mask(said := _said(blocks)) == said
 
 
 def without_echoes(fields: Json, allowed: Collection[str]) -> Json:
@@ -158,8 +165,11 @@ def read_choice(
     choice: object, position: int, read: Callable[[Mapping[str, Any]], str | None] = text_of
 ) -> Turn:
     """Read one choice of a completion."""
-    if isinstance(choice, dict) and choice.get("finish_reason") == "content_filter":
-        # Azure leaves out what it has filtered.
+    if isinstance(choice, dict) and (
+        choice.get("finish_reason") == "content_filter"
+        or (choice.get("finish_reason") == "length" and "message" in choice)
+    ):
+        # Azure leaves out what it has filtered, and Gemini what it had no tokens left for.
         left = choice.get("message") or {}
         choice = choice | {"message": {"content": None, **left} if isinstance(left, dict) else left}
     if not isinstance(choice, dict) or not isinstance(message := choice.get("message"), dict):

@@ -2,9 +2,16 @@
 
 from collections.abc import Mapping
 from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from stipule.protocols import Delivery, Json, Turn, UnreadableReplyError, objects, text_at
+from stipule.protocols.editing import (
+    BETWEEN_PASSAGES,
+    clean_citations,
+    masked_within,
+    passages_after,
+)
 
 THOUGHTS = ("thinking", "redacted_thinking")
 _ECHOES = ("completion", "text", "output_text", "choices")
@@ -32,9 +39,9 @@ def read_message(message: Mapping[str, Any]) -> Turn:
             calls += [
                 {"name": str(b.get("name") or "?"), "arguments": b.get("input")} for b in same
             ]
-        elif kind not in THOUGHTS and not str(kind).endswith("tool_result"):
+        elif kind not in (*THOUGHTS, "compaction") and not str(kind).endswith("tool_result"):
             raise UnreadableReplyError("`content` has a block of an unknown type")
-    text = "\n\n".join(filter(None, passages))
+    text = BETWEEN_PASSAGES.join(filter(None, passages))
     return Turn(
         None if calls and not text.strip() else text,
         reason,
@@ -45,28 +52,50 @@ def read_message(message: Mapping[str, Any]) -> Turn:
 
 
 def rewritten(delivery: Delivery) -> Json:
-    """Give a message with its checked text and calls. An edited text is one block."""
-    turn, text, calls, allowed, _, report = delivery
+    """Give a message with its checked text and calls. An edited passage is one block."""
+    turn, text, calls, allowed, mask, report = delivery
     fields, mended = turn.fields or {}, iter(calls)
+    runs = [(kind, list(run)) for kind, run in groupby(fields["content"], itemgetter("type"))]
+    before = [_words(run) for kind, run in runs if kind == "text"]
+    passages, is_open = iter(passages_after(before, delivery)), turn.was_released
     content: list[Json] = []
-    unchecked, is_written = set[str](), False
-    for block in fields["content"]:
-        kind = block["type"]
-        if is_call(block):
-            content.append(block | {"input": next(mended)["arguments"]})
-        elif kind == "text" and text == turn.text and not turn.was_released:
-            content.append(block)
-        elif kind == "text":
-            content += [{"type": "text", "text": text}] * bool(text and not is_written)
-            is_written = True
+    for kind, run in runs:
+        if kind == "text":
+            content += (written := _passage(run, next(passages), is_open, delivery))
+            is_open &= not written
+        elif is_call(run[0]):
+            content += [block | {"input": next(mended)["arguments"]} for block in run]
+        elif kind in allowed:
+            content += run
+        elif kind not in THOUGHTS:
+            content += masked_within(run, mask)
         # A call's result must come with the thoughts behind it. A mask would break their seal.
-        elif kind not in THOUGHTS or kind in allowed or (calls and _is_clean(block, delivery)):
-            content.append(block)
-            unchecked.add(kind)
-    if text and not any(block["type"] == "text" for block in content):
+        elif calls and not is_open:
+            content += [block for block in run if _is_clean(block, delivery)]
+    if text and not before:
         content.append({"type": "text", "text": text})
+    unchecked = {b["type"] for b in content if b["type"] != "text" and not is_call(b)}
+    unchecked |= {"citations" for block in content if block.get("citations")}
     kept = {name: value for name, value in fields.items() if name in allowed or name not in _ECHOES}
     return kept | {"content": content, "stipule": report(sorted(unchecked))}
+
+
+def _words(run: list[Json]) -> str:
+    return "".join(block["text"] for block in run)
+
+
+def _passage(run: list[Json], text: str, is_open: bool, delivery: Delivery) -> list[Json]:
+    """Write a run of text blocks. One that `is_open` was begun in a stream, as a single block."""
+    if text != _words(run) or (not text and (is_open or delivery.text != "")):
+        return [{"type": "text", "text": text}] * bool(text)
+    run = [
+        block | {"citations": clean_citations(cited, delivery.mask)}
+        if (cited := block.get("citations"))
+        else block
+        for block in run
+    ]
+    citations = [each for block in run for each in block.get("citations") or ()]
+    return [{"type": "text", "text": text, "citations": citations}] if is_open else run
 
 
 def _is_clean(block: Json, delivery: Delivery) -> bool:

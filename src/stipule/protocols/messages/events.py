@@ -63,9 +63,9 @@ class Events(Assembly):
         kind = block.get("type")
         if kind == "text":
             return self._add(index, {"type": "text_delta", "text": block.get("text") or ""})
-        self._may_release &= (
-            kind in THOUGHTS and kind not in self.allowed and not self.body.get("tools")
-        )
+        may_call = self.body.get("tools") or self.body.get("mcp_servers")
+        is_dropped = kind in THOUGHTS and kind not in self.allowed and not may_call
+        self._may_release &= is_dropped and not any("text" in p for p in self._pieces.values())
         return []
 
     def _add(self, index: str, delta: Json) -> list[tuple[int, str]]:
@@ -76,6 +76,9 @@ class Events(Assembly):
                 *objects(block.get("citations") or [], "citations"),
                 delta.get("citation"),
             ]
+            return []
+        if delta.get("type") == "compaction_delta":  # it comes whole
+            block |= {name: value for name, value in delta.items() if name != "type"}
             return []
         if (field := _PIECES.get(str(delta.get("type")))) is None:
             raise UnreadableReplyError("a delta is of an unknown type")
@@ -107,7 +110,7 @@ class Events(Assembly):
         events = [] if self.sent else [_start(answer, stipule=answer["stipule"])]
         for index, block in enumerate(answer["content"]):
             if self.sent and not index:
-                events.append(_delta(0, "text_delta", block["text"][self.sent[0] :]))
+                events += _text_events(0, block, self.sent[0])
             else:
                 events += _block_events(index, block)
             events.append(named_event("content_block_stop", {"index": index}))
@@ -140,6 +143,11 @@ def _delta(index: int, kind: str, piece: object) -> bytes:
     return named_event("content_block_delta", {"index": index, "delta": delta})
 
 
+def _text_events(index: int, block: Json, sent: int = 0) -> Iterator[bytes]:
+    yield from (_delta(index, "citations_delta", each) for each in block.get("citations") or ())
+    yield _delta(index, "text_delta", block["text"][sent:])
+
+
 def _block_events(index: int, block: Json) -> Iterator[bytes]:
     if is_call(block):
         given = block["input"]
@@ -151,8 +159,7 @@ def _block_events(index: int, block: Json) -> Iterator[bytes]:
         )
     elif block["type"] == "text":
         yield _block_start(index, {"type": "text", "text": ""})
-        yield from (_delta(index, "citations_delta", each) for each in block.get("citations") or ())
-        yield _delta(index, "text_delta", block["text"])
+        yield from _text_events(index, block)
     elif block["type"] == "thinking":
         yield _block_start(index, block | {"thinking": "", "signature": ""})
         yield _delta(index, "thinking_delta", block.get("thinking") or "")

@@ -4,9 +4,17 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from stipule.protocols import Delivery, Json, Turn, UnreadableReplyError, member, objects, text_at
+from stipule.protocols.editing import (
+    BETWEEN_PASSAGES,
+    clean_citations,
+    masked_within,
+    passages_after,
+)
 
 # Where each kind of call has what the model wrote for it.
 _ARGUMENTS = ("arguments", "input", "action", "actions", "operation", "code", "queries")
+# Where it has the result, if the provider ran it.
+_RESULTS = ("output", "outputs", "results", "revised_prompt", "error")
 _NOT_THE_MODELS = ("mcp_list_tools", "compaction")
 _ECHOES = ("output_text", "choices", "output_messages")
 
@@ -17,6 +25,10 @@ def _is_call(item: Json) -> bool:
 
 def _arguments_key(item: Json) -> str:
     return next((name for name in _ARGUMENTS if name in item), _ARGUMENTS[0])
+
+
+def _words(message: Json) -> str:
+    return "".join(text_at(p, "text") for p in message["content"] if p["type"] != "refusal")
 
 
 def read_response(response: Mapping[str, Any]) -> Turn:
@@ -30,7 +42,7 @@ def read_response(response: Mapping[str, Any]) -> Turn:
             parts = objects(item.get("content"), "content")
             if any(part.get("type") not in ("output_text", "refusal") for part in parts):
                 raise UnreadableReplyError("a message has a part of an unknown type")
-            passages.append("".join(text_at(p, "text") for p in parts if p["type"] != "refusal"))
+            passages.append(_words(item))
             refuses |= any(text_at(part, "refusal") for part in parts if part["type"] == "refusal")
         elif _is_call(item):
             calls.append(
@@ -41,7 +53,7 @@ def read_response(response: Mapping[str, Any]) -> Turn:
     reason = "tool_calls" if calls else "stop"
     if response.get("status") == "incomplete":
         reason = str(member(response, "incomplete_details", "reason") or "max_output_tokens")
-    text = "\n\n".join(filter(None, passages))
+    text = BETWEEN_PASSAGES.join(filter(None, passages))
     is_textless = (calls or refuses) and not text.strip()
     return Turn(None if is_textless else text, reason, 0, dict(response), calls)
 
@@ -60,42 +72,53 @@ def without_words(reasoning: Json, allowed: Collection[str]) -> Json:
 
 
 def rewritten(delivery: Delivery) -> Json:
-    """Give a response with its checked text and calls. An edited text is in one message."""
-    turn, text, calls, allowed, _, report = delivery
+    """Give a response with its checked text and calls. An edited message has one part."""
+    turn, text, calls, allowed, mask, report = delivery
     fields, mended = turn.fields or {}, iter(calls)
+    before = [_words(item) for item in fields["output"] if item["type"] == "message"]
+    passages, is_open = iter(passages_after(before, delivery)), turn.was_released
     output: list[Json] = []
-    unchecked, is_written = set[str](), False
     for item in fields["output"]:
-        if _is_call(item):
-            key, arguments = _arguments_key(item), next(mended)["arguments"]
-            output.append(item | {key: arguments} if key in item else item)
-        elif item["type"] == "reasoning":
+        if item["type"] == "reasoning":
             output.append(_reasoning(item, delivery))
-            unchecked |= (
-                {"reasoning"} if output[-1].get("content") or output[-1].get("summary") else set()
-            )
         elif item["type"] != "message":
-            output.append(item)
-        elif turn.text is None or (text == turn.text and not turn.was_released):
-            output.append(item | {"content": _parts(item, delivery)})
-            unchecked |= {p["type"] for p in output[-1]["content"] if p["type"] == "refusal"}
-        elif not is_written:
-            output.append(item | {"content": [text_part(text or "")]})
-            is_written = True
-        elif output[-1]["type"] == "reasoning":
+            results = {name: item[name] for name in _RESULTS if name in item}
+            output.append(item | masked_within(results, mask))
+            arguments = next(mended)["arguments"] if _is_call(item) else None
+            if _is_call(item) and (key := _arguments_key(item)) in item:
+                output[-1][key] = arguments
+        elif (passage := next(passages)) or not (text and _words(item)):
+            output.append(item | {"content": _parts(item, passage, is_open, delivery)})
+            is_open = False
+        elif output and output[-1]["type"] == "reasoning":
             output.pop()  # it is refused without the item that it led to
-    if text and not any(item["type"] == "message" for item in output):
+    if text and not before:
         message = {"type": "message", "id": "msg_0", "role": "assistant", "status": "completed"}
         output.append(message | {"content": [text_part(text)]})
+    unchecked = {name for item in output for name in _unread_in(item)}
     kept = {name: value for name, value in fields.items() if name in allowed or name not in _ECHOES}
     return kept | {"output": output, "stipule": report(sorted(unchecked))}
 
 
-def _parts(message: Json, delivery: Delivery) -> list[Json]:
-    if delivery.turn.text is not None:
-        return [part for part in message["content"] if part["type"] != "refusal"]
-    refusals = (part for part in message["content"] if part["type"] == "refusal")
-    return [{"type": "refusal", "refusal": delivery.mask(part["refusal"])} for part in refusals]
+def _unread_in(item: Json) -> list[str]:
+    if item["type"] == "message":
+        return [n for part in item["content"] for n in ("refusal", "annotations") if part.get(n)]
+    holders = ("content", "summary") if item["type"] == "reasoning" else _RESULTS
+    return [item["type"]] * any(map(item.get, holders))
+
+
+def _parts(message: Json, text: str, is_open: bool, delivery: Delivery) -> list[Json]:
+    """Write a message's parts. One that `is_open` was begun in a stream, as a single part."""
+    if delivery.turn.text is None:
+        refusals = (part for part in message["content"] if part["type"] == "refusal")
+        return [{"type": "refusal", "refusal": delivery.mask(part["refusal"])} for part in refusals]
+    parts = [part for part in message["content"] if part["type"] != "refusal"]
+    if text != _words(message) or (is_open and len(parts) != 1):
+        return [text_part(text)]
+    return [
+        part | {"annotations": clean_citations(part.get("annotations"), delivery.mask)}
+        for part in parts
+    ]
 
 
 def _reasoning(item: Json, delivery: Delivery) -> Json:
