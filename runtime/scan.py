@@ -61,7 +61,7 @@ class Scan:
             raise BundleError("the bundle's rule program is damaged; compile it again")
         # For each database, its `scan` and a scratch; and where the reports on each form go.
         self._first, self._second = (
-            each and (each.scan, hyperscan.Scratch(each)) for each in databases
+            None if each is None else (each.scan, hyperscan.Scratch(each)) for each in databases
         )
         lists = (ffi.addressof(workspace, name) for name in ("matches", "bare_matches"))
         self._matches, self._bare_matches = (int(ffi.cast("uintptr_t", at)) for at in lists)
@@ -141,7 +141,8 @@ class Scan:
         if type(given) is not dict and not isinstance(given, Mapping):
             raise wrong_type("given", "a mapping from names to values", given)
         for key, held in () if context is LAYOUT_ONLY else self._given.items():
-            if (value := given.get(key[0])) is None and key[0] in self._needs:
+            value: Any = given.get(key[0])
+            if value is None and key[0] in self._needs:
                 raise missing(key[0], given, dict(self.spec.givens))
             if type(value) not in (str, list) or value != held:
                 data = spelled(key[0], value)
