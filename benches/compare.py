@@ -114,6 +114,24 @@ def rails(peer, python, replies, matchers):
     return answer["seconds"][:-1], [agrees and right[-1] for agrees in right[:-1]]
 
 
+def in_process(prepare, replies):
+    return [fastest(prepare([reply]), repeats=200)[0] for reply in replies], [True] * len(replies)
+
+
+def best_of_turns(measures, turns):
+    """Keep each reply's best time. Taking turns gives everyone a share of the quiet moments."""
+    best = {}
+    for turn in range(turns):
+        for name in list(best if turn else measures):
+            try:
+                seconds, right = measures[name]()
+            except LookupError as error:
+                print(f"{name:16} skipped: {error}")
+                continue
+            best[name] = list(map(min, seconds, best[name][0])) if turn else seconds, right
+    return best
+
+
 def chart(means):
     """Draw mean times as bars on a logarithmic scale."""
     rows = []
@@ -145,6 +163,7 @@ def main():
         "--peers", type=Path, default=HERE.parent / ".venv-peers", help="a virtual environment"
     )
     parser.add_argument("--chart", type=Path, help="where to write an SVG chart")
+    parser.add_argument("--turns", type=int, default=8, help="how often each is timed")
     options = parser.parse_args()
     replies, matchers, python = (
         read_replies(options.replies),
@@ -152,24 +171,18 @@ def main():
         options.peers / "bin" / "python",
     )
 
-    ours = [fastest(checker([reply]), repeats=200)[0] for reply in replies]
-    bare = [fastest(bare_scanner([reply]), repeats=200)[0] for reply in replies]
-    means = {"Stipule": 1e6 * sum(ours) / len(ours), "Bare scan": 1e6 * sum(bare) / len(bare)}
     print(f"{len(replies)} replies from {options.replies.name}")
-    for name, mean in means.items():
-        print(f"{name:16} {mean:9,.1f} µs  x{mean / means['Stipule']:.2f}")
-    peers = {
+    measures = {
+        "Stipule": lambda: in_process(checker, replies),
         "JavaScript": lambda: javascript(replies, options.spec),
+        "Bare scan": lambda: in_process(bare_scanner, replies),
         "Python re": lambda: python_re(replies, matchers),
         "Guardrails AI": lambda: rails("guardrails", python, replies, matchers),
         "NeMo Guardrails": lambda: rails("nemoguardrails", python, replies, matchers),
     }
-    for name, measure in peers.items():
-        try:
-            seconds, right = measure()
-        except LookupError as error:
-            print(f"{name:16} skipped: {error}")
-            continue
+    best, means = best_of_turns(measures, options.turns), {}
+    ours = best["Stipule"][0]
+    for name, (seconds, right) in best.items():
         if not any(right):
             print(f"{name:16} not counted: none of its answers is right")
             continue
@@ -178,7 +191,8 @@ def main():
             sum(t for t, ok in zip(times, right, strict=True) if ok) for times in (seconds, ours)
         )
         agreed = f"x{theirs / mine:.2f} on the {sum(right)} where its answer agrees"
-        print(f"{name:16} {means[name]:9,.1f} µs  x{sum(seconds) / sum(ours):.2f}  ({agreed})")
+        line = f"{name:16} {means[name]:9,.1f} µs  x{sum(seconds) / sum(ours):.2f}"
+        print(line if all(right) else f"{line}  ({agreed})")
     if options.chart:
         options.chart.write_text(chart(means), encoding="utf-8")
 
