@@ -1,6 +1,7 @@
 """The corpus, and a timer that shares out the machine's noise."""
 
 import json
+import statistics
 import time
 from pathlib import Path
 
@@ -67,3 +68,12 @@ def fastest(*functions, rounds=25, repeats=20):
                 function()
             best[index] = min(best[index], (time.thread_time() - start) / repeats)
     return best
+
+
+def cost_ratio(function, peer, rounds=200):
+    """Give the median ratio of two processor times that are taken side by side.
+
+    A ratio of best times would jump whenever only one side meets a quiet moment of the machine.
+    """
+    pairs = (fastest(function, peer, rounds=1, repeats=10) for _ in range(rounds))
+    return statistics.median(ours / theirs for ours, theirs in pairs)

@@ -3,7 +3,7 @@
 import statistics
 
 import pytest
-from common import RULES, bare_scanner, checker, fastest, fixer, read_replies
+from common import RULES, bare_scanner, checker, cost_ratio, fixer, read_replies
 
 REPLIES = read_replies()
 # About half as much again as is measured; docs/performance.md has the figure.
@@ -20,12 +20,12 @@ def test_the_99th_percentile_is_under_10_ms(benchmark, reply):
 
 
 def test_a_check_costs_few_bare_scans():
-    check, scan = fastest(checker(REPLIES), bare_scanner(REPLIES))
-    print(f"\ncheck / bare scan: {check / scan:.1f}")
-    assert check / scan < MOST_BARE_SCANS
+    scans = cost_ratio(checker(REPLIES), bare_scanner(REPLIES))
+    print(f"\ncheck / bare scan: {scans:.1f}")
+    assert scans < MOST_BARE_SCANS
 
 
 def test_a_fix_costs_few_checks():
-    fix, check = fastest(fixer(REPLIES), checker(REPLIES))
-    print(f"\nfix / check: {fix / check:.1f}")
-    assert fix / check < MOST_CHECKS_FOR_A_FIX
+    checks = cost_ratio(fixer(REPLIES), checker(REPLIES))
+    print(f"\nfix / check: {checks:.1f}")
+    assert checks < MOST_CHECKS_FOR_A_FIX
