@@ -141,7 +141,7 @@ class Check:
     @property
     def reads_text(self) -> bool:
         """Whether it judges the reply's own prose, whatever else it looks at."""
-        ops = list(walk(self.units, self.filter, self.test))
+        ops = walk(self.units, self.filter, self.test)
         looks = any(op.type == SPANS for op in walk(self.filter, self.test))
         return self.needs_text or (looks and not any(op.is_call for op in ops))
 

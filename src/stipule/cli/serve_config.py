@@ -17,6 +17,7 @@ _KINDS = {
     "integer": ((int,), "a whole number"),
     "float": ((int, float), "a number"),
 }
+_TENANT_ONLY = ("name", "key_env", "upstream_key_env")
 
 
 class Tenant(NamedTuple):
@@ -49,7 +50,7 @@ def tenants_in(context: click.Context) -> list[Tenant]:
     path, rows = context.meta.get(_FOUND, ("", []))
     tenants: dict[str, Tenant] = {}
     for number, row in enumerate(rows, 1):
-        name, key_env, upstream_key_env = (row.pop(key, None) for key in Tenant._fields[:3])
+        name, key_env, upstream_key_env = (row.pop(key, None) for key in _TENANT_ONLY)
         place = f"{path}, tenant {name if isinstance(name, str) and name else number}"
         for key, value in (
             ("name", name),
@@ -97,10 +98,10 @@ def _options(
     }
     options = {}
     for key, value in table.items():
-        if key in Tenant._fields[:3]:
+        if key in _TENANT_ONLY:
             raise InputError(f"{place}: `{key}` belongs under a [[tenant]]")
         if (option := known.get(key.replace("-", "_"))) is None:
-            hint = did_you_mean(key, [*known, *Tenant._fields[:3]]) or "see `stipule serve --help`"
+            hint = did_you_mean(key, [*known, *_TENANT_ONLY]) or "see `stipule serve --help`"
             raise InputError(f"{place}: there is no option `{key}`; {hint}")
         try:
             options[str(option.name)] = value = _value(option, value, os.path.dirname(path))

@@ -46,9 +46,11 @@ def _masked(words: object, mask: Callable[[str], str]) -> object:
     """Mask a text. The blocks in a list are signed, so they are left out if they would change."""
     if not isinstance(words, list):
         return mask(words) if isinstance(words, str) else None
-    kept = [block for block in words if isinstance(block, dict) and _is_clean([block], mask)]
+    blocks = [block for block in words if isinstance(block, dict)]
     # A stream gives them in fragments, and a value may lie across several.
-    return kept if _is_clean(words, mask) else [block for block in kept if not _said([block])]
+    if not _is_clean(words, mask):
+        blocks = [block for block in blocks if not _said([block])]
+    return [block for block in blocks if _is_clean([block], mask)]
 
 
 def _said(blocks: list[Any]) -> str:

@@ -84,9 +84,10 @@ def rewritten(delivery: Delivery) -> Json:
         elif item["type"] != "message":
             results = {name: item[name] for name in _RESULTS if name in item}
             output.append(item | masked_within(results, mask))
-            arguments = next(mended)["arguments"] if _is_call(item) else None
-            if _is_call(item) and (key := _arguments_key(item)) in item:
-                output[-1][key] = arguments
+            if _is_call(item):
+                key, arguments = _arguments_key(item), next(mended)["arguments"]
+                if key in item:
+                    output[-1][key] = arguments
         elif (passage := next(passages)) or not (text and _words(item)):
             output.append(item | {"content": _parts(item, passage, is_open, delivery)})
             is_open = False
