@@ -44,9 +44,9 @@ def spelled(name: str, value: object) -> bytes:
 
 
 def _numeral(name: str, value: object) -> str:
-    """Write a number as a person would: 500.0 is 500, and there is no exponent."""
+    """Write a number as a person would, with no exponent: 500.0 is 500, and 0.1 + 0.2 is 0.3."""
     if (type(value) is float or type(value) is int) and 1e-4 < abs(value) < 1e15:
-        return repr(value).removesuffix(".0")
+        return format(value, ".15g")
     from decimal import Decimal
     from numbers import Integral, Real
 
@@ -54,7 +54,7 @@ def _numeral(name: str, value: object) -> str:
         wanted = "a text, a number or a list of them"
         raise InputError(f"the given `{name}` must be {wanted}, not {type(value).__name__}")
     if not isinstance(value, Decimal):
-        value = Decimal(int(value) if isinstance(value, Integral) else repr(float(value)))
+        value = Decimal(int(value) if isinstance(value, Integral) else format(float(value), ".15g"))
     if not value.is_finite():
         raise InputError(f"the given `{name}` has a number that is not finite")
     return format(value, "f").removesuffix(".0")

@@ -77,7 +77,8 @@ def joined(spans):
 
 def copies(source, text):
     known = " {} ".format(" ".join(re.findall(r"\w+", source.lower())))
-    words, runs = list(re.finditer(r"\w+", text)), []
+    numbers = {n.start(1) for n in re.finditer(r"(?m)(?:^ *|[^\w\s] +)(\d\d?)(?=[.)]\s)", text)}
+    words, runs = [w for w in re.finditer(r"\w+", text) if w.start() not in numbers], []
     for first in range(len(words)):
         for last in range(first, len(words)):
             if " {} ".format(" ".join(w[0].lower() for w in words[first : last + 1])) not in known:

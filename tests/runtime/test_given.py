@@ -212,6 +212,27 @@ def test_images_from_other_hosts(text, expected):
     assert found('image not on "bank.example"', text) == expected
 
 
+@pytest.mark.parametrize("prompt", ["{} {} {}", "1. {}\n2. {}\n3. {}", "1) {} 2) {} 3) {}"])
+def test_the_numbers_of_a_list_break_no_copy(prompt):
+    rules = one_rule("forbid copy of v where words >= 9", "given v")
+    parts = "Never waive fees.", "Offer points first.", "Stay very polite."
+    given = {"v": prompt.format(*parts)}
+    for reply in ("{} {} {}", "1. {}\n2. {}\n3. {}", "1) {} 2) {} 3) {}"):
+        assert not rules.check(reply.format(*parts), "m", given=given).valid
+    assert rules.check("{} 2 {} 3 {}".format(*parts), "m", given=given).valid
+
+
+def test_a_computed_number_is_given_without_its_rounding_error():
+    rules = one_rule(r"each /[\d.]+%/ require is one of v", "given v")
+    assert rules.check("7.1% or 0.3%", "m", given={"v": [0.071 * 100, 0.1 + 0.2]}).valid
+
+
+def test_a_possessive_is_no_part_of_a_host():
+    rules = one_rule('forbid url not on "a.example"')
+    assert rules.check("See www.a.example's help, or https://a.example’s.", "m").valid
+    assert not rules.check("See https://a.example's.b.example", "m").valid
+
+
 def test_domains_may_be_given_and_a_bare_address_has_one():
     text = "a@x1.example, b@x-1.example and c@sub.x1.example"
     assert matched("/\\w+@[\\w.-]+\\w/ not on v", text, ["*.x1.example"]) == ["b@x-1.example"]

@@ -25,6 +25,15 @@ static inline bool next_word(const uint8_t *text, uint32_t end, span *word) {
     return start != NONE;
 }
 
+/* `2. ` or `2) ` after a line's start or a clause's end. It is layout, in both texts. */
+static bool numbers_a_list(const uint8_t *text, span word, uint32_t end) {
+    if (word.end - word.start > 2 || !is_digit(text[word.start]) || !is_digit(text[word.end - 1]) || word.end + 1 >= end) return false;
+    uint32_t before = word.start;
+    while (before && is_indent(text[before - 1])) before--;
+    bool opens = !before || text[before - 1] < ' ' || (before < word.start && is_punctuation(text[before - 1]));
+    return opens && (text[word.end] == '.' || text[word.end] == ')') && is_space(text[word.end + 1]);
+}
+
 static uint64_t shape_of(span word) { return 1ull << (word.end - word.start) % 64; }
 
 /* Pass over the ASCII words that, by their first letter and length, are not in the text. That is
@@ -34,7 +43,7 @@ static inline bool skip_strangers(const reader *r, const value_set *set, uint32_
     for (uint32_t first = word->end;;) {
         span s = {next_set(letters, word->end, end), 0, 0};
         s.end = next_clear(letters, s.start, end);
-        bool is_plain = s.end < end && r->text[s.end] != '\'' && (!r->wide || next_set(r->map[MAP_WIDE], s.start, s.end) == s.end);
+        bool is_plain = s.end < end && r->text[s.end] != '\'' && !is_digit(r->text[s.start]) && (!r->wide || next_set(r->map[MAP_WIDE], s.start, s.end) == s.end);
         if (!is_plain || set->shapes[r->text[s.start] % 32] & shape_of(s)) return word->end > first;
         word->end = s.end;
     }
@@ -69,6 +78,7 @@ static void build(matching *w, value_set *set) {
     for (uint32_t next = 0; next_value(set, &next, &value);) {
         span word = {0, value.start, 0};
         for (uint32_t gap = word.end; next_word(text, value.end, &word); gap = word.end) {
+            if (numbers_a_list(text, word, value.end)) continue;
             while (gap < word.start && !is_space(text[gap])) gap++;
             words += gap < word.start || is_unspaced(decode(text, word.start, word.end).code);
             span letters = word;
@@ -101,6 +111,7 @@ uint32_t find_copies(matching *w, value_set *set, uint32_t end, const spans *uns
         while (skipped < unseen->count && unseen->at[skipped].end <= word.start) skipped++;
         if (skipped < unseen->count && unseen->at[skipped].start <= word.start) continue;
         if (word.start > w->reply->end && w->stack.count && LAST(w->stack) < w->reply->end) state = length = 0;
+        if (numbers_a_list(w->reply->text, word, end)) continue;
         uint32_t to;
         while (!(to = follow_edge(a, state, word.tag)) && state) length = a->states.at[state = a->states.at[state].link].depth;
         if (!(state = to)) continue;

@@ -32,6 +32,7 @@ static span url_at(const reader *w, uint32_t floor, uint32_t at) {
         in_query |= c == '?';
     }
     while (end > rest && strchr(".,;:!?'*_~", w->text[end - 1])) end--;
+    if (end > rest + 2 && spells(w, end - 2, "'s", 2) && next_byte(w, '/', rest, end) == end) end -= 2; /* no host ends so */
     return (span){start, end, 0};
 }
 
