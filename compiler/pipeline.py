@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from stipule.compiler.analysis.resolve import resolve
-from stipule.compiler.emit.mode import emit
-from stipule.compiler.problems import Problems
+from stipule.compiler.emit.mode import emit_all
 from stipule.compiler.sources import Sources
 from stipule.io.files import StrPath
 from stipule.runtime.bundle import Bundle
@@ -15,11 +14,7 @@ from stipule.runtime.errors import InputError
 
 def compile_sources(sources: Sources, roots: list[str]) -> Bundle:
     """Compile the root files with all that they import."""
-    problems, modes = Problems(), []
-    for mode in resolve(sources, roots).modes:
-        with problems.collecting():
-            modes.append(emit(mode))
-    problems.raise_if_any()
+    modes = emit_all(resolve(sources, roots).modes)
     if not modes:
         raise InputError(f"{', '.join(roots)}: no mode is declared; add `mode NAME {{ … }}`")
     return Bundle.of(roots, sources.read_so_far, modes)

@@ -1,8 +1,9 @@
 """The `.stipc` file: data only, versioned and checksummed.
 
 It is the magic bytes, a SHA-256 of all that follows, the format version and the header's length
-(32 bits each, little-endian), a JSON header, and four blobs for each mode. Only the header's
-`roots` and `sources` are a lasting format. The blobs are a cache for the build named in `engine`.
+(32 bits each, little-endian), a JSON header, and the blobs. Each mode names four, and modes may
+name the same. Only the header's `roots` and `sources` are a lasting format. The blobs are a cache
+for the build named in `engine`.
 """
 
 import hashlib
@@ -10,6 +11,7 @@ import json
 import struct
 import sys
 from collections.abc import Mapping, Sequence
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from stipule.runtime import program, spec
@@ -19,7 +21,7 @@ from stipule.runtime.operations import OPERATIONS
 MAGIC = b"\x89STIPULE"
 FORMAT_VERSION = 1
 # Raise this when the compiler writes something else for the same source and table layout.
-_COMPILER_REVISION = 1
+_COMPILER_REVISION = 2
 
 _SPECS = (spec.ModeSpec, spec.RuleSpec, spec.CheckSpec, spec.Example, spec.Fix)
 _COUNTS = struct.Struct("<II")
@@ -76,10 +78,14 @@ class Bundle(NamedTuple):
 
     def to_bytes(self) -> bytes:
         """Write the file's content."""
-        modes = [[*mode[:3], *map(len, mode.blobs)] for mode in self.modes]
-        header = json.dumps(self._asdict() | {"modes": modes}).encode()
-        blobs = (blob for mode in self.modes for blob in mode.blobs)
-        body = b"".join([_COUNTS.pack(FORMAT_VERSION, len(header)), header, *blobs])
+        numbers: dict[bytes, int] = {}
+        modes = [
+            [*mode[:3], *(numbers.setdefault(blob, len(numbers)) for blob in mode.blobs)]
+            for mode in self.modes
+        ]
+        layout = {"modes": modes, "sizes": list(map(len, numbers))}
+        header = json.dumps(self._asdict() | layout).encode()
+        body = b"".join([_COUNTS.pack(FORMAT_VERSION, len(header)), header, *numbers])
         return MAGIC + hashlib.sha256(body).digest() + body
 
     @classmethod
@@ -94,7 +100,7 @@ class Bundle(NamedTuple):
             if version != FORMAT_VERSION:
                 raise BundleError(f"{name} has bundle format {version}; upgrade Stipule to read it")
             return _parse(data, _BODY + _COUNTS.size, size)
-        except (ValueError, TypeError, KeyError, AttributeError, RecursionError, struct.error):
+        except (ValueError, TypeError, LookupError, AttributeError, RecursionError, struct.error):
             raise BundleError(f"{name} is damaged: its header is wrong; compile it again") from None
 
 
@@ -102,13 +108,12 @@ def _parse(data: bytes, start: int, size: int) -> Bundle:
     at = start + size
     header, modes = json.loads(data[start:at]), []
     texts = [header["sources_hash"], *header["roots"], *header["sources"].values()]
-    for name, aliases, is_input, *sizes in header["modes"] if header["engine"] == ENGINE else []:
-        blobs = []
-        for length in sizes:
-            blobs.append(data[at : at + length])
-            at += length
-        modes.append(CompiledMode(name, aliases, bool(is_input), *blobs))
-        texts += [name, *aliases]
+    if header["engine"] == ENGINE:
+        bounds = pairwise(accumulate(header["sizes"], initial=at))
+        blobs = [data[begin:end] for begin, end in bounds]
+        for name, aliases, is_input, *numbers in header["modes"]:
+            modes.append(CompiledMode(name, aliases, bool(is_input), *(blobs[n] for n in numbers)))
+            texts += [name, *aliases]
     if not all(isinstance(text, str) for text in texts):
         raise TypeError("a name or source is no string")
     return Bundle(

@@ -1,22 +1,24 @@
 """Write one mode as a flat program, its Hyperscan databases and a description."""
 
 import struct
-from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import closing
 from typing import Any, TypeVar, cast
 
 import msgspec
 
 from stipule.compiler import ir
-from stipule.compiler.emit.database import build_database
+from stipule.compiler.emit.database import Databases
 from stipule.compiler.emit.describe import describe_rule
 from stipule.compiler.emit.language import add_language
 from stipule.compiler.emit.stages import stages_of
 from stipule.compiler.emit.tables import Tables
+from stipule.compiler.emit.terms import Layouts
 from stipule.compiler.patterns.automaton import Automata
-from stipule.compiler.patterns.signals import Anchors, Signal, pattern_signal, spellings
+from stipule.compiler.patterns.signals import pattern_signal, spellings
+from stipule.compiler.problems import Problems
 from stipule.compiler.reading import thought_tags
 from stipule.runtime.bundle import CompiledMode
-from stipule.runtime.characters import fold
 from stipule.runtime.given import set_text
 from stipule.runtime.operations import OPERATIONS, SPANS
 from stipule.runtime.program import NONE, UNITS, PartKind
@@ -28,7 +30,22 @@ _Key = TypeVar("_Key")
 
 def emit(mode: ir.Mode) -> CompiledMode:
     """Compile one mode."""
-    return _Emitter(mode).compiled()
+    return emit_all([mode])[0]
+
+
+def emit_all(modes: Iterable[ir.Mode]) -> list[CompiledMode]:
+    """Compile modes. What they have in common, a term or a whole database, is worked out once."""
+    problems, layouts, begun, compiled = Problems(), Layouts(), [], []
+    with closing(Databases()) as databases:
+        for mode in modes:
+            with problems.collecting():
+                begun.append((mode, *_Emitter(mode, layouts, databases).blobs()))
+        for mode, spec, program, ordered in begun:
+            with problems.collecting():
+                blobs = spec, program, *(collect() for collect in ordered)
+                compiled.append(CompiledMode(mode.name, mode.aliases, mode.is_input, *blobs))
+    problems.raise_if_any()
+    return compiled
 
 
 def _numbered(numbers: dict[_Key, int], key: _Key) -> int:
@@ -45,8 +62,9 @@ def _json_path(op: ir.Op) -> tuple[str, bool]:
 
 
 class _Emitter:
-    def __init__(self, mode: ir.Mode) -> None:
+    def __init__(self, mode: ir.Mode, layouts: Layouts, databases: Databases) -> None:
         self._mode, self._tables = mode, Tables()
+        self._layouts, self._databases = layouts, databases
         self._stages = stages_of(mode)
         self._emitted: dict[ir.Op, int] = {}
         self._nodes: dict[tuple[int, ...], int] = {}
@@ -61,7 +79,8 @@ class _Emitter:
         self._schemas: dict[str, int] = {}
         self._looks_anywhere = False
 
-    def compiled(self) -> CompiledMode:
+    def blobs(self) -> tuple[bytes, bytes, list[Callable[[], bytes]]]:
+        """Give the description, the program, and a way to collect each database."""
         mode = self._mode
         for op in mode.declared:
             self._node(op)
@@ -87,8 +106,7 @@ class _Emitter:
         self._write_layout()
         add_language(self._tables)
         databases = self._write_matchers()
-        blobs = msgspec.json.encode(spec), self._tables.to_bytes(), *databases
-        return CompiledMode(mode.name, mode.aliases, mode.is_input, *blobs)
+        return msgspec.json.encode(spec), self._tables.to_bytes(), databases
 
     def _string(self, *texts: str) -> int:
         """Give the index of the first of some strings that stand in a row."""
@@ -214,23 +232,16 @@ class _Emitter:
             self._tables.add("set", listed)
         for section, index in self._sections.items():
             for spelling in (spelling for title in section.titles for spelling in spellings(title)):
-                self._tables.add("title", self._term(spelling, 0, index, 0, False, False))
+                row = self._tables.add_codes(map(ord, spelling)), len(spelling), 0, index, 0, 0, 0
+                self._tables.add("title", self._tables.add("term", *row))
 
-    def _term(
-        self, spelling: str, anchor_end: int, owner: int, tag: int, stem: bool, exact: bool
-    ) -> int:
-        start = self._tables.add_codes(map(ord, spelling))
-        return self._tables.add("term", start, len(spelling), anchor_end, owner, tag, stem, exact)
-
-    def _write_matchers(self) -> list[bytes]:
+    def _write_matchers(self) -> list[Callable[[], bytes]]:
         tables, automata, stages = self._tables, Automata(self._tables), self._stages
-        first, second, places, terms = dict[int, str](), dict[int, str](), {}, []
+        first, second, places, lists = dict[int, str](), dict[int, str](), {}, []
         for matcher, index in self._matchers.items():
             if isinstance(matcher, ir.Terms):
                 tables.add("matcher", False, 0, 0)
-                for tag, (text, stem) in enumerate(matcher.entries):
-                    exact = (text, stem) in matcher.exact
-                    terms += [(form, index, tag, stem, exact) for form in spellings(text, exact)]
+                lists.append((index, matcher))
                 continue
             tables.add("matcher", True, automata.add(matcher.regex), matcher.checksum)
             if index in self._scanned:
@@ -241,17 +252,12 @@ class _Emitter:
                 places[number] = matcher.place
                 (second if matcher in stages.waiting else first)[number] = signal.expression
 
-        anchors = Anchors([fold(spelling) for spelling, *_ in terms])
-        by_signal: dict[Signal, list[tuple[str, int, int, int, bool, bool]]] = defaultdict(list)
-        for spelling, index, tag, stem, exact in terms:
-            signal, end = anchors.choose(fold(spelling), stem)
-            by_signal[signal].append((spelling, end, index, tag, stem, exact))
-        for signal, sharers in by_signal.items():
-            row = False, tables.count("term"), len(sharers), signal.slack, False
-            first[tables.add("signal", *row)] = signal.expression
-            for sharer in sharers:
-                self._term(*sharer)
-        return [build_database(each, places, self._mode.place) for each in (first, second)]
+        layout = self._layouts.of(tuple(lists), tables.count("term"), tables.count("code"))
+        first.update(enumerate(layout.expressions, tables.count("signal")))
+        tables.rows["signal"] += layout.signals
+        tables.rows["term"] += layout.terms
+        tables.add_codes(map(ord, layout.text))
+        return [self._databases.order(each, places, self._mode.place) for each in (first, second)]
 
 
 def _set_text(terms: ir.Terms) -> str:

@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Iterable
+from itertools import chain
 
 from stipule.runtime.program import TABLES
 
@@ -17,7 +18,7 @@ class Tables:
 
     def count(self, table: str) -> int:
         """Give the index that the table's next row will have."""
-        return len(self.rows[table])
+        return len(self._codes if table == "code" else self.rows[table])
 
     def add(self, table: str, *row: int) -> int:
         """Add a row, and return its index."""
@@ -39,9 +40,7 @@ class Tables:
 
     def to_bytes(self) -> bytes:
         """Lay the program out."""
-        words = {
-            name: array("I", (f for row in rows for f in row)) for name, rows in self.rows.items()
-        }
+        words = {name: array("I", [*chain.from_iterable(rows)]) for name, rows in self.rows.items()}
         words["byte"].frombytes(self._bytes + bytes(-len(self._bytes) % 4))
         words["code"] = self._codes
         words["id_step"].frombytes(self.id_steps)

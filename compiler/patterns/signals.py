@@ -7,6 +7,7 @@ Each report costs a call into Python, so they are written to report seldom.
 import itertools
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from stipule.compiler.patterns.regex import Chain, Chars, Choice, Ranges, Regex, Repeat
@@ -189,32 +190,66 @@ def _words(spelling: str) -> list[tuple[str, int]]:
     return words or [(spelling[0], 1)]
 
 
+def _word_signal(word: str, runs_on: bool) -> Signal:
+    """Write the expression for one word of a term. The last word of a stem `runs_on`."""
+    if not word.isascii():
+        families = characters.case_families()
+        options = (
+            map(_literal, families.get(c, c + c.upper() * c.isascii()))
+            for c in word[-_LONGEST_WIDE_ANCHOR:]
+        )
+        return Signal("".join(f"(?:{'|'.join(option)})" for option in options))
+    if not word.isalnum():
+        return Signal(_literal(word))
+    if len(word) > _SHORT_ANCHOR:
+        return Signal(f"(?i){word[-_LONGEST_ANCHOR:]}")
+    if runs_on:
+        return Signal(f"(?i)(?:^|[^a-z0-9]){word}")
+    return Signal(rf"(?i)(?:^|[^a-z0-9]){word}(?:[^a-z0-9]|\z)", slack=True)
+
+
+class Anchor(NamedTuple):
+    """A word by which a term can be scanned for, and where in the term it ends."""
+
+    word: str
+    end: int
+    signal: Signal
+
+
+class Form(NamedTuple):
+    """One spelling of a term, with all that is the same in every mode."""
+
+    spelling: str
+    folded: str
+    stem: bool
+    exact: bool
+    anchors: list[Anchor]
+
+
+def forms_of(term: str, stem: bool, exact: bool) -> list[Form]:
+    """List a term's spellings, each with its anchors."""
+    forms = []
+    for spelling in spellings(term, exact):
+        folded = characters.fold(spelling)
+        anchors = [
+            Anchor(word, end, _word_signal(word, stem and end == len(folded)))
+            for word, end in _words(folded)
+        ]
+        forms.append(Form(spelling, folded, stem, exact, anchors))
+    return forms
+
+
 class Anchors:
     """Picks the word by which each term is scanned for: long, and rare among the mode's terms."""
 
-    def __init__(self, all_spellings: list[str]) -> None:
-        self._words = {spelling: _words(spelling) for spelling in all_spellings}
-        self._uses = Counter(word for words in self._words.values() for word, _ in words)
+    def __init__(self, all_forms: Iterable[Form]) -> None:
+        distinct = {form.folded: form.anchors for form in all_forms}
+        self._uses = Counter([anchor.word for anchors in distinct.values() for anchor in anchors])
 
-    def choose(self, spelling: str, stem: bool) -> tuple[Signal, int]:
-        """Give the signal for one term, and where in the term its match ends."""
-        word, end = max(self._words[spelling], key=self._merit)
-        if not word.isascii():
-            families = characters.case_families()
-            options = (
-                map(_literal, families.get(c, c + c.upper() * c.isascii()))
-                for c in word[-_LONGEST_WIDE_ANCHOR:]
-            )
-            return Signal("".join(f"(?:{'|'.join(option)})" for option in options)), end
-        if not word.isalnum():
-            return Signal(_literal(word)), end
-        if len(word) > _SHORT_ANCHOR:
-            return Signal(f"(?i){word[-_LONGEST_ANCHOR:]}"), end
-        if stem and end == len(spelling):
-            return Signal(f"(?i)(?:^|[^a-z0-9]){word}"), end
-        return Signal(rf"(?i)(?:^|[^a-z0-9]){word}(?:[^a-z0-9]|\z)", slack=True), end
+    def choose(self, form: Form) -> Anchor:
+        """Give the best anchor of one term."""
+        return max(form.anchors, key=self._merit) if len(form.anchors) > 1 else form.anchors[0]
 
-    def _merit(self, candidate: tuple[str, int]) -> tuple[int, int, int]:
-        word = candidate[0]
-        crowding = self._uses[word].bit_length() // 3
-        return min(len(word), _TELLING_LENGTH) - crowding, -self._uses[word], len(word)
+    def _merit(self, anchor: Anchor) -> tuple[int, int, int]:
+        uses, length = self._uses[anchor.word], len(anchor.word)
+        return min(length, _TELLING_LENGTH) - uses.bit_length() // 3, -uses, length
