@@ -9,6 +9,7 @@ from setuptools.command.build_py import build_py
 
 PACKAGE = Path("src", "stipule")
 KERNEL = PACKAGE / "runtime" / "kernel"
+GENERATED = Path("build", "generated")
 
 # The engine lies at the top of the repository. With these links there is one plain package, which
 # editors and type checkers can follow. A source distribution holds real folders in their place.
@@ -36,8 +37,19 @@ def kernel() -> Extension:
     """Describe the cffi extension."""
     from stipule.runtime.kernel.build import builder
 
-    generated = Path("build", "generated")
-    return builder(KERNEL, generated).distutils_extension(str(generated))
+    return builder(KERNEL, GENERATED).distutils_extension(str(GENERATED))
+
+
+def glue() -> Extension:
+    """Describe the extension that uses Python's C API."""
+    folder = KERNEL.parent / "glue"
+    return Extension(
+        "stipule.runtime.kernel._glue",
+        sorted(map(str, folder.glob("*.c"))),
+        depends=[str(folder / "glue.h"), str(KERNEL / "kernel.h")],
+        include_dirs=[str(KERNEL), str(GENERATED)],
+        extra_compile_args=["-O2", "-fvisibility=hidden"],
+    )
 
 
 suffixes = ("typed", "pyi", "lark", "stip", "csv", "txt", "json", "toml", "html", "css", "js")
@@ -46,6 +58,6 @@ setup(
     package_dir={"": "src"},
     package_data={"": [f"**/*.{suffix}" for suffix in suffixes]},
     include_package_data=False,
-    ext_modules=[kernel(), Extension("stipule.runtime.kernel._glue", [str(KERNEL / "glue.c")])],
+    ext_modules=[kernel(), glue()],
     cmdclass={"build_py": BuildWithRules},
 )

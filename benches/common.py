@@ -6,31 +6,17 @@ import time
 from pathlib import Path
 
 import hyperscan
+from workloads import RULES
 
-import stipule
 from stipule.enforcement.rules import engine_of
 
 HERE = Path(__file__).parent
 CORPUS = HERE / "corpus" / "replies.jsonl"
-RULES = stipule.load()
 
 
 def read_replies(path=CORPUS):
     lines = Path(path).read_text(encoding="utf-8").splitlines()
     return [json.loads(line) for line in lines if line.strip()]
-
-
-def checker(replies):
-    """Check each reply, and read its errors and warnings."""
-    calls = [(reply["text"], reply["mode"], reply.get("blocks")) for reply in replies]
-    check = RULES.check
-
-    def run():
-        for text, mode, blocks in calls:
-            result = check(text, mode, blocks=blocks)
-            _ = result.errors, result.warnings
-
-    return run
 
 
 def fixer(replies):
@@ -44,11 +30,12 @@ def fixer(replies):
 
 
 def bare_scanner(replies):
-    """Scan each reply with its mode's own database, and drop the matches."""
+    """Scan each reply with its mode's own database, if it has one, and drop the matches."""
     databases = [engine_of(RULES).mode(reply["mode"]).database for reply in replies]
     calls = [
         (database.scan, reply["text"].encode(), hyperscan.Scratch(database), database)
         for reply, database in zip(replies, databases, strict=True)
+        if database
     ]
 
     def run():

@@ -8,7 +8,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from common import CORPUS, HERE, RULES, bare_scanner, checker, fastest, read_replies
+from common import CORPUS, HERE, RULES, bare_scanner, fastest, read_replies
+from workloads import checker
 
 import stipule
 from stipule.compiler import ir

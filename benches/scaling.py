@@ -7,7 +7,8 @@ import subprocess
 import sys
 import time
 
-from common import RULES, checker, fastest, fixer, read_replies
+from common import RULES, fastest, fixer, read_replies
+from workloads import checker
 
 import stipule
 

@@ -3,7 +3,8 @@
 import statistics
 
 import pytest
-from common import RULES, bare_scanner, checker, cost_ratio, fixer, read_replies
+from common import RULES, bare_scanner, cost_ratio, fixer, read_replies
+from workloads import checker
 
 REPLIES = read_replies()
 # About half as much again as is measured; docs/performance.md has the figure.

@@ -8,8 +8,6 @@ import msgspec
 from stipule.runtime.errors import InputError, wrong_type
 from stipule.runtime.spec import LAST_PHASE
 
-MAX_TEXT_BYTES = 64 << 20
-
 Blocks = Mapping[str, Any]
 References = Mapping[str, Mapping[str, Any]]
 Given = Mapping[str, Any]

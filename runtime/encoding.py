@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import msgspec
 
 from stipule.runtime.errors import InputError, wrong_type
+from stipule.runtime.kernel._glue import has_null
 
 # An object too deep for Python to write is far too deep for the kernel, as this is.
 _TOO_DEEP = b"[" * 100
@@ -12,7 +13,7 @@ _encode, _decode, _spaced = msgspec.json.encode, msgspec.json.decode, msgspec.js
 
 
 def encode_text(text: object) -> bytes:
-    """Encode a text that plain UTF-8 refused. A lone surrogate passes as one odd character."""
+    """Encode a text as UTF-8. A lone surrogate passes as one odd character."""
     if not isinstance(text, str):
         error = wrong_type("text", "a string", text)
         raise InputError(f"{error}; decode it first") if isinstance(text, bytes) else error
@@ -42,7 +43,7 @@ def encode_json(content: object, name: str) -> bytes:
         return encode_text(content)
     try:
         # msgspec is ten times as fast, but it turns NaN into null.
-        if b"null" not in (data := _encode(content)) or _decode(data) == content:
+        if not has_null(data := _encode(content)) or _decode(data) == content:
             return _spaced(data, indent=0)
     except (TypeError, ValueError, RecursionError):
         pass

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from stipule.runtime.program import MAX_TEXT_BYTES
+
 
 class StipuleError(Exception):
     """The base of every error that Stipule raises."""
@@ -47,3 +49,13 @@ def missing_extra(feature: str, extra: str) -> StipuleError:
     return StipuleError(
         f'{feature} needs the extra `{extra}`; in a clone: pip install ".[{extra}]"'
     )
+
+
+def too_long() -> InputError:
+    """Build the error for a reply that is past the limit."""
+    return InputError(f"the reply is over the limit of {MAX_TEXT_BYTES >> 20} MB")
+
+
+def out_of_memory() -> StipuleError:
+    """Build the error for a reply that the kernel has no room for."""
+    return StipuleError("there is not enough memory to check this reply")

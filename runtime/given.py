@@ -3,9 +3,8 @@
 import unicodedata
 from collections.abc import Iterable, Mapping, Set
 
-from stipule.runtime.context import MAX_TEXT_BYTES
 from stipule.runtime.errors import InputError, closest
-from stipule.runtime.program import EXACT_VALUE, VALUE_END
+from stipule.runtime.program import EXACT_VALUE, MAX_TEXT_BYTES, VALUE_END
 
 _END, _EXACT = chr(VALUE_END), chr(EXACT_VALUE)
 

@@ -8,6 +8,7 @@ import msgspec
 from stipule.runtime.bundle import CompiledMode
 from stipule.runtime.context import NO_CONTEXT, Context, check_references, checked_phase
 from stipule.runtime.errors import BundleError, InputError, StaleBundleError
+from stipule.runtime.kernel._glue import Arrivals, check_plainly
 from stipule.runtime.program import Level
 from stipule.runtime.result import Grading, Result
 from stipule.runtime.scan import Scan
@@ -43,17 +44,9 @@ class Mode:
     """A mode with its overrides. Threads share it, and each borrows a `Scan` for one text."""
 
     __slots__ = (
-        *(
-            "_calls_read",
-            "_compiled",
-            "_gradings",
-            "_idle",
-            "_needs",
-            "_second",
-            "_silent",
-            "_usual",
-        ),
-        *("aliases", "database", "input", "is_input", "name", "reads_text", "spec"),
+        *("_calls_read", "_compiled", "_gradings", "_levels", "_needs", "_second"),
+        *("_silent", "_usual"),
+        *("aliases", "database", "idle", "input", "is_input", "name", "reads_text", "spec"),
     )
 
     def __init__(
@@ -75,19 +68,21 @@ class Mode:
             for n in range(1, LAST_PHASE + 1)
         ]
         self._usual = self._gradings[phase - 1]
+        self._levels = self._usual.levels
         self._needs = {name for rule in self.rules_in_force() for name in rule.needs}
         self._calls_read = {tool for rule in self.rules_in_force() for tool in rule.calls_read}
         self.reads_text = any(rule.reads_text for rule in self.rules_in_force())
-        self._idle: list[Scan] = []
-        self._idle.append(self._new_scan())
+        self.idle: list[Scan] = []
+        self.idle.append(self.new_scan())
 
-    def _new_scan(self) -> Scan:
+    def new_scan(self) -> Scan:
+        """Make one more `Scan`, for when none is idle."""
         return Scan(
             self.spec,
             self._compiled.program,
             (self.database, self._second),
             self._needs,
-            self._idle,
+            self.idle,
         )
 
     @property
@@ -106,7 +101,7 @@ class Mode:
 
     def rules_in_force(self) -> list[RuleSpec]:
         """List the rules that are not switched off."""
-        return [rule for rule, on in zip(self.spec.rules, self._usual.levels, strict=True) if on]
+        return [rule for rule, on in zip(self.spec.rules, self._levels, strict=True) if on]
 
     def for_role(self, role: str | None) -> "Mode":
         """Give the rules for a speaker's text. Without rules for input, any input passes."""
@@ -123,12 +118,14 @@ class Mode:
         """Give the rules' levels at a phase, or at the usual one."""
         return self._usual if phase is None else self._gradings[checked_phase(phase) - 1]
 
-    def scan(self, text: str, context: Context = NO_CONTEXT, *, arriving: bool = False) -> Scan:
+    def scan(
+        self, text: str | Arrivals, context: Context = NO_CONTEXT, *, arriving: bool = False
+    ) -> Scan:
         """Read a text, for use in a `with` block. If it is `arriving`, more of it may follow."""
         try:
-            scan = self._idle.pop()
+            scan = self.idle.pop()
         except IndexError:
-            scan = self._new_scan()
+            scan = self.new_scan()
         scan.read(text, context, arriving)
         return scan
 
@@ -140,13 +137,11 @@ class Mode:
             self.check("", context)
 
     def check(self, text: str, context: Context = NO_CONTEXT) -> Result:
-        """Check one reply. `scan` and its `with` are spelled out, to save three calls."""
+        """Check one reply."""
+        if context is NO_CONTEXT and not self.spec.givens:
+            result = check_plainly(self.idle, Result, self._usual, self._levels, text)
+            if result is not None:
+                return result
         grading = self._usual if context.phase is None else self.grading(context.phase)
-        try:
-            scan = self._idle.pop()
-        except IndexError:
-            scan = self._new_scan()
-        scan.read(text, context)
-        report = scan.report(grading.levels)
-        self._idle.append(scan)
-        return Result(grading, text, report)
+        with self.scan(text, context) as scan:
+            return Result(grading, text, scan.report(grading.levels))

@@ -21,13 +21,8 @@ TABLES: dict[str, tuple[str, ...]] = {
     "class": ("ascii0", "ascii1", "ascii2", "ascii3", "start", "ranges"),
     "state": ("kind", "argument", "next", "guard"),  # of a pattern's reversed automaton
     "matcher": ("is_pattern", "entry", "checksum"),
-    "signal": (
-        "is_pattern",
-        "first",
-        "count",
-        "slack",
-        "triggers",
-    ),  # what a Hyperscan id stands for
+    # What a report stands for. With a `word`, the kernel looks up that much of its terms itself.
+    "signal": ("is_pattern", "first", "count", "slack", "triggers", "word"),
     "node": ("op", "a", "b", "c", "negate"),
     "part": ("kind", "argument"),  # of a message
     "check": (
@@ -91,6 +86,8 @@ UNITS = (
 )
 
 NONE = 0xFFFFFFFF
+MAX_TEXT_BYTES = 64 << 20
+MAX_FINDINGS = 100
 MAX_DEPTH = 200
 MAX_COST = 100_000
 LONGEST_LISTED_WORD = 8

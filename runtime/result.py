@@ -7,10 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, NotRequired, TypedDict, cast
 
 from stipule.runtime.characters import LINE_BREAK, covered
-from stipule.runtime.program import Level
-
-_NOTHING_FIRED = (b"", b"", b"", b"")
-MAX_FINDINGS = 100
+from stipule.runtime.kernel._glue import Verdict
+from stipule.runtime.program import MAX_FINDINGS, Level
 
 _ERROR = Level.ERROR.value
 _RECORD = struct.Struct("4I")
@@ -101,37 +99,17 @@ def records_in(report: bytes) -> Iterator[tuple[int, int, int, int]]:
     return _RECORD.iter_unpack(report and report.split(b"\1", 3)[-1])
 
 
-def _lines(section: bytes) -> list[str]:
-    return section[:-1].decode("utf-8", "replace").split("\0") if section else []
+class Result(Verdict):
+    """Whether a reply keeps its contract, and every finding.
 
+    `valid` says that there is no error. `errors` and `warnings` list each as `CODE: message`.
+    """
 
-class Result:
-    """Whether a reply keeps its contract, and every finding."""
+    __slots__ = ()
+    _grading: Grading
 
-    __slots__ = ("_findings", "_grading", "_report", "_text")
-
-    def __init__(self, grading: Grading, text: str, report: bytes) -> None:
-        self._grading = grading
-        self._text = text
-        self._report = report.split(b"\1", 3) if report else _NOTHING_FIRED
-        self._findings: list[Finding] | None = None
-
-    @property
-    def valid(self) -> bool:
-        """Whether there is no error."""
-        return not self._report[0]
-
-    @property
-    def errors(self) -> list[str]:
-        """The errors, each as `CODE: message`."""
-        section = self._report[0]
-        return section[:-1].decode("utf-8", "replace").split("\0") if section else []
-
-    @property
-    def warnings(self) -> list[str]:
-        """The warnings, each as `CODE: message`."""
-        section = self._report[1]
-        return section[:-1].decode("utf-8", "replace").split("\0") if section else []
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self._grading, self._text, self._report)
 
     @property
     def mode(self) -> str:
@@ -151,16 +129,16 @@ class Result:
     @property
     def omitted(self) -> dict[str, int]:
         """For each code that reached the cap on findings, how many more it had."""
-        if len(self._report[3]) < _RECORD.size * MAX_FINDINGS:
+        if len(self._report) < _RECORD.size * MAX_FINDINGS:
             return {}
-        codes, records = self._grading.codes, _RECORD.iter_unpack(self._report[3])
+        codes, records = self._grading.codes, records_in(self._report)
         return {codes[rule]: more for level, rule, more, _ in records if level == Level.OMITTED}
 
     @property
     def findings(self) -> list[Finding]:
         """The errors and warnings with their places, rule by rule."""
         if self._findings is None:
-            self._findings = located(self._text, self._faults()) if self._report[3] else []
+            self._findings = located(self._text, self._faults()) if self._report else []
         return list(self._findings)
 
     @property
@@ -180,8 +158,8 @@ class Result:
 
     def _faults(self) -> list[_Fault]:
         codes, faults = self._grading.codes, list[_Fault]()
-        errors, warnings, paths = map(iter, map(_lines, self._report[:3]))
-        for level, rule, start, end in _RECORD.iter_unpack(self._report[3]):
+        errors, warnings, paths = iter(self.errors), iter(self.warnings), iter(self._paths)
+        for level, rule, start, end in records_in(self._report):
             if level <= _ERROR:
                 severity, lines = ("error", errors) if level == _ERROR else ("warning", warnings)
                 code = codes[rule]
@@ -210,7 +188,7 @@ class Result:
         return isinstance(other, Result) and self.to_dict() == other.to_dict()
 
     def __hash__(self) -> int:
-        return hash((self._grading, self._report[0], self._report[1]))
+        return hash((self._grading, *self.errors, *self.warnings))
 
     def __repr__(self) -> str:
         found = f"errors={self.errors!r}, warnings={self.warnings!r}"

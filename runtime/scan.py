@@ -2,28 +2,23 @@
 
 from collections.abc import Callable, Container, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import hyperscan
 
 from stipule.runtime.calls import read_calls
-from stipule.runtime.context import LAYOUT_ONLY, MAX_TEXT_BYTES, Context, check_references
+from stipule.runtime.context import LAYOUT_ONLY, Context, check_references
 from stipule.runtime.encoding import encode_blocks, encode_text
-from stipule.runtime.errors import BundleError, InputError, StipuleError, wrong_type
+from stipule.runtime.errors import BundleError, out_of_memory, wrong_type
 from stipule.runtime.excerpts import printable
 from stipule.runtime.given import missing, spelled
-from stipule.runtime.kernel._glue import borrow_ascii, on_match
+from stipule.runtime.kernel._glue import Arrivals, Scanner
 from stipule.runtime.kernel._kernel import ffi, lib
-from stipule.runtime.program import NONE, UNITS, table_length
-from stipule.runtime.result import MAX_FINDINGS
+from stipule.runtime.program import MAX_TEXT_BYTES, NONE, UNITS, table_length
 from stipule.runtime.spec import ModeSpec
 
-# From here on, a copy of the text costs more than the calls that avoid one.
-_LARGE = 1 << 15
-_HAS_BARE = lib.STIPULE_HAS_BARE
-
-_read, _judge, _unpack = lib.stipule_read, lib.stipule_judge, ffi.unpack
-_needs_more = lib.stipule_needs_more
+_NODE, _UNIT, _NODE_IN_INPUT = lib.STIPULE_NODE, lib.STIPULE_UNIT, lib.STIPULE_NODE_IN_INPUT
+_UNITS = {name: index for index, name in enumerate(UNITS)}
 
 
 class Span(NamedTuple):
@@ -34,17 +29,14 @@ class Span(NamedTuple):
     tag: int
 
 
-class Scan:
+class Scan(Scanner):
     """One text as a mode has read it. Spans are computed only when they are asked for.
 
     It owns a Hyperscan scratch and a kernel workspace, and serves one thread at a time. At the end
     of a `with` block it goes back to its mode for the next text, unless an exception broke it off.
     """
 
-    __slots__ = (
-        *("_bare_matches", "_data", "_first", "_given", "_idle", "_looks_anywhere", "_matches"),
-        *("_needs", "_schemas", "_second", "_unknown", "spec", "text", "workspace"),
-    )
+    __slots__ = ("_given", "_needs", "_schemas", "_unknown", "spec", "workspace")
 
     def __init__(
         self,
@@ -59,66 +51,30 @@ class Scan:
         lengths = table_length(program, "rule"), table_length(program, "tag")
         if not workspace or lengths != (len(spec.rules), len(spec.tags)):
             raise BundleError("the bundle's rule program is damaged; compile it again")
-        # For each database, its `scan` and a scratch; and where the reports on each form go.
-        self._first, self._second = (
-            None if each is None else (each.scan, hyperscan.Scratch(each)) for each in databases
+        first, second = (
+            (None, None) if each is None else (each.scan, hyperscan.Scratch(each))
+            for each in databases
         )
-        lists = (ffi.addressof(workspace, name) for name in ("matches", "bare_matches"))
-        self._matches, self._bare_matches = (int(ffi.cast("uintptr_t", at)) for at in lists)
-        self.spec, self._looks_anywhere = spec, spec.looks_anywhere
-        # The kernel borrows these until the next reply.
-        self._data = self._unknown = b""
-        self.text, self._idle, self._needs = "", idle, needs
+        address = int(ffi.cast("uintptr_t", workspace))
+        super().__init__(address, idle, spec.looks_anywhere, first, second)
+        self.spec, self._needs = spec, needs
+        self._unknown = b""  # the kernel borrows it until the next reply
         # What each of the kernel's sets holds. It keeps its index of a value that does not change.
         self._given: dict[tuple[str, int], object] = dict.fromkeys(spec.givens)
         if spec.schemas:
             self._schemas = workspace.owner = ffi.new_handle(_schema_checks(spec))
             workspace.misfit = lib.misfit
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, failure: object, _: object, __: object) -> None:
-        if failure is None:
-            self._idle.append(self)
-
-    def read(self, text: str, context: Context, whole: bool = False) -> None:
-        """Segment and scan a reply. A `whole` scan also finds context that no match asks for."""
-        self.text, attaches = text, context.blocks is not None or context.tool_calls is not None
-        data: Any
-        try:
-            data = str.encode(text) if len(text) < _LARGE or attaches else _in_place(text)
-        except (TypeError, UnicodeEncodeError):
+    def read(self, text: str | Arrivals, context: Context, arriving: bool = False) -> None:
+        """Segment and scan a reply. One that is `arriving` is scanned for all context too."""
+        data: str | bytes | Arrivals = text
+        if not isinstance(text, (str, Arrivals)):
             data = encode_text(text)
-        if attaches:
-            data = self._attach(data, context)
+        elif context.blocks is not None or context.tool_calls is not None:
+            data = self._attach(encode_text(text), context)
         if self._given or context.given is not None:
             self._give(context)
-        size = len(data)
-        if size > MAX_TEXT_BYTES:
-            raise InputError(f"the reply is over the limit of {MAX_TEXT_BYTES >> 20} MB")
-        self._data = data
-        view_size = _read(self.workspace, data, size, self._looks_anywhere)
-        if view_size < 0:
-            raise _out_of_memory()
-        view, bare = data, None
-        if view_size or size >= _LARGE:
-            view = _view(self.workspace.view, view_size % _HAS_BARE - 1 if view_size else size)
-            if view_size > _HAS_BARE and (size := lib.stipule_read_bare(self.workspace)):
-                bare = _view(self.workspace.bare, size)
-        if self._first is not None:
-            scan, scratch = self._first
-            try:
-                scan(view, on_match, 0, self._matches, scratch)
-                if bare is not None:
-                    scan(bare, on_match, 0, self._bare_matches, scratch)
-                if self._second is not None and (whole or _needs_more(self.workspace)):
-                    scan, scratch = self._second
-                    for form, reports in ((view, self._matches), (bare, self._bare_matches)):
-                        if form is not None:
-                            scan(form, on_match, 0, reports, scratch)
-            except MemoryError:
-                raise _out_of_memory() from None
+        self.take(text, data, arriving)
         if context.references is not None or context.finish_reason is not None:
             self._inform(context)
 
@@ -133,7 +89,7 @@ class Scan:
             start, end = end + 1, end + len(content) + 2
             pieces += (b"\n", content, b"\n")
             if end <= MAX_TEXT_BYTES and lib.stipule_attach(self.workspace, tag, start, end - 1):
-                raise _out_of_memory()
+                raise out_of_memory()
         return b"".join(pieces)
 
     def _give(self, context: Context) -> None:
@@ -147,7 +103,7 @@ class Scan:
             if type(value) not in (str, list) or value != held:
                 data = spelled(key[0], value)
                 if data != held and lib.stipule_give(self.workspace, key[1], data, len(data)):
-                    raise _out_of_memory()
+                    raise out_of_memory()
                 self._given[key] = value[:] if type(value) in (str, list) else data
 
     def _inform(self, context: Context) -> None:
@@ -164,19 +120,8 @@ class Scan:
 
     def _output(self, size: int) -> bytes:
         if size < 0:
-            raise _out_of_memory()
-        return _unpack(self.workspace.output, size) if size else b""
-
-    def report(self, levels: bytes, edits: bool = False) -> bytes:
-        """Run the rules. `Result` and `records_in` read what this returns."""
-        size = _judge(self.workspace, levels, MAX_FINDINGS, edits)
-        return _unpack(self.workspace.output, size) if size > 0 else self._output(size)
-
-    def settle(self, levels: bytes) -> tuple[int, bool]:
-        """For a reply that is still arriving: how much is safe, and whether an error is certain."""
-        if (settled := lib.stipule_settle(self.workspace, levels)).safe < 0:
-            raise _out_of_memory()
-        return settled.safe, bool(settled.blocked)
+            raise out_of_memory()
+        return ffi.unpack(self.workspace.output, size) if size else b""
 
     def fact_ids(self) -> list[str]:
         """List the cited fact ids, in plain form."""
@@ -184,7 +129,7 @@ class Scan:
 
     def spans(self, name: str) -> list[Span]:
         """List the spans of a name that the mode exposes, from left to right."""
-        return self.select(self.spec.exposed[name])
+        return self.spans_of(Span, self.spec.exposed[name], _NODE)
 
     def starts(self, name: str) -> set[int]:
         """Give the places where the spans of an exposed name start."""
@@ -196,33 +141,25 @@ class Scan:
 
     def select(self, node: int) -> list[Span]:
         """List the spans of one node of the program."""
-        size = lib.stipule_select(self.workspace, node, lib.STIPULE_NODE)
-        return _spans(self._output(size)) if size else []
+        return self.spans_of(Span, node, _NODE)
 
     def unit(self, name: str) -> list[Span]:
         """List the spans of a built-in unit."""
-        size = lib.stipule_select(self.workspace, UNITS.index(name), lib.STIPULE_UNIT)
-        return _spans(self._output(size))
+        return self.spans_of(Span, _UNITS[name], _UNIT)
 
     def whole_input(self) -> str:
         """Give the text with the blocks and tool calls that follow it, each between line feeds."""
-        return bytes(self._data).decode("utf-8", "surrogatepass")
+        data = self.data
+        return data if isinstance(data, str) else data.decode("utf-8", "surrogatepass")
 
     def select_in_input(self, node: int) -> list[Span]:
         """List the spans of one node by their places in `whole_input`."""
-        size = lib.stipule_select(self.workspace, node, lib.STIPULE_NODE_IN_INPUT)
-        return _spans(self._output(size))
+        return self.spans_of(Span, node, _NODE_IN_INPUT)
 
     def measure(self, units: int, value: int) -> list[float]:
         """Give the value of one node on each span of another."""
         output = self._output(lib.stipule_measure(self.workspace, units, value))
         return list(memoryview(output).cast("d"))
-
-
-def _view(text: Any, size: int) -> Any:
-    if size < 0:
-        raise _out_of_memory()
-    return (_unpack if size < _LARGE else ffi.buffer)(text, size)
 
 
 def _schema_checks(spec: ModeSpec) -> list[Callable[[bytes], str]]:
@@ -234,7 +171,7 @@ def _schema_checks(spec: ModeSpec) -> list[Callable[[bytes], str]]:
 def _misfit(owner: Any, schema: int, json: Any, size: int, reason: Any) -> int:
     """Answer the kernel. Whatever goes wrong, the JSON does not fit."""
     try:
-        why = ffi.from_handle(owner)[schema](_unpack(json, size))
+        why = ffi.from_handle(owner)[schema](ffi.unpack(json, size))
     except BaseException:  # no exception can cross the kernel
         why = "it could not be checked"
     if not why:
@@ -245,16 +182,3 @@ def _misfit(owner: Any, schema: int, json: Any, size: int, reason: Any) -> int:
 
 
 ffi.def_extern("misfit")(_misfit)
-
-
-def _in_place(text: str) -> Any:
-    return str.encode(text) if (view := borrow_ascii(text)) is None else ffi.from_buffer(view)
-
-
-def _spans(output: bytes) -> list[Span]:
-    words = iter(memoryview(output).cast("I"))
-    return [tuple.__new__(Span, triple) for triple in zip(words, words, words, strict=True)]
-
-
-def _out_of_memory() -> StipuleError:
-    return StipuleError("there is not enough memory to check this reply")

@@ -1,23 +1,16 @@
 """Check a reply while it arrives, and release what can no longer break a rule."""
 
-import re
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from msgspec.structs import replace
 
-from stipule.runtime.context import MAX_TEXT_BYTES, Context, ToolCalls
-from stipule.runtime.errors import InputError, wrong_type
+from stipule.runtime.context import Context, ToolCalls
+from stipule.runtime.errors import InputError, too_long, wrong_type
+from stipule.runtime.kernel._glue import Arrivals
 from stipule.runtime.mode import Mode
 from stipule.runtime.repair.blocks import split_blocks
 from stipule.runtime.result import Result
 from stipule.runtime.scan import Scan, Span
-
-# Every look reads the whole reply so far, so that context is exact. Each character pays for this
-# many to be read, which keeps the total linear: looks just grow rarer as the reply grows long.
-_READS_PER_CHARACTER = 256
-_LONG_REPLY = 1 << 14
-_READS_IN_A_LONG_REPLY = 16
-_MAY_SETTLE = re.compile(r"[\s\x80-\U0010ffff]")
 
 
 class _Closed(NamedTuple):
@@ -32,42 +25,24 @@ class Closed(_Closed):
     tool_calls: ToolCalls = ()
 
 
-class Stream:
+class Stream(Arrivals):
     """One reply on its way to a reader. `feed` each chunk, and show only what comes back."""
 
     def __init__(self, mode: Mode, context: Context) -> None:
         self._mode, self._context, self._grading = mode, context, mode.grading(context.phase)
         mode.check_context(context)
-        self._chunks: list[str] = []
-        self._length = self._released = self._credit = 0
-        self._worth_a_look = self._blocked = False
+        is_plain = type(self) is Stream and context.references is None and not mode.spec.givens
+        super().__init__(mode.idle, self._grading.levels if is_plain else None)
+        self._new_scan = mode.new_scan
         self._closed: Closed | None = None
 
-    @property
-    def blocked(self) -> bool:
-        """Whether the reply is certain to break its contract. Nothing more is then released."""
-        return self._blocked
-
-    def feed(self, chunk: str) -> str:
-        """Take the next chunk, and return the text that has become safe to show."""
+    def _refuse(self, chunk: object) -> NoReturn:
         if not isinstance(chunk, str):
             raise wrong_type("chunk", "a string", chunk)
         if self._closed:
             raise InputError("the stream is closed")
-        if self._length + len(chunk) > MAX_TEXT_BYTES:
-            self._blocked = True
-            raise InputError(f"the reply is over the limit of {MAX_TEXT_BYTES >> 20} MB")
-        self._chunks.append(chunk)
-        self._length += len(chunk)
-        self._credit += len(chunk) * (
-            _READS_PER_CHARACTER if self._length < _LONG_REPLY else _READS_IN_A_LONG_REPLY
-        )
-        self._worth_a_look = self._worth_a_look or bool(_MAY_SETTLE.search(chunk))
-        if self._blocked or not self._worth_a_look or self._credit < self._length:
-            return ""
-        self._credit = 0
-        self._worth_a_look = False
-        return self._look(self._text())
+        self._blocked = True
+        raise too_long()
 
     def close(
         self, finish_reason: str | None = None, tool_calls: ToolCalls | None = None
@@ -80,19 +55,15 @@ class Stream:
         with self._mode.scan(text, context) as scan:
             result = Result(self._grading, text, scan.report(self._grading.levels))
             self._blocked = self._blocked or not result.valid
-            rest = self._release(scan, len(text), self._joiner(scan, context))
-        self._closed = Closed(rest, result)
+            rest = self._release(text, scan, len(text), self._joiner(scan, context))
+        self._closed, self._room = Closed(rest, result), -1
         self._closed.tool_calls = [] if self._blocked else list(context.tool_calls or ())
         return self._closed
 
-    def _text(self) -> str:
-        self._chunks = ["".join(self._chunks)]
-        return self._chunks[0]
-
-    def _look(self, text: str) -> str:
-        with self._mode.scan(text, self._context, arriving=True) as scan:
+    def _look(self) -> str:
+        with self._mode.scan(self, self._context, arriving=True) as scan:
             settled, self._blocked = scan.settle(self._grading.levels)
-            return self._release(scan, settled, None)
+            return self._release(self._text(), scan, settled) if settled > self._released else ""
 
     def _whole(self, context: Context) -> tuple[str, Context]:
         """Give the reply to judge, with its tool calls."""
@@ -112,9 +83,9 @@ class Stream:
         )
         return "" if harmless else " "
 
-    def _release(self, scan: Scan, end: int, joiner: str | None) -> str:
+    def _release(self, text: str, scan: Scan, end: int, joiner: str | None = None) -> str:
         """Give the text up to `end`. Without a `joiner`, stop at a block inside a word."""
-        text, pieces = scan.text, []
+        pieces = []
         if not self._blocked and end > self._released:
             for block in scan.unit("block"):
                 if self._released < block.end and block.start < end:

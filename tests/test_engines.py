@@ -13,7 +13,8 @@ def test_a_bundle_for_another_hyperscan_is_rebuilt(name, monkeypatch):
     bundle = builtin_bundle(name)
     # A database has its library's version in its second word.
     modes = [
-        m._replace(database=m.database[:4] + b"\0\0\1\1" + m.database[8:]) for m in bundle.modes
+        m._replace(database=m.database[:4] + b"\0\0\1\1" + m.database[8:]) if m.database else m
+        for m in bundle.modes
     ]
     monkeypatch.setattr(engines, "builtin_bundle", lambda _: bundle._replace(modes=modes))
     with pytest.raises(StaleBundleError):

@@ -23,7 +23,7 @@ def parameters(function):
 
 def described(name, thing):
     yield name
-    if inspect.isfunction(thing):
+    if inspect.isfunction(thing) or inspect.ismethoddescriptor(thing):
         yield from (name + parameter for parameter in parameters(thing))
     elif inspect.isclass(thing):
         ours = [kind for kind in thing.__mro__ if kind.__module__.startswith("stipule")]

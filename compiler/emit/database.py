@@ -1,18 +1,9 @@
 """Compile signals into Hyperscan databases."""
 
-import os
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
-
 import hyperscan
 
 from stipule.compiler.problems import Problems, mistake
 from stipule.grammar.syntax import Place
-
-# Hyperscan takes about 20 µs a term, and lets go of the GIL. This many are worth a thread.
-_MANY_EXPRESSIONS = 500
-_MOST_THREADS = 4
 
 
 def _compile(expressions: dict[int, str]) -> bytes:
@@ -26,36 +17,21 @@ def _compile(expressions: dict[int, str]) -> bytes:
 
 
 class Databases:
-    """Builds each distinct database once, and the large ones beside the rest of the work."""
+    """Builds each distinct database once."""
 
     def __init__(self) -> None:
-        self._threads = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
-        self._ordered: dict[tuple[object, ...], Callable[[], bytes]] = {}
+        self._built: dict[tuple[tuple[int, str], ...], bytes] = {}
 
-    def close(self) -> None:
-        """End the threads."""
-        self._threads.shutdown(cancel_futures=True)
-
-    def order(
-        self, expressions: dict[int, str], patterns: dict[int, Place], mode: Place
-    ) -> Callable[[], bytes]:
-        """Begin on some expressions, by their ids. The function that comes back gives the database.
-
-        `patterns` places some of the expressions, in case Hyperscan refuses them.
-        """
-        key = (*expressions, *expressions.values())
-        if key not in self._ordered:
-            build = partial(_compile, expressions)
-            is_large = len(expressions) >= _MANY_EXPRESSIONS
-            self._ordered[key] = self._threads.submit(build).result if is_large else cache(build)
-        return partial(_collect, self._ordered[key], expressions, patterns, mode)
+    def of(self, expressions: dict[int, str], patterns: dict[int, Place], mode: Place) -> bytes:
+        """Compile the expressions, by their ids. `patterns` places some of them."""
+        if (key := tuple(expressions.items())) not in self._built:
+            self._built[key] = _build(expressions, patterns, mode)
+        return self._built[key]
 
 
-def _collect(
-    build: Callable[[], bytes], expressions: dict[int, str], patterns: dict[int, Place], mode: Place
-) -> bytes:
+def _build(expressions: dict[int, str], patterns: dict[int, Place], mode: Place) -> bytes:
     try:
-        return build()
+        return _compile(expressions)
     except hyperscan.error as error:
         cause = str(error)
     # The binding does not say which expression failed.

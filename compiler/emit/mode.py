@@ -1,8 +1,7 @@
 """Write one mode as a flat program, its Hyperscan databases and a description."""
 
 import struct
-from collections.abc import Callable, Iterable
-from contextlib import closing
+from collections.abc import Iterable
 from typing import Any, TypeVar, cast
 
 import msgspec
@@ -35,15 +34,10 @@ def emit(mode: ir.Mode) -> CompiledMode:
 
 def emit_all(modes: Iterable[ir.Mode]) -> list[CompiledMode]:
     """Compile modes. What they have in common, a term or a whole database, is worked out once."""
-    problems, layouts, begun, compiled = Problems(), Layouts(), [], []
-    with closing(Databases()) as databases:
-        for mode in modes:
-            with problems.collecting():
-                begun.append((mode, *_Emitter(mode, layouts, databases).blobs()))
-        for mode, spec, program, ordered in begun:
-            with problems.collecting():
-                blobs = spec, program, *(collect() for collect in ordered)
-                compiled.append(CompiledMode(mode.name, mode.aliases, mode.is_input, *blobs))
+    problems, layouts, databases, compiled = Problems(), Layouts(), Databases(), []
+    for mode in modes:
+        with problems.collecting():
+            compiled.append(_Emitter(mode, layouts, databases).compiled())
     problems.raise_if_any()
     return compiled
 
@@ -79,8 +73,7 @@ class _Emitter:
         self._schemas: dict[str, int] = {}
         self._looks_anywhere = False
 
-    def blobs(self) -> tuple[bytes, bytes, list[Callable[[], bytes]]]:
-        """Give the description, the program, and a way to collect each database."""
+    def compiled(self) -> CompiledMode:
         mode = self._mode
         for op in mode.declared:
             self._node(op)
@@ -106,7 +99,8 @@ class _Emitter:
         self._write_layout()
         add_language(self._tables)
         databases = self._write_matchers()
-        return msgspec.json.encode(spec), self._tables.to_bytes(), databases
+        blobs = msgspec.json.encode(spec), self._tables.to_bytes(), *databases
+        return CompiledMode(mode.name, mode.aliases, mode.is_input, *blobs)
 
     def _string(self, *texts: str) -> int:
         """Give the index of the first of some strings that stand in a row."""
@@ -235,7 +229,7 @@ class _Emitter:
                 row = self._tables.add_codes(map(ord, spelling)), len(spelling), 0, index, 0, 0, 0
                 self._tables.add("title", self._tables.add("term", *row))
 
-    def _write_matchers(self) -> list[Callable[[], bytes]]:
+    def _write_matchers(self) -> list[bytes]:
         tables, automata, stages = self._tables, Automata(self._tables), self._stages
         first, second, places, lists = dict[int, str](), dict[int, str](), {}, []
         for matcher, index in self._matchers.items():
@@ -247,17 +241,17 @@ class _Emitter:
             if index in self._scanned:
                 signal = pattern_signal(matcher.regex)
                 number = tables.add(
-                    "signal", True, index, 0, signal.slack, matcher in stages.triggers
+                    "signal", True, index, 0, signal.slack, matcher in stages.triggers, 0
                 )
                 places[number] = matcher.place
                 (second if matcher in stages.waiting else first)[number] = signal.expression
 
         layout = self._layouts.of(tuple(lists), tables.count("term"), tables.count("code"))
-        first.update(enumerate(layout.expressions, tables.count("signal")))
+        first |= {tables.count("signal") + at: text for at, text in layout.expressions.items()}
         tables.rows["signal"] += layout.signals
         tables.rows["term"] += layout.terms
         tables.add_codes(map(ord, layout.text))
-        return [self._databases.order(each, places, self._mode.place) for each in (first, second)]
+        return [self._databases.of(each, places, self._mode.place) for each in (first, second)]
 
 
 def _set_text(terms: ir.Terms) -> str:

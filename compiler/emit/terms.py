@@ -5,17 +5,17 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from stipule.compiler.ir import Terms
-from stipule.compiler.patterns.signals import Anchors, Form, Signal, forms_of
+from stipule.compiler.patterns.signals import Anchors, Form, forms_of
 
 _LAYOUTS_KEPT = 8
 
 
 class Layout(NamedTuple):
-    """Rows for the tables `signal` and `term`, each signal's expression, and the terms' text."""
+    """Rows for the tables `signal` and `term`, the signals' expressions, and the terms' text."""
 
     signals: list[tuple[int, ...]]
     terms: list[tuple[int, ...]]
-    expressions: list[str]
+    expressions: dict[int, str]
     text: str
 
 
@@ -35,17 +35,18 @@ class Layouts:
             for form in self._forms_of(*entry, entry in terms.exact)
         ]
         anchors = Anchors(form for form, _, _ in forms)
-        by_signal: dict[Signal, list[tuple[Form, int, int, int]]] = defaultdict(list)
+        by_signal: dict[tuple[str, str], list[tuple[Form, int, int, int]]] = defaultdict(list)
         for form, index, tag in forms:
-            _, end, signal = anchors.choose(form)
-            by_signal[signal].append((form, end, index, tag))
+            word, end, expression = anchors.choose(form)
+            by_signal[expression, "" if expression else word].append((form, end, index, tag))
         signals: list[tuple[int, ...]] = []
         rows: list[tuple[int, ...]] = []
         texts = []
-        for signal, sharers in by_signal.items():
-            signals.append((False, row + len(rows), len(sharers), signal.slack, False))
+        for (_, word), sharers in by_signal.items():
+            signals.append((False, row + len(rows), len(sharers), False, False, len(word)))
             for form, end, index, tag in sharers:
                 rows.append((code, len(form.spelling), end, index, tag, form.stem, form.exact))
                 texts.append(form.spelling)
                 code += len(form.spelling)
-        return Layout(signals, rows, [signal.expression for signal in by_signal], "".join(texts))
+        expressions = {at: text for at, (text, _) in enumerate(by_signal) if text}
+        return Layout(signals, rows, expressions, "".join(texts))

@@ -1,7 +1,8 @@
 """Write the Hyperscan expressions that tell the kernel where to look.
 
 An expression may report too much, since the kernel confirms every match, but never too little.
-Each report costs a call into Python, so they are written to report seldom.
+Each report costs a call into Python, so they are written to report seldom, and the kernel looks
+plain words up itself.
 """
 
 import itertools
@@ -18,9 +19,7 @@ _ASCII_WORD = {code for code in range(0x80) if chr(code).isalnum() or chr(code) 
 _DIGITS = set(b"0123456789")
 _HIGH_BYTES = set(range(0x80, 0x100))
 _SPELLED_OUT = 8  # wide characters in a class; with more, any wide character will do
-_SHORT_ANCHOR = 3
 _TELLING_LENGTH = 6
-_LONGEST_ANCHOR = 12
 _LONGEST_WIDE_ANCHOR = 5
 
 
@@ -190,30 +189,24 @@ def _words(spelling: str) -> list[tuple[str, int]]:
     return words or [(spelling[0], 1)]
 
 
-def _word_signal(word: str, runs_on: bool) -> Signal:
-    """Write the expression for one word of a term. The last word of a stem `runs_on`."""
+def _word_signal(word: str) -> str:
+    """Write the expression for one word of a term, or nothing if the kernel can look it up."""
     if not word.isascii():
         families = characters.case_families()
         options = (
             map(_literal, families.get(c, c + c.upper() * c.isascii()))
             for c in word[-_LONGEST_WIDE_ANCHOR:]
         )
-        return Signal("".join(f"(?:{'|'.join(option)})" for option in options))
-    if not word.isalnum():
-        return Signal(_literal(word))
-    if len(word) > _SHORT_ANCHOR:
-        return Signal(f"(?i){word[-_LONGEST_ANCHOR:]}")
-    if runs_on:
-        return Signal(f"(?i)(?:^|[^a-z0-9]){word}")
-    return Signal(rf"(?i)(?:^|[^a-z0-9]){word}(?:[^a-z0-9]|\z)", slack=True)
+        return "".join(f"(?:{'|'.join(option)})" for option in options)
+    return "" if word.isalnum() else _literal(word)
 
 
 class Anchor(NamedTuple):
-    """A word by which a term can be scanned for, and where in the term it ends."""
+    """A word by which a term can be found, and where in the term it ends."""
 
     word: str
     end: int
-    signal: Signal
+    expression: str
 
 
 class Form(NamedTuple):
@@ -231,10 +224,7 @@ def forms_of(term: str, stem: bool, exact: bool) -> list[Form]:
     forms = []
     for spelling in spellings(term, exact):
         folded = characters.fold(spelling)
-        anchors = [
-            Anchor(word, end, _word_signal(word, stem and end == len(folded)))
-            for word, end in _words(folded)
-        ]
+        anchors = [Anchor(word, end, _word_signal(word)) for word, end in _words(folded)]
         forms.append(Form(spelling, folded, stem, exact, anchors))
     return forms
 

@@ -30,8 +30,8 @@ def generated_header() -> str:
     operands = ", ".join(f'"{operation.operands}"' for operation in OPERATIONS.values())
     lines.append(f"static const char OPERANDS[][4] = {{ {operands} }};")
     lines.append(f"#define FIRST_VALUE_OP {sum(op.gives == SPANS for op in OPERATIONS.values())}")
-    limits = ("NONE", "MAX_DEPTH", "MAX_COST", "LONGEST_LISTED_WORD", "VALUE_END", "EXACT_VALUE")
-    lines += [f"#define {name} {getattr(program, name)}u" for name in limits]
+    limits = [(name, n) for name, n in vars(program).items() if name.isupper() and type(n) is int]
+    lines += [f"#define {name} {n}u" for name, n in limits]
     return "\n".join(lines) + "\n"
 
 
@@ -69,7 +69,7 @@ def write_generated(folder: Path) -> None:
 
 def c_files(sources: Path) -> list[Path]:
     """List the kernel's own files, which have no Python in them."""
-    return sorted(path for path in sources.rglob("*.c") if path.name != "glue.c")
+    return sorted(sources.rglob("*.c"))
 
 
 def builder(sources: Path, generated: Path) -> FFI:
@@ -84,7 +84,14 @@ def builder(sources: Path, generated: Path) -> FFI:
         sources=list(map(str, c_files(sources))),
         depends=sorted(map(str, sources.rglob("*.h"))),
         include_dirs=[str(sources), str(generated)],
-        extra_compile_args=["-O3", "-std=gnu11", "-fvisibility=hidden", "-flto"],
+        # A fused multiply and add, as on Arm, would round long numbers differently.
+        extra_compile_args=[
+            "-O3",
+            "-std=gnu11",
+            "-fvisibility=hidden",
+            "-flto",
+            "-ffp-contract=off",
+        ],
         extra_link_args=["-O3", "-flto=auto"],
         libraries=["m"],
     )

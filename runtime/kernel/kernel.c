@@ -1,16 +1,20 @@
 /* The entry points. Each stage has its own state, and sees only the stages before it. */
 #include "stream/stream.h"
 
-/* Keeps every offset, and every sum of two, well inside 32 bits. */
-#define MAX_INPUT (1u << 28)
+_Static_assert(MAX_TEXT_BYTES <= 1u << 28, "every offset, and every sum of two, must be well inside 32 bits");
 /* Buffers that grew past this are given back once replies are small again. */
 #define LARGE_INPUT (1u << 20)
+/* With more reports than these allow, it is cheaper to run the patterns over all of the text. */
+#define FEW_REPORTS 1024
+#define BYTES_FOR_A_REPORT 16
 
 typedef struct {
     stipule_workspace shown;
     jmp_buf out_of_memory;
     uint32_t largest_size;
     bool needs_bare;
+    word_index words;
+    step_memory memory;
     reader reply, bare;
     matching matches, bare_matches;
     evaluation rules;
@@ -32,8 +36,8 @@ void *grow(jmp_buf *out_of_memory, void *at, uint32_t *capacity, size_t needed, 
 static void release_buffers(workspace *w) {
     release_reader(&w->reply), release_reader(&w->bare);
     release_matching(&w->matches), release_matching(&w->bare_matches);
-    release_evaluation(&w->rules);
-    RELEASE(w->shown.matches), RELEASE(w->shown.bare_matches), RELEASE(w->stream.horizons);
+    release_evaluation(&w->rules), release_memory(&w->memory);
+    RELEASE(w->stream.horizons);
     w->largest_size = 0;
 }
 
@@ -48,25 +52,28 @@ static bool fill_lists(workspace *w) {
 static bool set_up_stages(workspace *w) {
     const program p = w->reply.program;
     w->reply.out_of_memory = w->bare.out_of_memory = &w->out_of_memory;
-    w->matches = (matching){&w->out_of_memory, p, &w->reply, &w->shown.matches};
+    w->matches = (matching){&w->out_of_memory, p, &w->reply, &w->words, &w->memory};
     w->bare.program = p;
-    w->bare_matches = (matching){&w->out_of_memory, p, &w->bare, &w->shown.bare_matches};
+    w->bare_matches = (matching){&w->out_of_memory, p, &w->bare, &w->words, &w->memory};
     for (const node_row *node = p.node; node < p.node + p.node_count; node++)
         w->needs_bare |= (node->op == OP_MATCH && node->b == SIGHT_THROUGH_MARKS) || node->op == OP_GIVEN || node->op == OP_COPY;
     w->rules = (evaluation){&w->out_of_memory, p, &w->reply, &w->matches, &w->shown};
     w->stream = (settling){&w->out_of_memory, p, &w->reply, &w->matches, &w->rules};
     index_word_lists(&w->reply);
-    return (w->matches.sets = calloc(p.set_count + 1, sizeof(value_set))) && fill_lists(w) &&
+    return index_words(&w->words, &p) && (w->matches.sets = calloc(p.set_count + 1, sizeof(value_set))) && fill_lists(w) &&
            (w->matches.hits = calloc(p.matcher_count + 1, sizeof(spans))) &&
            (w->bare_matches.hits = calloc(p.matcher_count + 1, sizeof(spans))) &&
            (w->rules.results = calloc(p.node_count + 1, sizeof(spans))) &&
            (w->rules.ready = calloc(p.node_count + 1, sizeof(spans *))) &&
-           (w->rules.fired = calloc(p.rule_count + 1, sizeof(bool)));
+           (w->rules.fired = calloc(p.rule_count + 1, sizeof(bool))) &&
+           (w->rules.guards = calloc(p.node_count + 1, sizeof(uint64_t))) && (find_guards(&w->rules), true);
 }
 
 stipule_workspace *stipule_open(const char *data, size_t size) {
+    static const struct stipule_calls calls = {stipule_read, stipule_judge, stipule_select, stipule_settle, stipule_glance};
     workspace *w = calloc(1, sizeof *w);
     if (!w) return NULL;
+    w->shown.calls = &calls;
     if (load_program(&w->reply.program, data, size) && set_up_stages(w)) return &w->shown;
     stipule_close(&w->shown);
     return NULL;
@@ -78,7 +85,7 @@ void stipule_close(stipule_workspace *shown) {
     release_buffers(w);
     for (uint32_t i = 0; w->matches.sets && i < w->reply.program.set_count; i++) release_set(&w->matches.sets[i]);
     free(w->matches.sets), free(w->reply.pending.at), free(w->reply.program.words), free(w->matches.hits), free(w->bare_matches.hits);
-    free(w->rules.results), free(w->rules.ready), free(w->rules.fired);
+    free(w->rules.results), free(w->rules.ready), free(w->rules.fired), free(w->rules.guards), free(w->words.filter), free(w->words.slots);
     free(w);
 }
 
@@ -89,7 +96,7 @@ void stipule_set_portable(stipule_workspace *shown, int portable) {
 int stipule_attach(stipule_workspace *shown, uint32_t tag, size_t start, size_t end) {
     ENTER(shown, STIPULE_NO_MEMORY);
     reader *reply = &w->reply;
-    if (end >= MAX_INPUT) return STIPULE_TOO_LONG;
+    if (end >= MAX_TEXT_BYTES) return STIPULE_TOO_LONG;
     uint32_t floor = reply->pending.count ? LAST(reply->pending).end : 0;
     bool in_order = tag >= reply->program.tag_count || !floor || LAST(reply->pending).tag < reply->program.tag_count;
     if (tag < MAX_TAG && in_order && floor < start && start <= end)
@@ -99,48 +106,55 @@ int stipule_attach(stipule_workspace *shown, uint32_t tag, size_t start, size_t 
 
 int stipule_give(stipule_workspace *shown, uint32_t set, const char *values, size_t size) {
     ENTER(shown, STIPULE_NO_MEMORY);
-    if (size > MAX_INPUT) return STIPULE_TOO_LONG;
+    if (size > MAX_TEXT_BYTES) return STIPULE_TOO_LONG;
     if (set < w->reply.program.set_count) fill_set(&w->out_of_memory, &w->matches.sets[set], values, (uint32_t)size);
     return 0;
 }
 
-int64_t stipule_read(stipule_workspace *shown, const char *input, size_t size, int scan_attached) {
+static bool has_trigger(const matching *form) {
+    const program *p = &form->program;
+    for (size_t i = 0; i < form->reported.count; i++)
+        if (form->reported.at[i].signal < p->signal_count && p->signal[form->reported.at[i].signal].triggers) return true;
+    return form->bare && has_trigger(form->bare);
+}
+
+/* Look the words up in the plain form, and in the bare one if it differs and matters. */
+static matching *read_forms(workspace *w, int how) {
+    bool has_bare = (w->reply.disguised || w->needs_bare) && read_bare(&w->reply, &w->bare);
+    w->matches.bare = has_bare ? &w->bare_matches : NULL;
+    w->matches.scanned_attached = how & STIPULE_ANYWHERE && w->reply.attached.count;
+    for (matching *form = &w->matches; form; form = form->bare) {
+        form->scanned_size = how & STIPULE_ANYWHERE ? form->reply->size : form->reply->end;
+        form->placed = form->is_flooded = false, form->open_end = NONE, form->reported.count = 0;
+        form->reported.limit = w->words.scans_for_terms ? SIZE_MAX : FEW_REPORTS + form->scanned_size / BYTES_FOR_A_REPORT;
+        look_up_words(form);
+    }
+    return &w->matches;
+}
+
+static int scan_forms(workspace *w, matching *first, bool is_second) {
+    for (matching *form = first; form && !form->is_flooded; form = form->bare) {
+        if (w->shown.scan(w->shown.scanner, is_second, (const char *)form->reply->text, form->scanned_size, &form->reported)) return STIPULE_SCAN_FAILED;
+        for (matching *each = form->reported.count < form->reported.limit ? NULL : first; each; each = each->bare) note_flood(each);
+    }
+    return 0;
+}
+
+int stipule_read(stipule_workspace *shown, const char *input, size_t size, int how) {
     ENTER(shown, STIPULE_NO_MEMORY);
-    const reader *reply = &w->reply;
-    if (size > MAX_INPUT) return STIPULE_TOO_LONG;
+    if (size > MAX_TEXT_BYTES) return STIPULE_TOO_LONG;
     if (w->largest_size > LARGE_INPUT && size < w->largest_size / 256) release_buffers(w);
     w->largest_size = MAX(w->largest_size, (uint32_t)size);
-
-    w->shown.matches.count = w->shown.bare_matches.count = 0;
-    w->matches.placed = false, w->matches.bare = NULL;
     w->rules.walked.start = w->rules.finish = NONE;
-    memset(w->rules.ready, 0, reply->program.node_count * sizeof *w->rules.ready);
+    memset(w->rules.ready, 0, w->reply.program.node_count * sizeof *w->rules.ready);
     read_reply(&w->reply, input, (uint32_t)size);
-    w->matches.scanned_attached = scan_attached && reply->attached.count;
-
-    w->shown.view = (const char *)reply->text;
-    uint32_t to_scan = scan_attached ? reply->size : reply->end;
-    if (reply->disguised || w->needs_bare) return STIPULE_HAS_BARE | ((int64_t)to_scan + 1);
-    return reply->text == reply->input && to_scan == size ? 0 : (int64_t)to_scan + 1;
+    int failure = scan_forms(w, read_forms(w, how), false);
+    return !failure && (how & STIPULE_ARRIVING || has_trigger(&w->matches)) ? scan_forms(w, &w->matches, true) : failure;
 }
 
-int64_t stipule_read_bare(stipule_workspace *shown) {
-    ENTER(shown, STIPULE_NO_MEMORY);
-    if (!read_bare(&w->reply, &w->bare)) return 0;
-    w->matches.bare = &w->bare_matches, w->bare_matches.placed = false;
-    w->shown.bare = (const char *)w->bare.text;
-    return w->bare.size;
-}
-
-static bool has_trigger(const program *p, const stipule_matches *reported) {
-    for (size_t i = 0; i < reported->count; i++)
-        if (reported->at[i].signal < p->signal_count && p->signal[reported->at[i].signal].triggers) return true;
-    return false;
-}
-
-int stipule_needs_more(const stipule_workspace *shown) {
-    const workspace *w = (const workspace *)shown;
-    return has_trigger(&w->reply.program, &shown->matches) || has_trigger(&w->reply.program, &shown->bare_matches);
+static void prepare(workspace *w) {
+    lay_out(&w->reply);
+    w->rules.live = live_matchers(&w->matches);
 }
 
 static int64_t hand_over(workspace *w) {
@@ -150,7 +164,7 @@ static int64_t hand_over(workspace *w) {
 
 int64_t stipule_fact_ids(stipule_workspace *shown) {
     ENTER(shown, STIPULE_NO_MEMORY);
-    lay_out(&w->reply);
+    prepare(w);
     const spans *ids = unit_spans(&w->reply, UNIT_FACT_ID);
     w->rules.output.count = 0;
     for (uint32_t i = 0; i < ids->count; i++) {
@@ -169,24 +183,36 @@ void stipule_inform(stipule_workspace *shown, uint32_t finish, const char *unkno
 
 int64_t stipule_judge(stipule_workspace *shown, const char *levels, uint32_t cap, int edits) {
     ENTER(shown, STIPULE_NO_MEMORY);
-    bool has_reports = shown->matches.count || shown->bare_matches.count || w->matches.scanned_attached;
-    if (w->reply.program.option->needs_a_match && !has_reports) return 0;
-    lay_out(&w->reply);
+    bool may_match = has_reports(&w->matches) || (w->matches.bare && has_reports(w->matches.bare)) || w->matches.scanned_attached;
+    if (w->reply.program.option->needs_a_match && !may_match) return 0;
+    prepare(w);
     judge(&w->rules, levels, cap, edits);
     return hand_over(w);
 }
 
-stipule_settled stipule_settle(stipule_workspace *shown, const char *levels) {
+stipule_settled stipule_settle(stipule_workspace *shown, const char *levels, uint32_t held) {
     ENTER(shown, (stipule_settled){STIPULE_NO_MEMORY, 0});
-    lay_out(&w->reply);
-    return settle(&w->stream, levels);
+    prepare(w);
+    return settle(&w->stream, levels, view_offset(&w->reply, held));
+}
+
+/* So few bytes are new that the patterns' automata are quicker than a call of the scan. */
+int stipule_glance(stipule_workspace *shown, stipule_watch *watch, const char *input, size_t size) {
+    uint32_t seen = watch->passed;
+    if (size > MAX_TEXT_BYTES || is_stirred(watch, (const uint8_t *)input, (uint32_t)size)) return true;
+    if (!watch->matchers || watch->passed == seen) return false;
+    ENTER(shown, STIPULE_NO_MEMORY);
+    read_reply(&w->reply, input + watch->from, (uint32_t)size - watch->from);
+    for (matching *form = read_forms(w, 0); form; form = form->bare) form->is_flooded = true;
+    uint32_t word_before = seen - MIN(seen, watch->from + 1);
+    return has_match_after(&w->matches, watch->matchers, view_offset(&w->reply, word_before));
 }
 
 int64_t stipule_select(stipule_workspace *shown, uint32_t index, int what) {
     ENTER(shown, STIPULE_NO_MEMORY);
     bool is_unit = what == STIPULE_UNIT;
     if (is_unit ? index >= UNIT_LIMIT : !is_spans(&w->rules.program, index)) return 0;
-    lay_out(&w->reply);
+    prepare(w);
     const spans *list = is_unit ? unit_spans(&w->reply, index) : select_node(&w->rules, index);
     w->rules.output.count = 0;
     for (uint32_t i = 0; i < list->count && !(is_unit && list->at[i].start > w->reply.calls_start); i++) {
@@ -199,7 +225,7 @@ int64_t stipule_select(stipule_workspace *shown, uint32_t index, int what) {
 int64_t stipule_measure(stipule_workspace *shown, uint32_t units, uint32_t value) {
     ENTER(shown, STIPULE_NO_MEMORY);
     if (!is_spans(&w->rules.program, units) || !is_value(&w->rules.program, value)) return 0;
-    lay_out(&w->reply);
+    prepare(w);
     const spans *list = select_node(&w->rules, units);
     w->rules.output.count = 0;
     for (uint32_t i = 0; i < list->count; i++) {

@@ -1,7 +1,7 @@
 /* The kernel: a rule program, a reply and Hyperscan's matches go in; findings come out.
  *
- * For one reply: stipule_attach for each block and tool call, stipule_read, a scan of `view` that
- * appends to `matches`, then stipule_judge and stipule_select in any order.
+ * For one reply: stipule_attach for each block and tool call, stipule_read, which calls back for
+ * the scans, then stipule_judge and stipule_select in any order.
  *
  * There is no global state. A workspace serves one thread at a time. Input is UTF-8, and need not
  * be valid. Time and memory are linear in its length. Offsets that leave the kernel count code
@@ -11,8 +11,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { STIPULE_NO_MEMORY = -1, STIPULE_TOO_LONG = -2, STIPULE_HAS_BARE = 0x40000000 };
+enum { STIPULE_NO_MEMORY = -1, STIPULE_TOO_LONG = -2, STIPULE_SCAN_FAILED = -3 };
 enum { STIPULE_LONGEST_REASON = 240 };
+/* How to read. A reply that is still arriving is also scanned for context that no match asks for. */
+enum { STIPULE_ANYWHERE = 1, STIPULE_ARRIVING = 2 };
 /* What to select. The last gives what is attached its own offsets, after the text's end. */
 enum { STIPULE_NODE, STIPULE_UNIT, STIPULE_NODE_IN_INPUT };
 
@@ -22,15 +24,33 @@ typedef struct {
 
 typedef struct {
     stipule_match *at;
-    size_t count, capacity;
+    size_t count, capacity, limit;
 } stipule_matches;
+
+/* What a look at a stream leaves behind, so that text which cannot change its verdict needs none. */
+typedef struct {
+    uint32_t is_set, kinds; /* the kinds of byte that call for a look */
+    uint32_t passed, from;  /* where bytes are yet to be sorted, and where a match could start */
+    uint32_t state;
+    uint32_t held;          /* the look's `safe`, in bytes */
+    uint64_t matchers;      /* a bit for each matcher whose match would call for one */
+} stipule_watch;
+
+typedef struct {
+    int32_t safe;    /* no error rule can still fault the text before this offset */
+    int32_t blocked; /* whether an error is already certain */
+    int32_t has_blocks;
+    stipule_watch watch;
+} stipule_settled;
 
 /* The part of a workspace that its caller may see. */
 typedef struct {
-    const char *view;        /* the plain form of the input */
-    const char *bare;        /* that without Markdown's marks */
-    const char *output;      /* what the last call wrote */
-    stipule_matches matches, bare_matches; /* allocated with realloc; the kernel frees them */
+    const struct stipule_calls *calls;
+    const char *output; /* what the last call wrote */
+    /* The caller scans a text with the mode's first or second database, if it has one, and appends
+     * the reports, with realloc, up to their limit. It returns 0, or else STIPULE_SCAN_FAILED. */
+    int (*scan)(void *scanner, int is_second, const char *text, uint32_t size, stipule_matches *reports);
+    void *scanner;
     /* The caller checks JSON against a schema, and is given no bytes where a unit is not JSON.
      * It returns 0, or the size of a reason that it wrote, with no control character. */
     uint32_t (*misfit)(void *owner, uint32_t schema, const char *json, uint32_t size, char *reason);
@@ -52,17 +72,8 @@ int stipule_attach(stipule_workspace *workspace, uint32_t tag, size_t start, siz
 /* Fill a set with the caller's values, each followed by VALUE_END. They stay until the next call. */
 int stipule_give(stipule_workspace *workspace, uint32_t set, const char *values, size_t size);
 
-/* Take in a reply. `input` must outlive the calls that follow. Returns 0 if the scan should read
- * `input` itself, or else one more than the number of bytes of `view` to scan, to which
- * STIPULE_HAS_BARE is added if `stipule_read_bare` should follow that scan. */
-int64_t stipule_read(stipule_workspace *workspace, const char *input, size_t size,
-                     int scan_attached);
-
-/* Put the reply without Markdown's marks in `bare`, and return how many bytes of it to scan. */
-int64_t stipule_read_bare(stipule_workspace *workspace);
-
-/* Whether a report so far calls for a scan with the mode's second database. A stream always does. */
-int stipule_needs_more(const stipule_workspace *workspace);
+/* Take in a reply, and have it scanned. `input` must outlive the calls that follow. */
+int stipule_read(stipule_workspace *workspace, const char *input, size_t size, int how);
 
 /* Write the reply's fact ids in plain form, each followed by a space. Returns the size. */
 int64_t stipule_fact_ids(stipule_workspace *workspace);
@@ -79,16 +90,23 @@ void stipule_inform(stipule_workspace *workspace, uint32_t finish, const char *u
  * in a tool call, its offsets run on past the text's end. */
 int64_t stipule_judge(stipule_workspace *workspace, const char *levels, uint32_t cap, int edits);
 
-typedef struct {
-    int32_t safe;    /* no error rule can still fault the text before this offset */
-    int32_t blocked; /* whether an error is already certain */
-} stipule_settled;
+/* Take the text as the start of a reply, of which an earlier look found `held` bytes safe. */
+stipule_settled stipule_settle(stipule_workspace *workspace, const char *levels, uint32_t held);
 
-/* Take the text as the start of a reply. */
-stipule_settled stipule_settle(stipule_workspace *workspace, const char *levels);
+/* Whether a stream's text has grown so as to call for a look. The workspace loses its reply. */
+int stipule_glance(stipule_workspace *workspace, stipule_watch *watch, const char *input, size_t size);
 
 /* Write a node's spans, or a unit's, as three words each: start, end, tag. Returns the size. */
 int64_t stipule_select(stipule_workspace *workspace, uint32_t index, int what);
 
 /* Write the value of one node on each span of another, as doubles. Returns the size. */
 int64_t stipule_measure(stipule_workspace *workspace, uint32_t units, uint32_t value);
+
+/* For a caller that is not linked with the kernel. */
+struct stipule_calls {
+    int (*read)(stipule_workspace *, const char *, size_t, int);
+    int64_t (*judge)(stipule_workspace *, const char *, uint32_t, int);
+    int64_t (*select)(stipule_workspace *, uint32_t, int);
+    stipule_settled (*settle)(stipule_workspace *, const char *, uint32_t);
+    int (*glance)(stipule_workspace *, stipule_watch *, const char *, size_t);
+};

@@ -49,7 +49,8 @@ class MendingStream(Stream):
         self._sites: list[Site] | None = []
         self._edits: list[Edit] = []
 
-    def _look(self, text: str) -> str:
+    def _look(self) -> str:
+        text = self._text()
         with self._mode.scan(text, self._context, arriving=True) as scan:
             hold, _ = scan.settle(self._undecided)
             records = records_in(scan.report(self._fixing.levels, True))
@@ -69,7 +70,7 @@ class MendingStream(Stream):
             safe, is_stuck = scan.settle(self._holding)
             if is_stuck and (is_fresh or not sites):
                 self._blocked = scan.settle(self._grading.levels)[1]
-            released = self._release(scan, safe, None)
+            released = self._release(start, scan, safe)
         self._start, self._taken, self._shown = start, taken, start[: self._released]
         # Edits that are out need not be worked out again.
         waiting = len(start) - self._released

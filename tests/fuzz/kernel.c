@@ -3,7 +3,7 @@
  * The first bytes of an input pick a program, a few words of it to damage, and where a block or
  * a tool call is attached. The rest is the reply, whose start also fills the sets of values.
  * Every signal is reported at a spread of ends, since the
- * kernel must bear whatever a scan says. */
+ * kernel must bear whatever a scan says. Some inputs are then fed to it as a stream. */
 #include <stdio.h>
 
 /* The harness looks inside a workspace, whose type is private to this file. */
@@ -14,6 +14,7 @@
 
 static struct { char *data; size_t size; } programs[MOST_PROGRAMS];
 static size_t program_count;
+static uint32_t signal_count;
 
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
     for (char path[4096]; program_count < MOST_PROGRAMS; program_count++) {
@@ -28,12 +29,24 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
     return 0;
 }
 
-static void report_matches(workspace *w, stipule_matches *matches, uint32_t step) {
-    matches->capacity = matches->count + (size_t)w->reply.size * 8 + 1;
-    matches->at = realloc(matches->at, matches->capacity * sizeof *matches->at);
-    for (uint32_t end = 1, signal = step; end <= w->reply.size; end++)
-        for (int i = 0; i < 8; i++)
-            matches->at[matches->count++] = (stipule_match){signal++ % (w->reply.program.signal_count + 1), end};
+static int scan(void *scanner, int is_second, const char *text, uint32_t size, stipule_matches *reports) {
+    const uint8_t *header = scanner;
+    size_t most = header[1] & 1 ? (size_t)size * 8 : MIN((size_t)size * 8, reports->limit - reports->count - 1);
+    reports->at = realloc(reports->at, (reports->capacity = reports->count + most + 1) * sizeof *reports->at);
+    for (uint32_t i = 0; i < most && reports->count < reports->limit && (header[0] & 0x80 || !is_second); i++)
+        reports->at[reports->count++] = (stipule_match){(header[3] + i) % signal_count, 1 + (uint32_t)((uint64_t)i * size / most)};
+    return 0;
+}
+
+/* Take the text as a stream's: a look at its start, and then glances and looks at the rest. */
+static void arrive(workspace *w, const char *text, size_t length, const char *levels, uint32_t step) {
+    stipule_watch watch = {0};
+    for (size_t size = 0, looks = 0; (size += step) <= length && looks < 6;) {
+        if (watch.is_set && !stipule_glance(&w->shown, &watch, text, size)) continue;
+        stipule_read(&w->shown, text, size, STIPULE_ARRIVING);
+        watch = stipule_settle(&w->shown, levels, watch.held).watch, looks++;
+        if (watch.held > size) abort();
+    }
 }
 
 static void check_spans(workspace *w, int64_t size) {
@@ -79,19 +92,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     w->shown.misfit = misfit;
     for (uint32_t set = 0; set < w->reply.program.set_count; set++)
         if (w->reply.program.set[set].string == NONE) stipule_give(&w->shown, set, text, MIN(length, data[5]));
-    bool has_bare = stipule_read(&w->shown, text, length, data[1] & 4) > STIPULE_HAS_BARE;
-    report_matches(w, &w->shown.matches, data[3]);
-    if (has_bare && stipule_read_bare(&w->shown)) report_matches(w, &w->shown.bare_matches, data[3]);
-    stipule_needs_more(&w->shown);
+    w->shown.scan = scan, w->shown.scanner = (void *)data, signal_count = w->reply.program.signal_count + 1;
+    stipule_read(&w->shown, text, length, data[1] & 4 ? STIPULE_ANYWHERE : 0);
     stipule_fact_ids(&w->shown);
     stipule_inform(&w->shown, data[3] % 2, "\1\0\1", 3);
     stipule_judge(&w->shown, levels, 3, data[1] & 16);
-    stipule_settle(&w->shown, levels);
+    stipule_settle(&w->shown, levels, 0);
     for (uint32_t unit = 0; unit < UNIT_LIMIT; unit++) check_spans(w, stipule_select(&w->shown, unit, STIPULE_UNIT));
     for (uint32_t node = 0; node < w->reply.program.node_count; node++) {
         check_spans(w, stipule_select(&w->shown, node, STIPULE_NODE));
         stipule_select(&w->shown, node, STIPULE_NODE_IN_INPUT);
     }
+    if (data[6]) arrive(w, text, length, levels, data[6] % 32 + 1);
     stipule_close(&w->shown);
     free(text), free(levels);
     return 0;

@@ -44,10 +44,12 @@ static bool verify_matchers(const program *p) {
     FOR_EACH(matcher) REQUIRE(!row->is_pattern || (row->entry < p->state_count && row->checksum < CHECKSUM_LIMIT));
     FOR_EACH(signal) {
         if (row->is_pattern) {
-            REQUIRE(row->first < p->matcher_count && p->matcher[row->first].is_pattern);
+            REQUIRE(row->first < p->matcher_count && p->matcher[row->first].is_pattern && !row->word);
             continue;
         }
         REQUIRE(fits(row->first, row->count, p->term_count));
+        REQUIRE(row->count || !row->word);
+        for (uint32_t i = row->first; i < row->first + row->count; i++) REQUIRE(row->word <= p->term[i].anchor_end);
         for (uint32_t i = row->first; i < row->first + row->count; i++)
             REQUIRE(p->term[i].owner < p->matcher_count && !p->matcher[p->term[i].owner].is_pattern);
     }

@@ -58,17 +58,16 @@ static uint32_t characters_in(evaluation *w, span unit) {
     return characters_before(w->reply, end) - characters_before(w->reply, start);
 }
 
-static inline double constant_of(const node_row *node) {
-    union { uint64_t bits; double value; } constant = {(uint64_t)node->b << 32 | node->a};
-    return constant.value;
+static inline uint32_t words_in(const evaluation *w, span unit) {
+    return is_counted(unit) ? unit.tag - TAG_COUNTED : words_between(w->reply, unit.start, own_end(w, unit));
 }
 
-/* Constants, and tests of a list that is empty, are half of all operands, and are worth no call. */
-static inline double operand(evaluation *w, uint32_t index, span unit, uint32_t position) {
+/* These are most operands, and are worth no call. */
+static inline __attribute__((always_inline)) double operand(evaluation *w, uint32_t index, span unit, uint32_t position) {
     const node_row *node = &w->program.node[index];
     if (node->op == OP_CONSTANT) return constant_of(node);
-    if (node->op == OP_HAS && w->ready[node->a] && !w->ready[node->a]->count) return 0;
-    return evaluate(w, index, unit, position);
+    if (node->op == OP_WORDS) return words_in(w, unit);
+    return is_ruled_out(w, index) ? 0 : evaluate(w, index, unit, position);
 }
 
 double evaluate(evaluation *w, uint32_t index, span unit, uint32_t position) {
@@ -84,7 +83,7 @@ double evaluate(evaluation *w, uint32_t index, span unit, uint32_t position) {
         uint32_t first = starting_before(list, unit.start);
         return first < list->count && list->at[first].start < unit.end;
     }
-    case OP_WORDS: return is_counted(unit) ? unit.tag - TAG_COUNTED : words_between(w->reply, unit.start, own_end(w, unit));
+    case OP_WORDS: return words_in(w, unit);
     case OP_CHARACTERS: return characters_in(w, unit);
     case OP_SUM: {
         double sum = 0;

@@ -11,6 +11,8 @@ typedef struct {
     uint32_t finish;
     spans *results;      /* for each node */
     const spans **ready; /* for each node, once it has been computed */
+    uint64_t *guards;    /* for each node; see `is_ruled_out` */
+    uint64_t live;       /* a bit for each matcher that may have a match, and the top one */
     bool *fired;         /* for each rule */
     span walked;         /* the JSON value that `children` lists */
     spans children, candidates;
@@ -21,12 +23,21 @@ typedef struct {
 } evaluation;
 
 void release_evaluation(evaluation *w);
+void find_guards(evaluation *w);
+/* A node's guard has the matchers, modulo 63, of which one must match for it to have spans or be true.
+ * Most rules are guarded, and most replies have none of their words. */
+static inline bool is_ruled_out(const evaluation *w, uint32_t node) { return !(w->guards[node] & w->live); }
 const spans *compute_node(evaluation *w, uint32_t node);
 static inline const spans *select_node(evaluation *w, uint32_t node) {
     return w->ready[node] ? w->ready[node] : compute_node(w, node);
 }
 double evaluate(evaluation *w, uint32_t node, span unit, uint32_t index);
 void judge(evaluation *w, const char *levels, uint32_t cap, bool edits);
+
+static inline double constant_of(const node_row *node) {
+    union { uint64_t bits; double value; } constant = {(uint64_t)node->b << 32 | node->a};
+    return constant.value;
+}
 
 static inline bool is_counted(span s) { return s.tag >= TAG_COUNTED && s.tag < TAG_MEMBER; }
 

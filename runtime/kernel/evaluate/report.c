@@ -126,6 +126,7 @@ static span trimmed_reply(const evaluation *w) {
 }
 
 static void run_check(evaluation *w, tally *t, const check_row *check) {
+    if (is_ruled_out(w, check->test) || (check->filter != NONE && is_ruled_out(w, check->filter))) return;
     const node_row *each = &w->program.node[check->units];
     const spans *units = select_node(w, check->units);
     bool whole = each->op == OP_UNIT && each->a == UNIT_REPLY;

@@ -4,7 +4,20 @@
 #include "kernel.h"
 #include "read/read.h"
 
-typedef struct { uint32_t state, end; } thread;
+/* A step of a pattern's automaton; see steps.c. `kept` is where `words` lists the teams that go on,
+ * or 0 if they are the first ones. `accepts` is the team that has a match here, or NONE. */
+typedef struct { uint32_t from, symbol, to, teams, kept, accepts; } step;
+enum { SETS_OUT = 1 }; /* in a symbol: a new team starts here */
+
+typedef struct {
+    VECTOR(step) steps;
+    numbers words, crews, first_crews, draft;
+    uint32_t misses;
+} step_memory;
+
+static inline step *step_for(const step_memory *m, uint32_t crew, uint32_t symbol) {
+    return &m->steps.at[(crew + (symbol * 0x9E3779B1 >> 16)) & (m->steps.count - 1)];
+}
 
 /* The values of a `given`, or of a list of terms. Each automaton is built when it is first needed. */
 typedef struct {
@@ -15,23 +28,52 @@ typedef struct {
     numbers word_ranks; /* for each symbol of `runs`, how many words have begun */
 } value_set;
 
+typedef struct { uint64_t key; uint32_t signal, length : 31, runs_on : 1; } word_slot;
+
+/* The words that the kernel looks up. Most others are turned away by the `filter`. */
+typedef struct {
+    uint8_t *filter;
+    word_slot *slots;
+    uint32_t shift;
+    bool scans_for_terms; /* some term has no such word, and is left to the scan */
+} word_index;
+
 typedef struct matching {
     jmp_buf *out_of_memory;
     program program;
     reader *reply;
-    const stipule_matches *reported;
+    const word_index *words;
+    step_memory *memory;
+    stipule_matches reported;
+    VECTOR(stipule_match) found_words;
+    bytes letters;
     struct matching *bare; /* the same on the reply's bare form, if that was scanned too */
+    uint32_t scanned_size;
+    uint64_t live; /* a bit for each matcher that has hits */
     bool placed, scanned_attached;
+    bool is_flooded;      /* the scan was given up, so a pattern may end anywhere */
+    uint32_t alphabet[5]; /* if so, a bit for each ASCII character that it has, and a word for the rest */
+    uint32_t open_end;    /* the end for which `open_terms` has each list's first unfinished term */
+    numbers open_terms, term_chains;
+    uint32_t longest_term;
     spans *hits; /* for each matcher: every term found, or every end that the scan reported */
     value_set *sets;
     spans candidates, unseen;
-    VECTOR(thread) threads[2];
-    numbers stack;
+    numbers stack, team_ends;
     stamps visited;
 } matching;
 
+bool index_words(word_index *index, const program *p);
+void look_up_words(matching *w);
+static inline bool has_reports(const matching *w) { return w->reported.count || w->found_words.count || w->is_flooded; }
+void note_flood(matching *w);
 void release_matching(matching *w);
+void release_memory(step_memory *m);
 const spans *matcher_hits(matching *w, uint32_t matcher);
+#define MATCHER_BIT(matcher) (1ull << (matcher) % 63)
+#define ALWAYS_LIVE (1ull << 63)
+uint64_t live_matchers(matching *w);
+bool has_match_after(matching *w, uint64_t matchers, uint32_t at);
 void select_matches(matching *w, uint32_t matcher, uint32_t sight, spans *out);
 void select_trailing(matching *w, uint32_t matcher, uint32_t visible_end, spans *out);
 uint32_t unfinished_match(matching *w, uint32_t matcher, uint32_t sight, uint32_t end);
@@ -49,7 +91,17 @@ void append_plain(jmp_buf *out_of_memory, bytes *to, const uint8_t *text, uint32
 uint32_t find_values(matching *w, value_set *set, uint32_t end);
 uint32_t find_copies(matching *w, value_set *set, uint32_t end, const spans *unseen);
 void join_run(matching *w, spans *runs, span run);
-bool match_term(const reader *w, const term_row *term, uint32_t anchor_end, span *found);
+bool match_term(const reader *w, const term_row *term, uint32_t anchor_end, uint32_t known, span *found);
 bool bears_checksum(uint32_t checksum, const uint8_t *text, uint32_t size);
-void match_pattern(matching *w, const matcher_row *row, const spans *ends, spans *found);
-uint32_t unfinished_pattern(matching *w, uint32_t entry, uint32_t end);
+/* `found` gets the longest match from each start. `ends` is sorted by its spans' starts, or NULL for all. */
+void match_pattern(matching *w, uint32_t matcher, const spans *ends, spans *found);
+uint32_t unfinished_pattern(matching *w, uint32_t matcher, uint32_t end);
+bool any_ends_after(matching *w, uint64_t matchers, uint32_t at);
+uint32_t first_crew(matching *w, uint32_t matcher, bool from_everywhere);
+uint32_t joint_crew(matching *w, uint64_t matchers);
+const step *learn_step(matching *w, uint32_t crew, uint32_t teams, uint32_t symbol, uint32_t at, uint32_t code);
+bool can_spell(matching *w, uint32_t entry);
+
+static inline bool in_word(const matching *w, uint32_t at) {
+    return at < w->reply->size && (w->reply->text[at] == '_' || bit_at(w->reply->map[MAP_LETTER], at));
+}

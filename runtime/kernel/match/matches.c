@@ -4,7 +4,9 @@
 #define LONGEST_TRAILER 8
 
 /* Reports come nearly in order, so an insertion moves few spans. */
-static void insert(matching *w, spans *list, span added) {
+static void insert(matching *w, uint32_t matcher, span added) {
+    spans *list = &w->hits[matcher];
+    w->live |= MATCHER_BIT(matcher);
     PUSH(w, *list, added);
     span *at = &LAST(*list);
     for (; at > list->at && (at[-1].start > added.start || (at[-1].start == added.start && at[-1].end < added.end)); at--)
@@ -13,8 +15,8 @@ static void insert(matching *w, spans *list, span added) {
 }
 
 /* An end too many is harmless, since the automaton decides. */
-static void add_end(matching *w, spans *ends, uint32_t at) {
-    if (at == w->reply->size || !is_continuation(w->reply->text[at])) insert(w, ends, (span){at, at, 0});
+static void add_end(matching *w, uint32_t matcher, uint32_t at) {
+    if (at == w->reply->size || !is_continuation(w->reply->text[at])) insert(w, matcher, (span){at, at, 0});
 }
 
 /* Add matches in the bare form. Outside a mask, only those count that were disguised. */
@@ -30,35 +32,47 @@ static void add_bare(matching *w, spans *list, const spans *found, bool if_disgu
     if (count && list->count > count) sort_spans(list);
 }
 
+static inline void place_report(matching *w, stipule_match match, bool is_word) {
+    const program *p = &w->program;
+    if (match.signal >= p->signal_count || !match.end || match.end > w->reply->size) return;
+    const signal_row *signal = &p->signal[match.signal];
+    /* With slack, the expression also takes the byte after the match, if there is one. */
+    if (signal->is_pattern) {
+        if (signal->slack) add_end(w, signal->first, match.end - 1);
+        if (!signal->slack || match.end >= w->reply->end) add_end(w, signal->first, match.end);
+        return;
+    }
+    for (const term_row *term = p->term + signal->first; term < p->term + signal->first + signal->count; term++) {
+        span found;
+        if (match_term(w->reply, term, match.end, is_word && !term->exact ? signal->word : 0, &found)) insert(w, term->owner, found);
+    }
+}
+
 static void place_matches(matching *w) {
     const program *p = &w->program;
     w->placed = true;
-    for (uint32_t i = 0; i < p->matcher_count; i++) w->hits[i].count = 0;
-    for (size_t i = 0; i < w->reported->count; i++) {
-        stipule_match match = w->reported->at[i];
-        if (match.signal >= p->signal_count || !match.end || match.end > w->reply->size) continue;
-        const signal_row *signal = &p->signal[match.signal];
-        /* With slack, the expression also takes the byte after the match, if there is one. */
-        if (signal->is_pattern) {
-            if (signal->slack) add_end(w, &w->hits[signal->first], match.end - 1);
-            if (!signal->slack || match.end >= w->reply->end) add_end(w, &w->hits[signal->first], match.end);
-            continue;
-        }
-        uint32_t end = match.end - (signal->slack && !is_alnum(w->reply->text[match.end - 1]));
-        for (const term_row *term = p->term + signal->first; term < p->term + signal->first + signal->count; term++) {
-            span found;
-            if (match_term(w->reply, term, end, &found)) insert(w, &w->hits[term->owner], found);
-        }
+    for (; w->live; w->live &= w->live - 1)
+        for (uint32_t i = (uint32_t)__builtin_ctzll(w->live); i < p->matcher_count; i += 63) w->hits[i].count = 0;
+    for (size_t scanned = 0, word = 0; scanned < w->reported.count || word < w->found_words.count;) {
+        bool word_is_next = scanned == w->reported.count || (word < w->found_words.count && w->found_words.at[word].end <= w->reported.at[scanned].end);
+        place_report(w, word_is_next ? w->found_words.at[word++] : w->reported.at[scanned++], word_is_next);
     }
     for (uint32_t i = 0; w->scanned_attached && i < p->matcher_count; i++)
-        if (p->matcher[i].is_pattern) add_end(w, &w->hits[i], w->reply->end);
-    for (uint32_t i = 0; w->bare && w->bare->reported->count && i < p->matcher_count; i++)
+        if (p->matcher[i].is_pattern) add_end(w, i, w->reply->end);
+    if (!w->bare || !has_reports(w->bare)) return;
+    w->live |= live_matchers(w->bare) & ~ALWAYS_LIVE;
+    for (uint32_t i = 0; i < p->matcher_count; i++)
         if (!p->matcher[i].is_pattern) add_bare(w, &w->hits[i], matcher_hits(w->bare, i), true);
 }
 
 const spans *matcher_hits(matching *w, uint32_t matcher) {
     if (!w->placed) place_matches(w);
     return &w->hits[matcher];
+}
+
+uint64_t live_matchers(matching *w) {
+    if (!w->placed) place_matches(w);
+    return w->is_flooded ? ~0ull : w->live | ALWAYS_LIVE;
 }
 
 /* A pattern that starts where a URL does is about that URL. */
@@ -68,13 +82,34 @@ static bool pattern_counts(const matching *w, span s) {
     return url && url->start == s.start;
 }
 
+void note_flood(matching *w) {
+    bool has[256] = {0};
+    for (uint32_t at = 0; at < w->scanned_size; at++) has[w->reply->text[at]] = true;
+    memset(w->alphabet, 0, sizeof w->alphabet);
+    for (uint32_t c = 0; c < 256; c++) w->alphabet[MIN(c / 32, 4)] |= (uint32_t)has[c] << c % 32;
+    w->is_flooded = true, w->reported.count = 0;
+}
+
+static bool may_match(matching *w, uint32_t matcher) {
+    const matcher_row *row = &w->program.matcher[matcher];
+    return w->is_flooded && row->is_pattern ? can_spell(w, row->entry) : matcher_hits(w, matcher)->count;
+}
+
+bool has_match_after(matching *w, uint64_t matchers, uint32_t at) {
+    if (!w->placed) place_matches(w);
+    for (uint64_t left = w->live & matchers; left; left &= left - 1)
+        for (uint32_t i = (uint32_t)__builtin_ctzll(left); i < w->program.matcher_count; i += 63)
+            if (w->hits[i].count && LAST(w->hits[i]).end > at) return true;
+    return (w->is_flooded && any_ends_after(w, matchers, at)) || (w->bare && has_match_after(w->bare, matchers, view_offset(w->bare->reply, at)));
+}
+
 /* Every match of a matcher, in `candidates`. They may overlap. */
 static const spans *all_matches(matching *w, uint32_t matcher) {
-    const matcher_row *row = &w->program.matcher[matcher];
     const spans *hits = matcher_hits(w, matcher);
     w->candidates.count = 0;
-    if (row->is_pattern && hits->count) match_pattern(w, row, hits, &w->candidates);
-    for (uint32_t i = 0; !row->is_pattern && i < hits->count; i++) PUSH(w, w->candidates, hits->at[i]);
+    if (!w->program.matcher[matcher].is_pattern)
+        for (uint32_t i = 0; i < hits->count; i++) PUSH(w, w->candidates, hits->at[i]);
+    else if (may_match(w, matcher)) match_pattern(w, matcher, w->is_flooded ? NULL : hits, &w->candidates);
     return &w->candidates;
 }
 
@@ -94,8 +129,8 @@ static void keep_leftmost(matching *w, const spans *found, uint32_t sight, bool 
 }
 
 void select_matches(matching *w, uint32_t matcher, uint32_t sight, spans *out) {
-    bool sees_bare = w->bare && sight == SIGHT_THROUGH_MARKS && matcher_hits(w->bare, matcher)->count;
-    if (!sees_bare && !matcher_hits(w, matcher)->count) return;
+    bool sees_bare = w->bare && sight == SIGHT_THROUGH_MARKS && may_match(w->bare, matcher);
+    if (!sees_bare && !may_match(w, matcher)) return;
     const spans *found = all_matches(w, matcher);
     if (sees_bare) add_bare(w, &w->candidates, all_matches(w->bare, matcher), false);
     keep_leftmost(w, found, sight, w->program.matcher[matcher].is_pattern, out);
@@ -138,13 +173,13 @@ void select_trailing(matching *w, uint32_t matcher, uint32_t visible_end, spans 
     spans ends = {at, 0, LONGEST_TRAILER + 1};
     for (uint32_t end = visible_end; end <= w->reply->end && ends.count <= LONGEST_TRAILER; end++)
         at[ends.count++] = (span){end, end, 0};
-    match_pattern(w, &w->program.matcher[matcher], &ends, &w->candidates);
+    match_pattern(w, matcher, &ends, &w->candidates);
     for (uint32_t i = 0; i < w->candidates.count && !out->count; i++)
         if (pattern_counts(w, w->candidates.at[i])) PUSH(w, *out, w->candidates.at[i]);
 }
 
 void release_matching(matching *w) {
-    RELEASE(w->candidates), RELEASE(w->threads[0]), RELEASE(w->threads[1]);
-    RELEASE(w->unseen), RELEASE(w->stack), RELEASE(w->visited.marks);
+    RELEASE(w->candidates), RELEASE(w->team_ends), RELEASE(w->open_terms), RELEASE(w->term_chains);
+    RELEASE(w->reported), RELEASE(w->found_words), RELEASE(w->letters), RELEASE(w->unseen), RELEASE(w->stack), RELEASE(w->visited.marks);
     for (uint32_t i = 0; w->hits && i < w->program.matcher_count; i++) RELEASE(w->hits[i]);
 }

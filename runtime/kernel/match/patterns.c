@@ -1,123 +1,81 @@
 /* Turn the ends that the scan reported into exact spans.
  *
- * The pattern's reversed automaton runs leftward from those ends, all at once. Threads are kept in
- * order of falling end, and the first to reach a state keeps it, so the one that accepts at a
- * position has the longest match from there. Each byte is read once.
- */
+ * The pattern's reversed automaton runs leftward from those ends, all at once, so each byte is read
+ * once. Where a scan was given up as too rich in reports, every place is taken for an end. */
 #include "match.h"
 
-static bool in_word(const matching *w, uint32_t at) {
-    return at < w->reply->size && (w->reply->text[at] == '_' || bit_at(w->reply->map[MAP_LETTER], at));
+enum { BEFORE_WORD = 2, BEFORE_BREAK = 4, BEFORE_WIDE_WORD = 6, SYMBOL_SHIFT = 8 };
+
+static const uint8_t BEFORE[128] = {['0' ... '9'] = BEFORE_WORD, ['A' ... 'Z'] = BEFORE_WORD, ['a' ... 'z'] = BEFORE_WORD, ['_'] = BEFORE_WORD, ['\n'] = BEFORE_BREAK};
+
+/* The character before `at`, which is NONE at the start of a text or a block. With it, `symbol`
+ * gets all that an assertion can ask of the place. */
+static character unusual_symbol(const matching *w, uint32_t at, uint32_t *symbol) {
+    const reader *r = w->reply;
+    character c = at && at != r->end + 1 ? decode_before(r->text, at) : (character){NONE, 1};
+    uint32_t before = at == r->size ? 0 : r->text[at] < 0x80 ? BEFORE[r->text[at]] : in_word(w, at) * BEFORE_WIDE_WORD;
+    uint32_t edges = (at == 0) | (at == r->end) << 1 | (at + 1 == r->end) << 2 | (at == r->size) << 3 | (c.code >= 0x80 && in_word(w, at - 1)) << 4;
+    *symbol = c.code << SYMBOL_SHIFT | edges << 3 | before;
+    return c;
 }
 
-static bool in_ascii_word(const matching *w, uint32_t at) { return in_word(w, at) && w->reply->text[at] < 0x80; }
-
-static bool holds(const matching *w, uint32_t assertion, uint32_t at) {
-    switch (assertion) {
-    case ASSERT_TEXT_START: return !at;
-    case ASSERT_TEXT_END: return at == w->reply->end;
-    case ASSERT_LAST_LINE_END: return at == w->reply->end || (at + 1 == w->reply->end && w->reply->text[at] == '\n');
-    case ASSERT_LINE_START: return !at || w->reply->text[at - 1] == '\n';
-    case ASSERT_LINE_END: return at == w->reply->size || w->reply->text[at] == '\n';
-    case ASSERT_ASCII_EDGE: return in_ascii_word(w, at - 1) != in_ascii_word(w, at);
-    case ASSERT_NO_ASCII_EDGE: return in_ascii_word(w, at - 1) == in_ascii_word(w, at);
-    default: return (in_word(w, at - 1) != in_word(w, at)) == (assertion == ASSERT_WORD_EDGE);
+/* Run a crew of so many `teams` from `at`, and a new team from each of the `ends`, or with NULL from
+ * every place from `floor` on. Matches come last to first. */
+static inline __attribute__((always_inline)) void run(matching *w, uint32_t crew, uint32_t teams, uint32_t at, const spans *ends, uint32_t floor, spans *found) {
+    const uint8_t *text = w->reply->text;
+    const uint32_t last_usual = MAX(w->reply->end, 2) - 2;
+    uint32_t *team_ends = w->team_ends.at, left = ends ? ends->count : 0;
+    for (team_ends[0] = at; teams || (ends ? left : at + 1 > floor);) {
+        if (ends && !teams) at = ends->at[left - 1].start;
+        uint32_t symbol, sets_out = !ends && at >= floor;
+        for (; left && ends->at[left - 1].start >= at; left--) sets_out |= ends->at[left - 1].start == at;
+        character c;
+        if (at - 1 < last_usual && (text[at - 1] | text[at]) < 0x80) c = (character){text[at - 1], 1}, symbol = c.code << SYMBOL_SHIFT | BEFORE[text[at]];
+        else c = unusual_symbol(w, at, &symbol);
+        symbol |= sets_out * SETS_OUT;
+        const step *s = step_for(w->memory, crew, symbol);
+        if (s->from != crew || s->symbol != symbol) s = learn_step(w, crew, teams, symbol, at, c.code);
+        team_ends[teams] = at;
+        if (s->accepts != NONE && at < team_ends[s->accepts]) add_span(w, found, at, team_ends[s->accepts], 0);
+        crew = s->to, teams = s->teams, at -= c.size;
+        for (uint32_t i = 0; s->kept && i < teams; i++) team_ends[i] = team_ends[w->memory->words.at[s->kept + i]];
     }
 }
 
-static bool in_class(const program *p, const class_row *class, uint32_t code) {
-    if (code < 0x80) {
-        uint32_t bits;
-        memcpy(&bits, (const char *)class + code / 32 * sizeof bits, sizeof bits);
-        return bits >> code % 32 & 1;
-    }
-    const code_row *bounds = p->code + class->start;
-    uint32_t low = 0, high = class->ranges;
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        if (bounds[middle * 2 + 1].value < code) low = middle + 1;
-        else high = middle;
-    }
-    return low < class->ranges && bounds[low * 2].value <= code;
-}
+static void run_from(matching *w, uint32_t crew, uint32_t teams, uint32_t at, const spans *ends, spans *found) { run(w, crew, teams, at, ends, 0, found); }
 
-/* One step leftward from `at`, over the character `code`, which is NONE at the start of a text. */
-typedef struct { uint32_t at, code, stamp, survivors; } step;
-
-/* Follow a thread to every state that takes the character, and note a match on the way. */
-static inline void spread(matching *w, thread from, step *s, spans *found) {
-    uint32_t *restrict stack = w->stack.at, *restrict marks = w->visited.marks.at, depth = 0;
-    const uint32_t at = s->at, stamp = s->stamp;
-    const state_row *restrict states = w->program.state;
-    for (uint32_t index = from.state;; index = stack[--depth]) {
-        while (marks[index] != stamp) {
-            const state_row *state = &states[index];
-            marks[index] = stamp;
-            if (state->kind == STATE_CLASS) {
-                if (in_class(&w->program, &w->program.class[state->argument], s->code))
-                    w->threads[0].at[s->survivors++] = (thread){state->next, from.end};
-                break;
-            }
-            if (state->kind == STATE_ACCEPT) {
-                if (at < from.end) add_span(w, found, at, from.end, 0);
-                break;
-            }
-            if (state->guard != NONE && !in_class(&w->program, &w->program.class[state->guard], s->code)) break;
-            if (state->kind == STATE_SPLIT) stack[depth++] = state->argument;
-            else if (!holds(w, state->argument, at)) break;
-            index = state->next;
-        }
-        if (!depth) return;
-    }
-}
-
-static void prepare(matching *w, spans *found) {
-    found->count = w->threads[1].count = 0;
-    RESERVE(w, w->stack, w->program.state_count + 1);
-    RESERVE(w, w->threads[0], w->program.state_count + 1);
-    RESERVE(w, w->threads[1], w->program.state_count + 1);
-}
-
-/* Run the threads that wait at `at`, and one from each end. Matches come last to first. */
-static void run(matching *w, uint32_t entry, const spans *ends, uint32_t at, spans *found) {
-    const program *p = &w->program;
-    for (uint32_t left = ends->count; left || w->threads[1].count;) {
-        if (!w->threads[1].count) at = ends->at[left - 1].start;
-        character c = {NONE, 0};
-        if (at && at != w->reply->end + 1) /* no match runs from the text into a block */
-            c = w->reply->text[at - 1] < 0x80 ? (character){w->reply->text[at - 1], 1} : decode_before(w->reply->text, at);
-        step s = {at, c.code, next_stamp(w->out_of_memory, &w->visited, p->state_count), 0};
-        for (uint32_t i = 0; i < w->threads[1].count; i++) spread(w, w->threads[1].at[i], &s, found);
-        for (; left && ends->at[left - 1].start >= at; left--)
-            if (ends->at[left - 1].start == at) spread(w, (thread){entry, at}, &s, found);
-        thread *spent = w->threads[1].at; /* the two lists have one capacity */
-        w->threads[1].at = w->threads[0].at, w->threads[0].at = spent;
-        w->threads[1].count = s.survivors;
-        at -= c.size;
-    }
-}
+static void run_all(matching *w, uint32_t crew, uint32_t floor, spans *found) { run(w, crew, 0, w->scanned_size, NULL, floor, found); }
 
 /* Each end is run alone, since the longest match may fail its check where a shorter one passes.
  * The compiler bounds their length. Matches that overlap are joined, so that a mask covers both. */
-static void run_checked(matching *w, const matcher_row *row, const spans *ends, spans *found) {
-    for (uint32_t i = ends->count; i--;) {
-        uint32_t kept = found->count;
-        run(w, row->entry, &(spans){ends->at + i, 1, 1}, 0, found);
-        for (uint32_t k = kept; k < found->count; k++) {
-            span s = found->at[k];
-            if (!bears_checksum(row->checksum, w->reply->text + s.start, s.end - s.start)) continue;
-            if (kept && found->at[kept - 1].start < s.end) found->at[kept - 1].start = MIN(found->at[kept - 1].start, s.start);
-            else found->at[kept++] = s;
-        }
-        found->count = kept;
+static void run_checked(matching *w, uint32_t matcher, uint32_t end, spans *found) {
+    uint32_t kept = found->count;
+    run_from(w, first_crew(w, matcher, false), 0, 0, &(spans){&(span){end, end, 0}, 1, 1}, found);
+    for (uint32_t k = kept; k < found->count; k++) {
+        span s = found->at[k];
+        if (!bears_checksum(w->program.matcher[matcher].checksum, w->reply->text + s.start, s.end - s.start)) continue;
+        if (kept && found->at[kept - 1].start < s.end) found->at[kept - 1].start = MIN(found->at[kept - 1].start, s.start);
+        else found->at[kept++] = s;
     }
+    found->count = kept;
 }
 
-/* `ends` is sorted by its spans' starts. `found` gets the longest match from each start. */
-void match_pattern(matching *w, const matcher_row *row, const spans *ends, spans *found) {
+static void prepare(matching *w, spans *found) {
+    found->count = 0;
+    RESERVE(w, w->team_ends, w->program.state_count + 2);
+}
+
+void match_pattern(matching *w, uint32_t matcher, const spans *ends, spans *found) {
     prepare(w, found);
-    if (row->checksum) run_checked(w, row, ends, found);
-    else run(w, row->entry, ends, 0, found);
+    if (!w->program.matcher[matcher].checksum) {
+        if (ends) run_from(w, first_crew(w, matcher, false), 0, 0, ends, found);
+        else run_all(w, first_crew(w, matcher, false), 0, found);
+    } else if (ends) {
+        for (uint32_t i = ends->count; i--;) run_checked(w, matcher, ends->at[i].start, found);
+    } else {
+        for (uint32_t end = w->scanned_size; end; end--)
+            if (end == w->reply->size || !is_continuation(w->reply->text[end])) run_checked(w, matcher, end, found);
+    }
     for (uint32_t i = 0, j = found->count; i + 1 < j--; i++) {
         span swapped = found->at[i];
         found->at[i] = found->at[j];
@@ -125,16 +83,16 @@ void match_pattern(matching *w, const matcher_row *row, const spans *ends, spans
     }
 }
 
+bool any_ends_after(matching *w, uint64_t matchers, uint32_t at) {
+    prepare(w, &w->candidates);
+    run_all(w, joint_crew(w, matchers), at + 1, &w->candidates);
+    return w->candidates.count;
+}
+
 /* The first place from which the text up to `end` could be the start of a match, or else `end`.
  * A thread starts in every state that leads on to a character, since any might be reached next. */
-uint32_t unfinished_pattern(matching *w, uint32_t entry, uint32_t end) {
-    const program *p = &w->program;
-    uint32_t first = entry;
-    while (first && p->state[first].kind != STATE_ACCEPT) first--;
+uint32_t unfinished_pattern(matching *w, uint32_t matcher, uint32_t end) {
     prepare(w, &w->candidates);
-    for (uint32_t i = first + 1; i < p->state_count && p->state[i].kind != STATE_ACCEPT; i++)
-        if (p->state[i].kind == STATE_CLASS || p->state[i].kind == STATE_ASSERT)
-            w->threads[1].at[w->threads[1].count++] = (thread){p->state[i].next, end};
-    run(w, entry, &(spans){0}, end, &w->candidates);
+    run_from(w, first_crew(w, matcher, true), 1, end, &(spans){0}, &w->candidates);
     return w->candidates.count ? LAST(w->candidates).start : end;
 }

@@ -39,7 +39,7 @@ static uint32_t possible_header(const settling *w) {
 }
 
 /* Before this, sentences, headers and markers are final. */
-static uint32_t settled_layout(const settling *w, uint32_t text) {
+static uint32_t settled_layout(settling *w, uint32_t text) {
     const spans *sentences = &w->reply->unit[UNIT_SENTENCE], *blanks = &w->reply->unit[UNIT_BLANK_LINE];
     const spans *headings = &w->reply->unit[UNIT_HEADING];
     uint32_t line = last_line_start(w), blank = starting_before(blanks, text);
@@ -48,7 +48,7 @@ static uint32_t settled_layout(const settling *w, uint32_t text) {
     /* A table's header would end the passage above it. */
     uint32_t header = possible_header(w);
     const span *above = header == NONE ? NULL : span_around(&w->reply->unit[UNIT_PASSAGE], header);
-    if (above && above->start < header) text = MIN(text, header);
+    if ((w->awaits_table = above && above->start < header)) text = MIN(text, header);
     for (uint32_t i = starting_before(sentences, text); i-- && sentences->at[i].start >= floor;) {
         /* Until it has a word beyond any citation, it may yet join the sentence before. */
         uint32_t at = skip_lead(w->reply, sentences->at[i].start);
@@ -66,6 +66,7 @@ static uint32_t settled_layout(const settling *w, uint32_t text) {
 void begin_horizons(settling *w) {
     w->settled_text = settled_text(w);
     w->settled_layout = settled_layout(w, w->settled_text);
+    w->matchers = w->units = 0, w->frontier = w->settled_text, w->open_bracket = NONE;
     RESERVE(w, w->horizons, w->program.node_count);
     for (uint32_t i = 0; i < w->program.node_count; i++) w->horizons.at[i].cover = NONE;
 }
@@ -103,6 +104,7 @@ static uint32_t possible_reference(const reader *w, uint32_t unit) {
 
 static horizon unit_horizon(settling *w, uint32_t unit) {
     const spans *list = unit_spans(w->reply, unit);
+    w->units |= 1ull << unit;
     uint32_t text = w->settled_text, cover = w->settled_layout, line = last_line_start(w);
     /* Markup that opens inside a quote or a link may yet swallow its end. */
     const span *cut = span_around(unit == UNIT_QUOTE || unit == UNIT_LINK || unit == UNIT_IMAGE ? list : &w->reply->unit[UNIT_BRACKET], text);
@@ -133,8 +135,8 @@ static horizon unit_horizon(settling *w, uint32_t unit) {
     case UNIT_UNCLOSED: { /* the passage that is still unsettled may turn out to be the last */
         const spans *passages = &w->reply->unit[UNIT_PASSAGE];
         uint32_t begun = MAX(starting_before(passages, cover + 1), 1);
-        if (passages->count) text = MIN(text, open_bracket_in(w->reply, (span){passages->at[begun - 1].start, text, 0}));
-        return final_before(MIN(MIN(text, uncut), first_start_from(list, 0)));
+        if (passages->count) w->open_bracket = open_bracket_in(w->reply, (span){passages->at[begun - 1].start, text, 0});
+        return final_before(MIN(MIN(w->open_bracket, uncut), first_start_from(list, 0)));
     }
     case UNIT_QUOTE: return final_before(in_paragraph ? MIN(uncut, w->reply->open_quote) : uncut);
     case UNIT_BOLD_LINE: {
@@ -223,6 +225,32 @@ static horizon before_joined(settling *w, uint32_t node, uint32_t cover) {
     return final_before(joined ? joined->start : cover);
 }
 
+uint32_t match_cover(settling *w, uint32_t matcher, uint32_t sight) {
+    uint32_t cover = unfinished_match(w->matches, matcher, sight, w->settled_text);
+    w->matchers |= MATCHER_BIT(matcher), w->frontier = MIN(w->frontier, cover);
+    return cover;
+}
+
+/* All that is unsettled may turn out to be a block, unless it opens code or a link, which stay in sight. */
+static uint32_t trailing_cover(settling *w, uint32_t matcher) {
+    uint8_t next = peek(w->reply, w->settled_text);
+    uint32_t end = w->settled_text + (next == '`' || next == '[');
+    uint32_t cover = MIN(unfinished_match(w->matches, matcher, SIGHT_PROSE, end), w->settled_text);
+    span found;
+    spans last = {&found, 0, 1};
+    while (end && is_filler(w->reply, end - 1)) end--;
+    select_trailing(w->matches, matcher, end, &last);
+    cover = MIN(cover, first_start_from(&last, 0));
+    w->frontier = MIN(w->frontier, cover);
+    return cover;
+}
+
+/* Given values are not scanned for, so only a look can find them. */
+static uint32_t values_cover(settling *w, const node_row *node) {
+    w->frontier = 0;
+    return unfinished_values(w->matches, node, w->settled_text);
+}
+
 static horizon compute(settling *w, uint32_t index) {
     const node_row *node = &w->program.node[index];
     switch (node->op) {
@@ -230,20 +258,12 @@ static horizon compute(settling *w, uint32_t index) {
     case OP_SECTION: return unit_horizon(w, UNIT_SECTION);
     case OP_BLOCK: return unit_horizon(w, UNIT_BLOCK);
     case OP_TOOL: return unit_horizon(w, UNIT_TOOL_CALL);
-    case OP_GIVEN: return final_before(unfinished_values(w->matches, node, w->settled_text));
-    case OP_COPY: return before_joined(w, index, unfinished_values(w->matches, node, w->settled_text));
+    case OP_GIVEN: return final_before(values_cover(w, node));
+    case OP_COPY: return before_joined(w, index, values_cover(w, node));
     case OP_SHARE: return (horizon){0, 0};
     case OP_MATCH:
     case OP_TRAILING: {
-        uint32_t cover = unfinished_match(w->matches, node->a, node->b, w->settled_text);
-        if (node->op == OP_TRAILING) { /* all that is unsettled may turn out to be a block */
-            uint32_t end = w->settled_text;
-            span found;
-            spans last = {&found, 0, 1};
-            while (end && is_filler(w->reply, end - 1)) end--;
-            select_trailing(w->matches, node->a, end, &last);
-            cover = MIN(cover, first_start_from(&last, 0));
-        }
+        uint32_t cover = node->op == OP_MATCH ? match_cover(w, node->a, node->b) : trailing_cover(w, node->a);
         return w->program.matcher[node->a].checksum ? before_joined(w, index, cover) : final_before(cover);
     }
     case OP_UNION: {

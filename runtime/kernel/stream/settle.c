@@ -11,14 +11,15 @@ static bounds decided(bool always, bool never) { return always ? exactly(1) : ne
 /* The least and the most that a node's value can come to. `own` is the horizon of the unit's list. */
 bounds bounds_of(settling *w, uint32_t index, span unit, uint32_t position, horizon own) {
     const node_row *node = &w->program.node[index];
+    if (node->op == OP_CONSTANT) return exactly(constant_of(node));
     bool closed = unit.start < own.whole;
     uint32_t known = closed ? unit.end : MIN(unit.end, own.cover);
     bounds a = UNDECIDED, b = UNDECIDED;
     if (OPERANDS[node->op][0] == 'V') a = bounds_of(w, node->a, unit, position, own);
+    if ((node->op == OP_AND && !a.high) || (node->op == OP_OR && a.low)) return a;
     if (OPERANDS[node->op][0] == 'V' && OPERANDS[node->op][1]) b = bounds_of(w, node->b, unit, position, own);
 #define NOW exactly(evaluate(w->rules, index, unit, position))
     switch (node->op) {
-    case OP_CONSTANT:
     case OP_INDEX: return NOW;
     case OP_FINISH: return UNDECIDED;
     case OP_NOT: return (bounds){1 - a.high, 1 - a.low};
@@ -48,7 +49,7 @@ bounds bounds_of(settling *w, uint32_t index, span unit, uint32_t position, hori
     }
     case OP_STARTS:
     case OP_ENDS: return closed && unit.end <= MIN(horizon_of(w, node->a).whole, w->settled_layout) ? NOW : UNDECIDED;
-    case OP_HAS_ALL: return closed && unit.end <= unfinished_match(w->matches, node->c, SIGHT_PROSE, w->settled_text) ? NOW : UNDECIDED;
+    case OP_HAS_ALL: return closed && unit.end <= match_cover(w, node->c, SIGHT_PROSE) ? NOW : UNDECIDED;
     case OP_LISTED: {
         const spans *entries = select_node(w->rules, node->a);
         bool stay = entries->count && LAST(*entries).start < horizon_of(w, node->a).cover;
@@ -74,14 +75,15 @@ static uint32_t arriving_matches(settling *w, uint32_t index) {
 
 /* Lower `hold` to the first place that the check may yet fault. Returns whether it surely has.
  * Where faults are `mended` in flight, one that is sure and whole holds nothing back. */
-static bool settle_check(settling *w, const check_row *check, bool mended, uint32_t *hold) {
+static bool settle_check(settling *w, const check_row *check, bool mended, uint32_t held, uint32_t *hold) {
     const node_row *each = &w->program.node[check->units];
     const spans *units = select_node(w->rules, check->units);
     horizon own = horizon_of(w, check->units);
     bool on_spans = w->program.node[check->test].op < FIRST_VALUE_OP, certain = false;
     bool whole = each->op == OP_UNIT && each->a == UNIT_REPLY;
     uint32_t at = own.cover, count = whole ? 1 : starting_before(units, own.cover);
-    for (uint32_t i = 0; i < count; i++) {
+    /* By the invariant, a unit that was released has no fault. */
+    for (uint32_t i = MAX(starting_before(units, held), 1) - 1; i < count; i++) {
         span unit = units->at[i];
         bounds applies = check->filter == NONE ? exactly(1) : bounds_of(w, check->filter, unit, i + 1, own);
         if (!applies.high) continue;
@@ -116,7 +118,7 @@ static bool surely_counts(const settling *w, const rule_row *rule, const char *l
     return true;
 }
 
-stipule_settled settle(settling *w, const char *levels) {
+stipule_settled settle(settling *w, const char *levels, uint32_t held) {
     const program *p = &w->program;
     begin_horizons(w);
     uint32_t hold = w->settled_text;
@@ -125,9 +127,12 @@ stipule_settled settle(settling *w, const char *levels) {
         const rule_row *rule = &p->rule[i];
         bool is_error = levels[i] == LEVEL_ERROR, mended = levels[i] == LEVEL_IN_FLIGHT;
         for (uint32_t k = 0; (is_error || mended) && k < rule->check_count; k++) {
-            bool certain = settle_check(w, &p->check[rule->checks + k], mended && !rule->quieter_count, &hold);
+            bool certain = settle_check(w, &p->check[rule->checks + k], mended && !rule->quieter_count, held, &hold);
             blocked |= certain && is_error && surely_counts(w, rule, levels);
         }
     }
-    return (stipule_settled){(int32_t)outside_span(w->reply, (span){0, hold, 0}).end, blocked};
+    stipule_watch watch = watch_after(w, hold);
+    watch.held = input_offset(w->reply, hold, true);
+    while (watch.held < w->reply->input_end && is_continuation(w->reply->input[watch.held])) watch.held++;
+    return (stipule_settled){(int32_t)outside_span(w->reply, (span){0, hold, 0}).end, blocked, w->reply->unit[UNIT_BLOCK].count > 0, watch};
 }

@@ -19,11 +19,20 @@ typedef struct {
     evaluation *rules;
     uint32_t settled_text, settled_layout;
     VECTOR(horizon) horizons;
+    /* What this look has asked about: matchers and units. No match of those that is
+     * yet to come starts before the frontier. */
+    uint64_t matchers, units;
+    uint32_t frontier;
+    bool awaits_table;     /* the layout waits to see whether the last line heads one */
+    uint32_t open_bracket; /* the bracket that may never close, or NONE */
 } settling;
 
-stipule_settled settle(settling *w, const char *levels);
+stipule_settled settle(settling *w, const char *levels, uint32_t held);
+bool is_stirred(stipule_watch *watch, const uint8_t *input, uint32_t size);
 
 /* For this stage's own files. */
+stipule_watch watch_after(settling *w, uint32_t hold);
+uint32_t match_cover(settling *w, uint32_t matcher, uint32_t sight);
 void begin_horizons(settling *w);
 horizon horizon_of(settling *w, uint32_t node);
 bounds bounds_of(settling *w, uint32_t node, span unit, uint32_t index, horizon own);

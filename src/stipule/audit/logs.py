@@ -16,8 +16,8 @@ from stipule.io.files import MAX_FILE_BYTES, decode, unreadable
 from stipule.io.json import parse_json
 from stipule.io.records import Record, is_wide, mended, parse_line, text_lines
 from stipule.io.tables import column_name, find_header
-from stipule.runtime.context import MAX_TEXT_BYTES
 from stipule.runtime.errors import InputError, missing_extra
+from stipule.runtime.program import MAX_TEXT_BYTES
 
 BATCH_BYTES = 2 << 20
 _BATCH_ROWS = 1000

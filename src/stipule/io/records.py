@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from stipule.io.files import decode, encoding_of
 from stipule.io.json import parse_json
-from stipule.runtime.context import MAX_TEXT_BYTES
 from stipule.runtime.errors import InputError
+from stipule.runtime.program import MAX_TEXT_BYTES
 
 _HEAD = 4096
 

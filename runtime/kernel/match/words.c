@@ -1,0 +1,126 @@
+/* Look the reply's ASCII words up among those by which terms are found.
+ *
+ * Hyperscan could find them, but everyday words match often, and its binding takes 0.17 µs to
+ * report each. This takes about a nanosecond a word. */
+#include "match.h"
+
+#define FILTER_BITS 15
+#define PADDING 16
+/* A filter's entry has this bit for a whole word, and the bit of a stem's length for a stem. */
+#define WHOLE 1
+#define LONGEST_STEM_KEY 7
+
+static uint32_t filter_place(uint32_t three_bytes) { return (three_bytes << 8) * 0x9E3779B1 >> (32 - FILTER_BITS); }
+
+static uint64_t first_bytes(const char *word, uint32_t count) {
+    uint64_t eight;
+    memcpy(&eight, word, 8);
+    return count < 8 ? eight & ((1ull << 8 * count) - 1) : eight;
+}
+
+/* Long words may differ only in their ends, as serial numbers do. */
+static uint64_t key_of(const char *word, uint32_t length) {
+    return first_bytes(word, length) ^ (length > 8 ? first_bytes(word + length - 8, 8) * 0x9E3779B97F4A7C15 : 0);
+}
+
+static word_slot *first_slot(const word_index *index, uint64_t key) { return &index->slots[key * 0x9E3779B97F4A7C15 >> index->shift]; }
+
+/* Let through each three bytes that a word of `length`, or a stem, can stand at the start of. */
+static void admit(word_index *index, uint32_t known, uint32_t length, uint8_t bit) {
+    if (length >= 3) index->filter[filter_place(known)] |= bit;
+    for (const char *next = "0123456789abcdefghijklmnopqrstuvwxyz"; length < 3; next++) {
+        if (!*next || bit != WHOLE || !(known >> 8 * (length - 1))) admit(index, known | (uint32_t)*next << 8 * length, length + 1, bit);
+        if (!*next) break;
+    }
+}
+
+static const code_row *codes_of(const program *p, const signal_row *signal) {
+    return p->code + p->term[signal->first].start + p->term[signal->first].anchor_end - signal->word;
+}
+
+static void index_word(word_index *index, const program *p, const signal_row *signal, const char *word) {
+    bool runs_on = false;
+    for (const term_row *term = p->term + signal->first; term < p->term + signal->first + signal->count; term++)
+        runs_on |= term->stem && term->anchor_end == term->length;
+    uint32_t keyed = runs_on ? MIN(signal->word, LONGEST_STEM_KEY) : signal->word;
+    word_slot *slot = first_slot(index, key_of(word, keyed));
+    while (slot->length) slot++;
+    *slot = (word_slot){key_of(word, keyed), (uint32_t)(signal - p->signal), signal->word, runs_on};
+    admit(index, (uint32_t)first_bytes(word, MIN(signal->word, 3)), signal->word, runs_on ? 1 << keyed : WHOLE);
+}
+
+bool index_words(word_index *index, const program *p) {
+    uint32_t longest = 0;
+    for (const signal_row *signal = p->signal; signal < p->signal + p->signal_count; signal++) {
+        index->scans_for_terms |= !signal->is_pattern && !signal->word;
+        longest = MAX(longest, signal->word);
+    }
+    if (!longest) return true;
+    for (index->shift = 60; (1ull << (63 - index->shift)) < p->signal_count;) index->shift--;
+    /* A run of taken slots may pass the table's end, so that no search has to wrap around. */
+    index->slots = calloc(((size_t)1 << (64 - index->shift)) + p->signal_count + 1, sizeof *index->slots);
+    index->filter = calloc(1 << FILTER_BITS, 1);
+    char *word = calloc((size_t)longest + PADDING, 1);
+    bool has_room = index->slots && index->filter && word;
+    for (const signal_row *signal = p->signal; has_room && signal < p->signal + p->signal_count; signal++) {
+        for (uint32_t i = 0; i < signal->word; i++) word[i] = (char)fold(codes_of(p, signal)[i].value);
+        if (signal->word) index_word(index, p, signal, word);
+    }
+    free(word);
+    return has_room;
+}
+
+/* Copy the text with its ASCII letters in lower case, its digits, and zero for all else. */
+static const char *keep_letters(matching *w) {
+    typedef uint8_t sixteen __attribute__((vector_size(16)));
+    const uint32_t size = w->reply->size, whole = size & ~15u;
+    RESERVE(w, w->letters, (size_t)size + 2 * PADDING);
+    const uint8_t *text = w->reply->text;
+    char *letters = w->letters.at;
+    uint8_t tail[16] = {0};
+    if (size > whole) memcpy(tail, text + whole, size - whole);
+    for (uint32_t at = 0; at <= whole; at += 16) {
+        sixteen v;
+        memcpy(&v, at < whole ? text + at : tail, 16);
+        v = (v | 32) & (sixteen)(((sixteen)((v | 32) - 'a') < 26) | ((sixteen)(v - '0') < 10));
+        memcpy(letters + at, &v, 16);
+    }
+    memset(letters + whole + 16, 0, PADDING);
+    return letters;
+}
+
+static inline void probe(matching *w, uint32_t at, uint32_t length, uint32_t keyed, bool for_stems) {
+    const char *word = w->letters.at + at;
+    uint64_t key = key_of(word, keyed);
+    for (const word_slot *slot = first_slot(w->words, key); slot->length; slot++) {
+        if (slot->key != key || slot->runs_on != for_stems || (for_stems ? slot->length > length : slot->length != length)) continue;
+        uint32_t same = slot->length > LONGEST_STEM_KEY ? 0 : slot->length;
+        for (const code_row *code = codes_of(&w->program, &w->program.signal[slot->signal]); same < slot->length && (code[same].value | 32) == (uint8_t)word[same];) same++;
+        if (same == slot->length) PUSH(w, w->found_words, (stipule_match){slot->signal, at + same});
+    }
+}
+
+static __attribute__((noinline)) void look_up(matching *w, uint32_t at, uint32_t kinds) {
+    uint32_t length = (uint32_t)strlen(w->letters.at + at);
+    for (uint32_t stems = kinds & ~WHOLE; stems; stems &= stems - 1) probe(w, at, length, (uint32_t)__builtin_ctz(stems), true);
+    if (kinds & WHOLE) probe(w, at, length, length, false);
+}
+
+void look_up_words(matching *w) {
+    const uint8_t *filter = w->words->filter;
+    const uint32_t end = w->scanned_size;
+    w->found_words.count = 0;
+    if (!filter) return;
+    const char *letters = keep_letters(w);
+    uint64_t before = 0;
+    for (uint32_t block = 0; block < end; block += 64) {
+        uint64_t here = w->reply->map[MAP_LETTER][block / 64] & ~w->reply->map[MAP_WIDE][block / 64], starts = here & ~(here << 1 | before);
+        before = here >> 63;
+        if (end - block < 64) starts &= (1ull << (end - block)) - 1;
+        for (; starts; starts &= starts - 1) {
+            uint32_t at = block + (uint32_t)__builtin_ctzll(starts), four;
+            memcpy(&four, letters + at, 4);
+            if (__builtin_expect(filter[filter_place(four)], 0)) look_up(w, at, filter[filter_place(four)]);
+        }
+    }
+}
