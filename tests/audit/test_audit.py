@@ -289,3 +289,71 @@ def test_a_killed_run_leaves_no_result_and_resumes():
     )
     assert "(resumed)" in again.stdout
     assert (json.loads(read("out/summary.json")), read("out/findings.jsonl")) == expected
+
+
+def test_records_that_differ_in_one_option_are_each_read_in_full():
+    plain = {"mode": "role-play", "text": "The doctor nods."}
+    others = [
+        {"finish_reason": "length"},
+        {"finish_reason": 7},
+        {"phase": 1},
+        {"role": "user"},
+        {"mode": "sales-coach"},
+        {"mode": ["role-play"]},
+        {"blocks": {"coach": "{}"}},
+        {"blocks": 3},
+    ]
+    records = [record for other in others for record in (plain, plain | other)]
+
+    def outcome(some):
+        write("a.jsonl", lines(some))
+        audit("a.jsonl")
+        rows = sorted(table("findings") + table("unreadable"), key=lambda row: row["line"])
+        return [row | {"line": 0} for row in rows]
+
+    assert outcome(records) == [row for record in records for row in outcome([record])]
+
+
+def test_lines_are_numbered_and_read_alike_however_the_file_is_cut(monkeypatch):
+    good = lines(RECORDS[1:2])
+    odd = [
+        "\n",
+        " \u2003\r\n",
+        "\ufeff" + good,
+        "[1]\n",
+        good[:-1] + good,
+        '{"text": "caf\udce9"}\n',
+    ]
+    odd += ['{"text": "\\ud800 The doc.", "n": NaN}\n', '{"text": "cut\n', "null\n"]
+    text = "".join(good + each for each in odd) + good[:-1]
+    write("a.jsonl.gz", text)
+    write("a.jsonl", text)
+
+    def outcome(name):
+        summary = audit(name, "--mode", "role-play", "--workers", "1")
+        assert [row["line"] for row in table("unreadable")] == [8, 10, 16, 18]
+        return summary, [row | {"file": ""} for row in table("findings")]
+
+    expected = outcome("a.jsonl.gz")
+    for size in (1, len(good), 1 << 20):
+        monkeypatch.setattr(logs, "BATCH_BYTES", size)
+        assert outcome("a.jsonl") == expected
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only on Linux")
+@pytest.mark.parametrize(("threads", "method"), [(0, "fork"), (1, "spawn")])
+def test_workers_are_forked_only_from_a_lone_thread(threads, method):
+    write("a.jsonl", lines(RECORDS) * 20)
+    expected = audit("a.jsonl"), read("out/findings.jsonl")
+    script = f"""
+import os, threading, stipule.audit.logs as logs, stipule.cli as cli
+logs.BATCH_BYTES = 1000
+os.register_at_fork(before=lambda: print("fork", flush=True))
+for _ in range({threads}):
+    threading.Thread(target=threading.Event().wait, daemon=True).start()
+cli.main()
+"""
+    arguments = ["audit", "a.jsonl", "-o", "out", "--workers", "2"]
+    run = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True)
+    assert (run.returncode, run.stdout.count("fork")) == (1, 2 * (method == "fork"))
+    assert (json.loads(read("out/summary.json")), read("out/findings.jsonl")) == expected

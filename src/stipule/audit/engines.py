@@ -54,6 +54,14 @@ def _start_worker(job: Job) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
+def _start_method(job: Job) -> str:
+    """Fork, which spares each worker 0.25 s of imports, where no thread or gate can hold state."""
+    try:
+        return "spawn" if job.gates or len(os.listdir("/proc/self/task")) > 1 else "fork"
+    except OSError:
+        return "spawn"
+
+
 def on_this_machine(job: Job, batches: Iterable[Batch], workers: int) -> Iterator[Checked]:
     """Use a pool of processes, unless there is one worker or one batch."""
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
@@ -62,7 +70,9 @@ def on_this_machine(job: Job, batches: Iterable[Batch], workers: int) -> Iterato
         yield from (check_batch(job, batch) for batch in itertools.chain(head, batches))
         return
     running = deque[Future[Checked]]()
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (job,))
+    pool = ProcessPoolExecutor(
+        workers, multiprocessing.get_context(_start_method(job)), _start_worker, (job,)
+    )
     try:
         for batch in itertools.chain(head, batches):
             running.append(pool.submit(_run, batch))

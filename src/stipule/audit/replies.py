@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
 from stipule.audit.logs import batches, find_logs
@@ -26,6 +27,7 @@ _EARLIEST_IN_SECONDS = 1e8  # a smaller number may be a spreadsheet's count of d
 _LATEST_IN_SECONDS = 1e11  # a larger number counts milliseconds, or something finer
 _JSON_CELLS = ("blocks", "references", "patient", "evidence", "phase", "given", "tool_calls")
 _REQUEST_OPTIONS = frozenset(("blocks", "references", "phase", "given", "tool_calls", "role"))
+_TEXT_OR_NONE = (str, type(None))
 _PROTOCOLS = (RESPONSES, MESSAGES, CHAT_COMPLETIONS)
 
 
@@ -43,7 +45,7 @@ class Fields(NamedTuple):
         return cls(*(options.pop(f"{name}_field") for name in cls._fields))
 
 
-class LoggedReply(NamedTuple):
+class LoggedReply(msgspec.Struct, frozen=True):
     """One reply. `text` is None where the model only called a tool, or refused."""
 
     text: str | None
@@ -79,6 +81,14 @@ class LoggedReply(NamedTuple):
         if found.spec.givens or context.given is not None or context.tool_calls is not None:
             context = self._as_needed(found, context)
         return found, request.text, context
+
+    def setting(self) -> tuple[str | None, str | None] | None:
+        """Give the mode and the finish reason, if the record says nothing else to `read`."""
+        mode, reason = self.mode, self.finish_reason
+        is_plain = type(mode) in _TEXT_OR_NONE and type(reason) in _TEXT_OR_NONE
+        if is_plain and not self.tool_calls and _REQUEST_OPTIONS.isdisjoint(self.record):
+            return mode, reason
+        return None
 
     def _as_needed(self, mode: Mode, context: Context) -> Context:
         """Add the logged system prompt. A log's own fields matter only to rules that read them."""
@@ -145,11 +155,7 @@ def replies_in(record: Mapping[str, Any], fields: Fields) -> list[LoggedReply]:
     if text is None and isinstance(record.get("response"), str):
         text = record["response"]  # any `messages` beside it are only the history
     if isinstance(text, str):
-        return [
-            LoggedReply._make(
-                (text, mode, name, time, record.get("finish_reason") or None, record, None)
-            )
-        ]
+        return [LoggedReply(text, mode, name, time, record.get("finish_reason") or None, record)]
     # A response's `text` holds the format that was asked for.
     if text is not None and not (isinstance(text, dict) and "output" in record):
         raise InputError(f"`{fields.text}` must be a string, not {type(text).__name__}")

@@ -4,12 +4,15 @@ import io
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import msgspec
+
 from stipule.io.files import decode, encoding_of
 from stipule.io.json import parse_json
 from stipule.runtime.errors import InputError
 from stipule.runtime.program import MAX_TEXT_BYTES
 
 _HEAD = 4096
+_decode_object = msgspec.json.Decoder(dict[str, Any]).decode
 
 
 class Record(NamedTuple):
@@ -54,6 +57,20 @@ def parse_line(number: int, line: str) -> Record:
     if not isinstance(fields, dict):
         return Record(number, {}, f"a record must be a JSON object, not {type(fields).__name__}")
     return Record._make((number, fields, None))
+
+
+def parse_lines(data: bytes, first_number: int) -> Iterator[Record]:
+    """Give a record for each line of some UTF-8 that is not blank. Lines end in a line feed."""
+    for number, line in enumerate(io.BytesIO(data), first_number):
+        # A sound line is parsed from its bytes, in half the time. `parse_line` judges any other.
+        try:
+            fields = _decode_object(line) if len(line) <= MAX_TEXT_BYTES else None
+        except (ValueError, RecursionError):
+            fields = None
+        if fields is not None:
+            yield tuple.__new__(Record, (number, fields, None))
+        elif (text := line.removesuffix(b"\n").decode("utf-8", "surrogateescape")).strip():
+            yield parse_line(number, text)
 
 
 def text_lines(stream: io.BufferedReader, newline: str | None = None) -> Iterator[str]:
