@@ -29,6 +29,12 @@ static void classify_portably(uint64_t **map, const uint8_t *text, uint32_t firs
     }
 }
 
+/* The commonest leads count only after a "w", or after a letter. The first byte always does. */
+static inline void store_word(uint64_t **map, uint32_t word, uint64_t *bits, uint64_t ws, uint64_t colons_and_stars) {
+    bits[MAP_LEAD] |= (bits[MAP_STOP] & (ws << 1 | 1)) | (colons_and_stars & ((bits[MAP_LETTER] | bits[MAP_WIDE]) << 1 | 1));
+    for (int m = 0; m < CLASSIFIED; m++) map[m][word] = bits[m];
+}
+
 #if defined(__x86_64__)
 #include <immintrin.h>
 
@@ -61,9 +67,49 @@ static void classify_with_avx2(uint64_t **map, const uint8_t *text, uint32_t fir
             after_letter |= BITS(IS(v | _mm256_set1_epi8(16), ':')); /* and the star */
             ws |= BITS(IS(folded, 'w'));
         }
-        /* The commonest leads count only after a "w", or after a letter. The first byte always does. */
-        bits[MAP_LEAD] |= (bits[MAP_STOP] & (ws << 1 | 1)) | (after_letter & ((bits[MAP_LETTER] | bits[MAP_WIDE]) << 1 | 1));
-        for (int m = 0; m < CLASSIFIED; m++) map[m][word] = bits[m];
+        store_word(map, word, bits, ws, after_letter);
+    }
+}
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+
+#define SPACE (1 << MAP_SPACE)
+#define LETTER (1 << MAP_LETTER)
+#define STOP (1 << MAP_STOP)
+#define LEAD (1 << MAP_LEAD)
+#define BRACKET (1 << MAP_BRACKET)
+#define QUOTE (1 << MAP_QUOTE)
+#define COLON_OR_STAR (1 << MAP_WIDE) /* no ASCII character needs that bit */
+
+static const uint8_t ASCII_CLASSES[128] = {
+    ['\t'] = SPACE, ['\n'] = SPACE | 1 << MAP_NEWLINE, ['\v' ... '\r'] = SPACE, [' '] = SPACE,
+    ['0' ... '9'] = LETTER, ['A' ... 'Z'] = LETTER, ['a' ... 'z'] = LETTER,
+    ['.'] = STOP, ['!'] = STOP, ['?'] = STOP, [':'] = COLON_OR_STAR, ['*'] = COLON_OR_STAR,
+    ['`'] = LEAD, ['~'] = LEAD, ['<'] = LEAD, ['\\'] = LEAD, ['&'] = LEAD, ['|'] = LEAD,
+    ['['] = LEAD | BRACKET, [']'] = LEAD | BRACKET, ['('] = BRACKET, [')'] = BRACKET,
+    ['"'] = QUOTE, ['\''] = QUOTE,
+};
+
+/* Gather the top bits of 64 bytes, which `vld4q_u8` has dealt out in turn to four vectors. */
+static inline uint64_t top_bits(const uint8x16_t v[4], int left) {
+    uint8x16_t low = vsriq_n_u8(v[1] << left, v[0] << left, 1), high = vsriq_n_u8(v[3] << left, v[2] << left, 1);
+    uint8x16_t four = vsriq_n_u8(high, low, 2), twice = vsriq_n_u8(four, four, 4);
+    return vget_lane_u64(vreinterpret_u64_u8(vshrn_n_u16(vreinterpretq_u16_u8(twice), 4)), 0);
+}
+
+static void classify_with_neon(uint64_t **map, const uint8_t *text, uint32_t first, uint32_t count) {
+    const uint8x16x4_t below_64 = vld1q_u8_x4(ASCII_CLASSES), from_64 = vld1q_u8_x4(ASCII_CLASSES + 64);
+    for (uint32_t word = first; word < first + count; word++, text += 64) {
+        const uint8x16x4_t v = vld4q_u8(text);
+        uint8x16_t classes[4], ws[4];
+        for (int i = 0; i < 4; i++) {
+            /* A byte that is past a table looks up zero. */
+            classes[i] = vqtbl4q_u8(below_64, v.val[i]) | vqtbl4q_u8(from_64, v.val[i] ^ 64);
+            ws[i] = vceqq_u8(v.val[i] | 32, vdupq_n_u8('w'));
+        }
+        uint64_t bits[CLASSIFIED] = {[MAP_WIDE] = top_bits(v.val, 0)};
+        for (int m = 0; m < MAP_WIDE; m++) bits[m] = top_bits(classes, 7 - m);
+        store_word(map, word, bits, top_bits(ws, 0), top_bits(classes, 7 - MAP_WIDE));
     }
 }
 #endif
@@ -87,6 +133,8 @@ void classify(reader *w) {
     void (*run)(uint64_t **, const uint8_t *, uint32_t, uint32_t) = classify_portably;
 #if defined(__x86_64__)
     if (!w->portable && __builtin_cpu_supports("avx2")) run = classify_with_avx2;
+#elif defined(__aarch64__)
+    if (!w->portable) run = classify_with_neon;
 #endif
     uint8_t tail[64] = {0};
     if (w->size % 64) memcpy(tail, w->text + whole * 64, w->size % 64);
