@@ -1,7 +1,7 @@
 """Check one batch. Every engine maps this same function."""
 
 import json
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from json.encoder import encode_basestring_ascii as quoted
@@ -101,7 +101,7 @@ def check_batch(job: Job, batch: Batch) -> Checked:
     worker.each(faulty, worker.fix)
     if job.gates:
         worker.each(cases, worker.run_gates)
-    worker.each(cases, worker.count)
+    worker.count([case for case in cases if not case.unreadable])
     return worker.checked()
 
 
@@ -109,8 +109,6 @@ class _Worker:
     def __init__(self, job: Job, path: str) -> None:
         self._job, self._path, self._file = job, path, quoted(path)
         self._tally = Tally()
-        self._outcomes: defaultdict[_Outcome, int] = defaultdict(int)
-        self._days: defaultdict[tuple[str, bool], int] = defaultdict(int)
         self._findings: list[str] = []
         self._unreadable: list[dict[str, Any]] = []
         self._fixable = cache(_fixable_kinds)
@@ -193,18 +191,21 @@ class _Worker:
             if review.errors:
                 case.valid = case.made_valid = False
 
-    def count(self, case: _Case) -> None:
-        time, findings = case.reply.time, case.findings
-        if case.reply.text is None and not (findings or case.mode.reads_calls):
-            self._tally.counts["total", "unchecked"] += 1
-            return
-        day = day_of(time) if time else ""
-        if day is None:
-            self._tally.counts["total", "unreadable time"] += 1
-        self._days[day or "", case.valid] += 1
-        self._outcomes[case.mode, case.kinds, case.mended, case.made_valid] += 1
-        if findings:
-            self._write(case)
+    def count(self, cases: list[_Case]) -> None:
+        counts = self._tally.counts
+        judged = [c for c in cases if c.reply.text is not None or c.findings or c.mode.reads_calls]
+        counts["total", "unchecked"] += len(cases) - len(judged)
+        outcomes = Counter([(c.mode, c.kinds, c.mended, c.made_valid) for c in judged])
+        for outcome, count in outcomes.items():
+            counts.update(dict.fromkeys(_keys(outcome), count))
+        days = Counter([(day_of(c.reply.time) if c.reply.time else "", c.valid) for c in judged])
+        for (day, valid), count in days.items():
+            counts["total", "unreadable time"] += count * (day is None)
+            counts["day", day or ""] += count
+            counts["invalid day", day or ""] += count * (not valid)
+        for case in judged:
+            if case.findings:
+                self._write(case)
 
     def _write(self, case: _Case) -> None:
         line, reply, mode = case.line, case.reply, case.mode.name
@@ -228,14 +229,7 @@ class _Worker:
                 self._exemplified.add(kind)
 
     def checked(self) -> Checked:
-        counts = self._tally.counts
-        for outcome, count in self._outcomes.items():
-            for key in _keys(outcome):
-                counts[key] += count
-        for (day, valid), count in self._days.items():
-            counts["day", day] += count
-            counts["invalid day", day] += count * (not valid)
-        counts["total", "unreadable"] += len(self._unreadable)
+        self._tally.counts["total", "unreadable"] += len(self._unreadable)
         self._unreadable.sort(key=lambda record: record["line"])
         self._tally.located = self._unreadable[:MOST_LOCATED]
         unreadable = "".join(f"{json.dumps(record)}\n" for record in self._unreadable)
