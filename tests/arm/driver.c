@@ -31,24 +31,16 @@ static void send(uint32_t kind, uint32_t number, const char *bytes, int64_t size
     fflush(stdout);
 }
 
-static void scan(int is_second, const char *text, uint32_t size, stipule_matches *reports) {
+static int scan(void *scanner, int is_second, const char *text, uint32_t size, stipule_matches *reports) {
     send(SCAN, is_second, text, size);
     message got = receive();
     size_t count = got.size / sizeof(stipule_match);
     reports->capacity = reports->count + count + 1;
     if (!(reports->at = realloc(reports->at, reports->capacity * sizeof *reports->at))) abort();
-    for (size_t i = 0; i < count; i++) reports->at[reports->count++] = ((stipule_match *)got.bytes)[i];
+    for (size_t i = 0; i < count && reports->count < reports->limit; i++)
+        reports->at[reports->count++] = ((stipule_match *)got.bytes)[i];
     free(got.bytes);
-}
-
-static void read_and_scan(stipule_workspace *w, message input) {
-    int64_t view = stipule_read(w, input.bytes, input.size, input.number);
-    int64_t bare = view > STIPULE_HAS_BARE ? stipule_read_bare(w) : 0;
-    if (view < 0 || bare < 0) abort();
-    for (int is_second = 0; is_second <= stipule_needs_more(w); is_second++) {
-        scan(is_second, w->view, view ? view % STIPULE_HAS_BARE - 1 : input.size, &w->matches);
-        if (bare) scan(is_second, w->bare, bare, &w->bare_matches);
-    }
+    return 0;
 }
 
 int main(void) {
@@ -60,10 +52,11 @@ int main(void) {
         if (got.kind == OPEN) {
             stipule_close(w);
             if (!(w = stipule_open(got.bytes, got.size))) abort();
+            w->scan = scan;
         } else if (got.kind == ATTACH) {
             size = stipule_attach(w, got.number, words[0], words[1]);
         } else if (got.kind == READ) {
-            read_and_scan(w, got);
+            size = stipule_read(w, got.bytes, got.size, got.number ? STIPULE_ANYWHERE : 0);
             /* The kernel borrows the input until the next one. */
             free(input), input = got.bytes, got.bytes = NULL;
         } else if (got.kind == JUDGE) {
