@@ -98,7 +98,8 @@ class Call(Request):
                 yield data
                 data = await outbox.get()
             if not working.cancelled() and (error := working.exception()):
-                yield self.protocol.error_event(self.failure(error)[1])
+                # A relayed stream may have stopped in the middle of an event.
+                yield b"\n\n" + self.protocol.error_event(self.failure(error)[1])
 
         if (first := await outbox.get()) is not None:
             return StreamingResponse(events(first), headers=STREAM_HEADERS)

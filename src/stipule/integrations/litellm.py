@@ -103,7 +103,7 @@ class ContractGuardrail(CustomGuardrail):
         """Hold a stream to its end, and then send it with the mended text and calls."""
         chunks = [chunk async for chunk in response]
         parts = [choice for chunk in chunks for choice in _choices(chunk)]
-        assembly = CHAT_COMPLETIONS.assembly(request_data)
+        assembly = CHAT_COMPLETIONS.assembly(request_data, ())
         assembly.take({"choices": [choice.model_dump() for choice in parts]})
         assembly.ended = True
         for whole in member(assembly.whole(), "choices"):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from stipule.enforcement.inputs import Input, system_prompt
+from stipule.enforcement.inputs import Input, system_prompt, words_in
 from stipule.enforcement.loop import Feedback
 from stipule.io.json import to_json
 from stipule.runtime.context import ToolCalls
@@ -90,12 +90,19 @@ class Protocol(ABC):
     path: str
     request: type[msgspec.Struct]
     response: type
+    assembly: type[Assembly]
+    #: The field that holds a request's conversation, and any that holds a system prompt apart.
+    conversation = "messages"
+    system_fields: tuple[str, ...] = ()
+    #: The fields in which a request may limit the length of its reply.
+    token_limits: tuple[str, ...]
     #: The headers in which the provider takes its key, beside `Authorization`.
     key_headers: tuple[str, ...] = ()
 
     def system_prompt(self, body: Mapping[str, Any]) -> str:
         """Give the words that a request's author has for the model."""
-        return system_prompt(body.get("messages"))
+        apart = [words_in(body.get(name)) for name in self.system_fields]
+        return "\n\n".join(filter(None, [*apart, system_prompt(body.get(self.conversation))]))
 
     def with_input(self, body: Json, checked: Input) -> Json:
         """Copy a request with its input mended."""
@@ -118,16 +125,23 @@ class Protocol(ABC):
         """Read the model's turns in a logged answer or conversation, if it is of this format."""
 
     @abstractmethod
+    def with_feedback(self, body: Json, feedback: Feedback) -> Json:
+        """Write the request that asks again."""
+
     def retries(self, body: Json, feedback: Feedback) -> list[Json]:
-        """Write the request that asks again, and then any to try if the provider refuses it."""
+        """List that request with the broken rules' options, then without, in case they are refused.
+
+        A rule can raise a token limit that the client has set. It never sets one, or lowers it.
+        """
+        plain, options = self.with_feedback(body, feedback), dict(feedback.options)
+        wanted = options.pop("max_tokens", 0)
+        limits = (name for name in self.token_limits if type(plain.get(name)) is int)
+        options |= {name: wanted for name in limits if 0 < plain[name] < wanted}
+        return [plain | options, plain] if options else [plain]
 
     @abstractmethod
     def deliver(self, answer: Json, turns: Sequence[Delivery]) -> Json:
         """Write the first answer again, with the turns that passed and no other words."""
-
-    @abstractmethod
-    def assembly(self, body: Json, allowed: Collection[str] = ()) -> Assembly:
-        """Begin to read a stream."""
 
     def failure_in(self, document: Json) -> object:
         """Give the error that an answer or an event stands for, if any."""
@@ -137,9 +151,9 @@ class Protocol(ABC):
         """Write a failure as this format's clients read it."""
         return {"error": {"message": message, "type": kind, "param": None, "code": kind, **details}}
 
-    @abstractmethod
     def error_event(self, error: Json) -> bytes:
         """End a stream with a failure."""
+        return named_event("error", error)
 
 
 def named_event(kind: str, fields: Json) -> bytes:
@@ -147,22 +161,16 @@ def named_event(kind: str, fields: Json) -> bytes:
     return f"event: {kind}\n".encode() + b"data: " + to_json({"type": kind, **fields}) + b"\n\n"
 
 
-def with_options(plain: Json, feedback: Feedback, *limits: str) -> list[Json]:
-    """List a request with the broken rules' options, and then without, in case they are refused.
-
-    A rule can raise a token limit that the client has set. It never sets one, or lowers it.
-    """
-    options = dict(feedback.options)
-    wanted = options.pop("max_tokens", 0)
-    options |= {n: wanted for n in limits if type(plain.get(n)) is int and 0 < plain[n] < wanted}
-    return [plain | options, plain] if options else [plain]
-
-
 def objects(value: object, name: str) -> list[Json]:
     """Refuse anything but a list of objects."""
     if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
         raise UnreadableReplyError(f"`{name}` is not a list of objects")
     return value
+
+
+def object_at(fields: Mapping[str, Any], name: str) -> Json:
+    """Refuse a field that is not an object."""
+    return objects([fields.get(name)], name)[0]
 
 
 def text_at(fields: Mapping[str, Any], name: str) -> str:
@@ -177,6 +185,11 @@ def member(value: object, *path: str) -> Any:
     for name in path:
         value = value.get(name) if isinstance(value, Mapping) else None
     return value
+
+
+def listed(value: object) -> list[Any]:
+    """Give a list as it is, and an empty one for anything else."""
+    return value if isinstance(value, list) else []
 
 
 def summed_usage(total: Any, more: Any) -> Any:

@@ -3,12 +3,18 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from stipule.protocols import Delivery, Json, UnreadableReplyError
+from stipule.protocols import Delivery, Json, UnreadableReplyError, listed
 
-BETWEEN_PASSAGES = "\n\n"
+_BETWEEN_PASSAGES = "\n\n"
 # Seals, ids and images: a mask would break them, and they show no words.
 _OPAQUE = ("type", "id", "signature", "result")
 _DEEPEST = 32
+
+
+def joined_text(passages: Sequence[str], has_more: object) -> str | None:
+    """Give a turn's text. It has none if its passages are blank, and it has calls or a refusal."""
+    text = _BETWEEN_PASSAGES.join(filter(None, passages))
+    return None if has_more and not text.strip() else text
 
 
 def passages_after(before: Sequence[str], delivery: Delivery) -> list[str]:
@@ -23,15 +29,15 @@ def passages_after(before: Sequence[str], delivery: Delivery) -> list[str]:
     spoken = [at for at, passage in enumerate(before) if passage] or range(len(before))[:1]
     for at in spoken:
         if at != spoken[-1] and rest.startswith(head := _closed(before[at], rest, delivery)):
-            after[at], rest = head.removesuffix(BETWEEN_PASSAGES), rest[len(head) :]
+            after[at], rest = head.removesuffix(_BETWEEN_PASSAGES), rest[len(head) :]
         elif at == spoken[-1] or (delivery.turn.was_released and at == spoken[0]):
             after[at], rest = rest, ""
     return after
 
 
 def _closed(passage: str, rest: str, delivery: Delivery) -> str:
-    is_kept = rest.startswith(passage + BETWEEN_PASSAGES)
-    return (passage if is_kept else delivery.mask(passage)) + BETWEEN_PASSAGES
+    is_kept = rest.startswith(passage + _BETWEEN_PASSAGES)
+    return (passage if is_kept else delivery.mask(passage)) + _BETWEEN_PASSAGES
 
 
 def masked_within(value: Any, mask: Callable[[str], str], depth: int = 0) -> Any:
@@ -56,7 +62,6 @@ def _is_opaque(name: str, holder: Json) -> bool:
     return name in _OPAQUE or name.startswith("encrypted_") or name.endswith("_id")
 
 
-def clean_citations(listed: object, mask: Callable[[str], str]) -> list[Any]:
+def clean_citations(cited: object, mask: Callable[[str], str]) -> list[Any]:
     """Leave out each citation that would need a mask, since it must match its source."""
-    citations = listed if isinstance(listed, list) else ()
-    return [each for each in citations if masked_within(each, mask) == each]
+    return [each for each in listed(cited) if masked_within(each, mask) == each]

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from stipule.protocols import Delivery, Json, Turn, UnreadableReplyError, member
-from stipule.protocols.editing import clean_citations
-from stipule.runtime.context import ToolCalls
+from stipule.protocols import Delivery, Json, Turn, UnreadableReplyError, listed, member
+from stipule.protocols.editing import clean_citations, joined_text
 
 _CALLS = ("tool_calls", "function_call")
 _TEXT_PARTS = ("text", "output_text", "input_text", None)
@@ -31,7 +30,9 @@ def rewritten(delivery: Delivery) -> Json:
     for name in [*["refusal"] * (turn.text is None), *_REASONING * bool(calls)]:
         if name not in message and (masked := _masked(given.get(name), mask)):
             message[name] = masked
-    put_calls(message, calls)
+    for (callee, key), call in zip(_callees(message), calls, strict=True):
+        if callee.get(key) != call["arguments"]:
+            callee[key] = call["arguments"]
     unchecked = [n for n, v in message.items() if n not in _READ and not _is_mute(v)]
     # Log-probabilities spell out every token, those of dropped fields too.
     withheld = edited or any(n != "content" and message.get(n) != given[n] for n in given)
@@ -64,24 +65,16 @@ def _is_clean(blocks: list[Any], mask: Callable[[str], str]) -> bool:
 
 def without_echoes(fields: Json, allowed: Collection[str]) -> Json:
     """Copy a completion or a choice, less the members that repeat the model's output."""
-    return {
-        name: value if name in allowed or name == "usage" else _without_inner_echoes(value, allowed)
-        for name, value in fields.items()
-        if name in allowed or not (name in _ECHOES or name.startswith(_THOUGHTS))
-    }
 
+    def is_echo(name: str) -> bool:
+        return name not in allowed and (name in _ECHOES or name.startswith(_THOUGHTS))
 
-def _without_inner_echoes(value: Any, allowed: Collection[str]) -> Any:
-    """Drop such texts one level down too, in a provider's own object."""
-    if not isinstance(value, dict):
-        return value
-    return {
-        name: inner
-        for name, inner in value.items()
-        if name in allowed
-        or not isinstance(inner, str)
-        or not (name in _ECHOES or name.startswith(_THOUGHTS))
-    }
+    kept = {name: value for name, value in fields.items() if not is_echo(name)}
+    # Drop such texts one level down too, in a provider's own object.
+    for name, value in kept.items():
+        if isinstance(value, dict) and name != "usage" and name not in allowed:
+            kept[name] = {n: v for n, v in value.items() if not (isinstance(v, str) and is_echo(n))}
+    return kept
 
 
 def _is_mute(value: object) -> bool:
@@ -101,19 +94,15 @@ def content_text(content: object) -> str:
 
 def text_of(message: Mapping[str, Any]) -> str | None:
     """Read a message's text, or give None if it has only tool calls or a refusal."""
-    text = content_text(message.get("content"))
-    is_textless = not text.strip() and any(message.get(name) for name in (*_CALLS, "refusal"))
-    return None if is_textless else text
+    has_more = any(message.get(name) for name in (*_CALLS, "refusal"))
+    return joined_text([content_text(message.get("content"))], has_more)
 
 
 def _callees(message: Mapping[str, Any]) -> list[tuple[Json, str]]:
     """List the objects that name a tool, each with the key of its arguments."""
-    calls, legacy = message.get("tool_calls"), message.get("function_call")
+    legacy = [{"function": call}] if (call := message.get("function_call")) else []
     callees = []
-    for call in [
-        *(calls if isinstance(calls, list) else ()),
-        *[{"function": legacy}] * bool(legacy),
-    ]:
+    for call in listed(message.get("tool_calls")) + legacy:
         if isinstance(call, dict):
             kind = "custom" if call.get("custom") else "function"
             callee = call[kind] if isinstance(call.get(kind), dict) else call
@@ -127,13 +116,6 @@ def calls_of(message: Mapping[str, Any]) -> list[Json]:
         {"name": str(callee.get("name") or "?"), "arguments": callee.get(key)}
         for callee, key in _callees(message)
     ]
-
-
-def put_calls(message: Json, calls: ToolCalls) -> None:
-    """Write mended arguments into a message."""
-    for (callee, key), call in zip(_callees(message), calls, strict=True):
-        if callee.get(key) != call["arguments"]:
-            callee[key] = call["arguments"]
 
 
 def logged_text(message: Mapping[str, Any]) -> str | None:

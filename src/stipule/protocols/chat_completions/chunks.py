@@ -1,6 +1,6 @@
 """Put a streamed completion together from its chunks, and cut one into chunks again."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection
 from typing import Any
 
 from stipule.io.json import to_json
@@ -75,10 +75,7 @@ def _opens_another(call: Json, delta: Json) -> bool:
         return False
     if delta.get("id") and call.get("id") and delta["id"] != call["id"]:
         return True
-    before, more = (
-        _joined(member(call, "function", "arguments")),
-        delta["function"].get("arguments"),
-    )
+    before, more = _joined(call["function"].get("arguments")), delta["function"].get("arguments")
     return isinstance(before, str) and isinstance(more, str) and is_json(before) and is_json(more)
 
 
@@ -151,8 +148,24 @@ class Chunks(Assembly):
         return self._envelope | {"object": "chat.completion", "choices": choices}
 
     def rest(self, answer: Json) -> bytes:
-        usage_apart = bool(member(self.body, "stream_options", "include_usage"))
-        return b"".join(_chunks_of(answer, usage_apart, self.sent))
+        # Only a client that asked for the usage expects a chunk with no choice.
+        usage_apart = member(self.body, "stream_options", "include_usage")
+        usage = {"usage": answer["usage"]} if answer.get("usage") else {}
+        chunks: list[bytes] = []
+        for choice in answer["choices"]:
+            closing, index = dict(choice), choice["index"]
+            delta, logprobs = closing.pop("message"), closing.pop("logprobs", None)
+            if self.sent and index in self.sent:
+                delta = delta | {"content": (delta["content"] or "")[self.sent[index] :]}
+                del delta["role"]  # clients join the texts of all deltas, roles too
+            if calls := delta.get("tool_calls"):
+                delta = delta | {"tool_calls": [c | {"index": at} for at, c in enumerate(calls)]}
+            opening = {"index": index, "delta": delta, "logprobs": logprobs, "finish_reason": None}
+            beside = usage if not usage_apart and choice is answer["choices"][-1] else {}
+            chunks += _chunk(answer, [opening]), _chunk(answer, [closing | {"delta": {}}], **beside)
+        if usage_apart and usage:
+            chunks.append(_chunk(answer, [], **usage))
+        return b"".join([*chunks, b"data: [DONE]\n\n"])
 
 
 def event(data: Json) -> bytes:
@@ -163,23 +176,3 @@ def event(data: Json) -> bytes:
 def _chunk(envelope: Json, choices: list[Json], **more: Any) -> bytes:
     shared = {name: value for name, value in envelope.items() if name != "usage"}
     return event(shared | {"object": "chat.completion.chunk", "choices": choices, **more})
-
-
-def _chunks_of(completion: Json, usage_apart: bool, sent: Mapping[int, int]) -> Iterator[bytes]:
-    """Stream a finished completion. Only a client that asked expects a chunk with no choice."""
-    usage = {"usage": completion["usage"]} if completion.get("usage") else {}
-    for choice in completion["choices"]:
-        closing = dict(choice)
-        delta, logprobs = closing.pop("message"), closing.pop("logprobs", None)
-        if sent and choice["index"] in sent:
-            delta = delta | {"content": (delta["content"] or "")[sent[choice["index"]] :]}
-            del delta["role"]  # clients join the texts of all deltas, roles too
-        if calls := delta.get("tool_calls"):
-            delta = delta | {"tool_calls": [call | {"index": at} for at, call in enumerate(calls)]}
-        opening = {"index": choice["index"], "delta": delta, "logprobs": logprobs}
-        yield _chunk(completion, [opening | {"finish_reason": None}])
-        carries_usage = not usage_apart and choice is completion["choices"][-1]
-        yield _chunk(completion, [closing | {"delta": {}}], **(usage if carries_usage else {}))
-    if usage_apart and usage:
-        yield _chunk(completion, [], **usage)
-    yield b"data: [DONE]\n\n"

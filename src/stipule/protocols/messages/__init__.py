@@ -1,22 +1,12 @@
 """Anthropic's Messages API: `blocks` has the whole answer, and `events` the streamed one."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, TypedDict
 
 import msgspec
 
-from stipule.enforcement.inputs import system_prompt, words_in
 from stipule.enforcement.loop import Feedback
-from stipule.protocols import (
-    Assembly,
-    Delivery,
-    Json,
-    Protocol,
-    Turn,
-    member,
-    named_event,
-    with_options,
-)
+from stipule.protocols import Delivery, Json, Protocol, Turn, listed, member
 from stipule.protocols.messages import blocks, events
 
 _MESSAGES = msgspec.Meta(min_length=1, description="a list of one or more messages")
@@ -42,11 +32,10 @@ class Messages(Protocol):
     """`POST /v1/messages`."""
 
     path, request, response = "messages", MessageRequest, AssistantMessage
+    assembly = events.Events
+    system_fields = ("system",)
+    token_limits = ("max_tokens",)
     key_headers = ("x-api-key",)
-
-    def system_prompt(self, body: Mapping[str, Any]) -> str:
-        told = words_in(body.get("system")), system_prompt(body.get("messages"))
-        return "\n\n".join(filter(None, told))
 
     def wants_json(self, body: Json) -> bool:
         return bool(member(body, "output_config", "format") or body.get("output_format"))
@@ -57,35 +46,23 @@ class Messages(Protocol):
     def logged_turns(self, body: Mapping[str, Any]) -> list[Turn]:
         if body.get("type") == "message" and body.get("role") == "assistant":
             return [blocks.read_message(body)]
-        listed = body.get("messages")
-        said = (
-            [m for m in listed if member(m, "role") == "assistant"]
-            if isinstance(listed, list)
-            else []
-        )
-        parts = (p for m in said if isinstance(m.get("content"), list) for p in m["content"])
+        said = [m for m in listed(body.get("messages")) if member(m, "role") == "assistant"]
+        parts = (part for message in said for part in listed(message.get("content")))
         is_ours = any(member(part, "type") in _OWN_BLOCKS for part in parts)
         return list(map(blocks.read_message, said)) if is_ours and not body.get("choices") else []
 
-    def retries(self, body: Json, feedback: Feedback) -> list[Json]:
-        plain = body | {"messages": [*body["messages"], *feedback.messages()]}
-        if member(start := body["messages"][-1], "role") == "assistant":
+    def with_feedback(self, body: Json, feedback: Feedback) -> Json:
+        *earlier, last = body["messages"]
+        if member(last, "role") == "assistant":
             # The answer must go on from the client's own start of it, this time too.
-            plain["messages"] = [*body["messages"][:-1], *feedback.messages(), start]
-        return with_options(plain, feedback, "max_tokens")
+            return body | {"messages": [*earlier, *feedback.messages(), last]}
+        return body | {"messages": [*earlier, last, *feedback.messages()]}
 
     def deliver(self, answer: Json, turns: Sequence[Delivery]) -> Json:
         return blocks.rewritten(turns[0])
 
-    def assembly(self, body: Json, allowed: Collection[str] = ()) -> Assembly:
-        return events.Events(body, allowed)
-
     def error(self, kind: str, message: str, details: Mapping[str, Any]) -> Json:
         return {"type": "error", "error": {"type": kind, "message": message, **details}}
-
-    def error_event(self, error: Json) -> bytes:
-        # A relayed stream may have stopped in the middle of an event.
-        return b"\n\n" + named_event("error", error)
 
 
 MESSAGES = Messages()

@@ -2,16 +2,10 @@
 
 from collections.abc import Mapping
 from itertools import groupby
-from operator import itemgetter
 from typing import Any
 
 from stipule.protocols import Delivery, Json, Turn, UnreadableReplyError, objects, text_at
-from stipule.protocols.editing import (
-    BETWEEN_PASSAGES,
-    clean_citations,
-    masked_within,
-    passages_after,
-)
+from stipule.protocols.editing import clean_citations, joined_text, masked_within, passages_after
 
 THOUGHTS = ("thinking", "redacted_thinking")
 _ECHOES = ("completion", "text", "output_text", "choices")
@@ -27,35 +21,24 @@ def read_message(message: Mapping[str, Any]) -> Turn:
     content, reason = message.get("content"), message.get("stop_reason")
     if not isinstance(reason, str | None):
         raise UnreadableReplyError("`stop_reason` is not text")
-    listed = objects(
-        [{"type": "text", "text": content}] if isinstance(content, str) else content, "content"
-    )
+    spelled_out = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    blocks = objects(spelled_out, "content")
     passages, calls = [], []
-    for kind, run in groupby(listed, lambda block: block.get("type")):
-        same = list(run)
+    for kind, run in _runs(blocks):
         if kind == "text":
-            passages.append("".join(text_at(block, "text") for block in same))
-        elif is_call(same[0]):
-            calls += [
-                {"name": str(b.get("name") or "?"), "arguments": b.get("input")} for b in same
-            ]
+            passages.append(_words(run))
+        elif is_call(run[0]):
+            calls += [{"name": str(b.get("name") or "?"), "arguments": b.get("input")} for b in run]
         elif kind not in (*THOUGHTS, "compaction") and not str(kind).endswith("tool_result"):
             raise UnreadableReplyError("`content` has a block of an unknown type")
-    text = BETWEEN_PASSAGES.join(filter(None, passages))
-    return Turn(
-        None if calls and not text.strip() else text,
-        reason,
-        0,
-        {**message, "content": listed},
-        calls,
-    )
+    return Turn(joined_text(passages, calls), reason, 0, {**message, "content": blocks}, calls)
 
 
 def rewritten(delivery: Delivery) -> Json:
     """Give a message with its checked text and calls. An edited passage is one block."""
     turn, text, calls, allowed, mask, report = delivery
     fields, mended = turn.fields or {}, iter(calls)
-    runs = [(kind, list(run)) for kind, run in groupby(fields["content"], itemgetter("type"))]
+    runs = _runs(fields["content"])
     before = [_words(run) for kind, run in runs if kind == "text"]
     passages, is_open = iter(passages_after(before, delivery)), turn.was_released
     content: list[Json] = []
@@ -71,7 +54,8 @@ def rewritten(delivery: Delivery) -> Json:
             content += masked_within(run, mask)
         # A call's result must come with the thoughts behind it. A mask would break their seal.
         elif calls and not is_open:
-            content += [block for block in run if _is_clean(block, delivery)]
+            thoughts = ((block, str(block.get("thinking") or "")) for block in run)
+            content += [block for block, words in thoughts if mask(words) == words]
     if text and not before:
         content.append({"type": "text", "text": text})
     unchecked = {b["type"] for b in content if b["type"] != "text" and not is_call(b)}
@@ -80,8 +64,12 @@ def rewritten(delivery: Delivery) -> Json:
     return kept | {"content": content, "stipule": report(sorted(unchecked))}
 
 
+def _runs(blocks: list[Json]) -> list[tuple[Any, list[Json]]]:
+    return [(kind, list(run)) for kind, run in groupby(blocks, lambda block: block.get("type"))]
+
+
 def _words(run: list[Json]) -> str:
-    return "".join(block["text"] for block in run)
+    return "".join(text_at(block, "text") for block in run)
 
 
 def _passage(run: list[Json], text: str, is_open: bool, delivery: Delivery) -> list[Json]:
@@ -96,8 +84,3 @@ def _passage(run: list[Json], text: str, is_open: bool, delivery: Delivery) -> l
     ]
     citations = [each for block in run for each in block.get("citations") or ()]
     return [{"type": "text", "text": text, "citations": citations}] if is_open else run
-
-
-def _is_clean(block: Json, delivery: Delivery) -> bool:
-    words = str(block.get("thinking") or "")
-    return delivery.mask(words) == words

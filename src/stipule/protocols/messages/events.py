@@ -9,6 +9,7 @@ from stipule.protocols import (
     Json,
     UnreadableReplyError,
     named_event,
+    object_at,
     objects,
     text_at,
     whole_characters,
@@ -25,6 +26,7 @@ _PIECES = {
 }
 _OPENING = ("id", "type", "role", "model", "usage")
 _CLOSING = ("stop_reason", "stop_sequence", "stop_details", "container")
+_NO_TEXT = {"type": "text", "text": ""}
 
 
 class Events(Assembly):
@@ -39,20 +41,18 @@ class Events(Assembly):
         self._may_release = True
 
     def take(self, event: Json) -> list[tuple[int, str]]:
-        kind = text_at(event, "type")
+        kind, index = text_at(event, "type"), str(event.get("index"))
         if kind == "message_start":
-            [self._message] = objects([event.get("message")], "message")
+            self._message = object_at(event, "message")
         elif kind == "message_delta":
             delta, usage = objects([event.get("delta"), event.get("usage") or {}], "delta")
             [before] = objects([self._message.get("usage") or {}], "usage")
             counts = {name: count for name, count in usage.items() if count is not None}
             self._message |= delta | {"usage": before | counts}
         elif kind == "content_block_start":
-            return self._open(
-                str(event.get("index")), *objects([event.get("content_block")], "content_block")
-            )
+            return self._open(index, object_at(event, "content_block"))
         elif kind == "content_block_delta":
-            return self._add(str(event.get("index")), *objects([event.get("delta")], "delta"))
+            return self._add(index, object_at(event, "delta"))
         self.ended |= kind == "message_stop"
         return []
 
@@ -72,10 +72,8 @@ class Events(Assembly):
         if (block := self._blocks.get(index)) is None or index != next(reversed(self._blocks)):
             raise UnreadableReplyError("a delta is not for the open block")
         if delta.get("type") == "citations_delta":
-            block["citations"] = [
-                *objects(block.get("citations") or [], "citations"),
-                delta.get("citation"),
-            ]
+            earlier = objects(block.get("citations") or [], "citations")
+            block["citations"] = [*earlier, delta.get("citation")]
             return []
         if delta.get("type") == "compaction_delta":  # it comes whole
             block |= {name: value for name, value in delta.items() if name != "type"}
@@ -98,13 +96,9 @@ class Events(Assembly):
         return self._message | {"content": list(self._blocks.values())}
 
     def release(self, index: int, text: str) -> bytes:
-        events = (
-            []
-            if self.sent
-            else [_start(self._message), _block_start(0, {"type": "text", "text": ""})]
-        )
+        opening = b"" if self.sent else _start(self._message) + _block_start(0, _NO_TEXT)
         self.sent[0] = self.sent.get(0, 0) + len(text)
-        return b"".join([*events, _delta(0, "text_delta", text)])
+        return opening + _delta(0, "text_delta", text)
 
     def rest(self, answer: Json) -> bytes:
         events = [] if self.sent else [_start(answer, stipule=answer["stipule"])]
@@ -151,14 +145,11 @@ def _text_events(index: int, block: Json, sent: int = 0) -> Iterator[bytes]:
 def _block_events(index: int, block: Json) -> Iterator[bytes]:
     if is_call(block):
         given = block["input"]
+        written = given if isinstance(given, str) else to_json(given or {}).decode()
         yield _block_start(index, block | {"input": {}})
-        yield _delta(
-            index,
-            "input_json_delta",
-            given if isinstance(given, str) else to_json(given or {}).decode(),
-        )
+        yield _delta(index, "input_json_delta", written)
     elif block["type"] == "text":
-        yield _block_start(index, {"type": "text", "text": ""})
+        yield _block_start(index, _NO_TEXT)
         yield from _text_events(index, block)
     elif block["type"] == "thinking":
         yield _block_start(index, block | {"thinking": "", "signature": ""})

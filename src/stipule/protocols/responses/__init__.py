@@ -1,22 +1,13 @@
 """OpenAI's Responses API: `items` has the whole answer, and `events` the streamed one."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
 import msgspec
 
-from stipule.enforcement.inputs import Input, system_prompt, words_in
+from stipule.enforcement.inputs import Input
 from stipule.enforcement.loop import Feedback
-from stipule.protocols import (
-    Assembly,
-    Delivery,
-    Json,
-    Protocol,
-    Turn,
-    member,
-    named_event,
-    with_options,
-)
+from stipule.protocols import Delivery, Json, Protocol, Turn, listed, member
 from stipule.protocols.responses import events, items
 from stipule.runtime.errors import InputError
 
@@ -49,19 +40,15 @@ class Responses(Protocol):
     """`POST /v1/responses`."""
 
     path, request, response = "responses", ResponseRequest, ModelResponse
-
-    def system_prompt(self, body: Mapping[str, Any]) -> str:
-        told = words_in(body.get("instructions")), system_prompt(body.get("input"))
-        return "\n\n".join(filter(None, told))
+    assembly = events.Events
+    conversation, system_fields = "input", ("instructions",)
+    token_limits = ("max_output_tokens",)
 
     def with_input(self, body: Json, checked: Input) -> Json:
         given, variables = body.get("input"), member(body, "prompt", "variables")
         if given:
-            body = body | {
-                "input": checked.mended(given)
-                if isinstance(given, list)
-                else checked.content(given)
-            }
+            mend = checked.mended if isinstance(given, list) else checked.content
+            body = body | {"input": mend(given)}
         if isinstance(variables, dict):
             mended = {name: checked.content(value, 1) for name, value in variables.items()}
             body = body | {"prompt": body["prompt"] | {"variables": mended}}
@@ -71,9 +58,10 @@ class Responses(Protocol):
         for name, why in _UNCHECKABLE.items():
             if body.get(name):
                 raise InputError(f"`{name}` is not relayed: {why}")
-        listed = body["input"] if isinstance(body.get("input"), list) else ()
-        named = [body.get("previous_response_id"), *(member(item, "id") for item in listed)]
-        return [name for name in named if isinstance(name, str)]
+        named = (member(item, "id") for item in listed(body.get("input")))
+        return [
+            name for name in (body.get("previous_response_id"), *named) if isinstance(name, str)
+        ]
 
     def wants_json(self, body: Json) -> bool:
         return member(body, "text", "format", "type") in ("json_object", "json_schema")
@@ -82,28 +70,22 @@ class Responses(Protocol):
         return [items.read_response(answer)]
 
     def logged_turns(self, body: Mapping[str, Any]) -> list[Turn]:
-        output = body.get("output")
-        has_items = isinstance(output, list) and any(member(item, "type") for item in output)
+        has_items = any(member(item, "type") for item in listed(body.get("output")))
         return [items.read_response(body)] if has_items or body.get("object") == "response" else []
 
-    def retries(self, body: Json, feedback: Feedback) -> list[Json]:
+    def with_feedback(self, body: Json, feedback: Feedback) -> Json:
         given = body.get("input") or []
         if body.get("store") is False:
-            listed = given if isinstance(given, list) else [{"role": "user", "content": given}]
-            plain = body | {"input": [*listed, *feedback.messages()]}
-        else:
-            # A stored response carries its input into later turns, but not its instructions.
-            told = filter(None, (body.get("instructions"), feedback.prompt))
-            plain = body | {"instructions": "\n\n".join(told)}
-        return with_options(plain, feedback, "max_output_tokens")
+            earlier = given if isinstance(given, list) else [{"role": "user", "content": given}]
+            return body | {"input": [*earlier, *feedback.messages()]}
+        # A stored response carries its input into later turns, but not its instructions.
+        told = filter(None, (body.get("instructions"), feedback.prompt))
+        return body | {"instructions": "\n\n".join(told)}
 
     def deliver(self, answer: Json, turns: Sequence[Delivery]) -> Json:
         # It is the last answer, so that its id leads to the reply that passed.
         last = items.rewritten(turns[0])
         return last | {name: answer.get(name) for name in _REPEATED if name in last}
-
-    def assembly(self, body: Json, allowed: Collection[str] = ()) -> Assembly:
-        return events.Events(body, allowed)
 
     def failure_in(self, document: Json) -> object:
         in_event = document if document.get("type") == "error" else None
@@ -112,7 +94,7 @@ class Responses(Protocol):
     def error_event(self, error: Json) -> bytes:
         # The format has these at the top, and OpenAI's client raises on `error`.
         flat = {name: error["error"].get(name) for name in ("code", "message", "param")}
-        return b"\n\n" + named_event("error", flat | error)
+        return super().error_event(flat | error)
 
 
 RESPONSES = Responses()

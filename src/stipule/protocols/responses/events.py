@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from itertools import count
 
-from stipule.protocols import Assembly, Json, named_event, objects, text_at
+from stipule.protocols import Assembly, Json, named_event, object_at, text_at
 from stipule.protocols.responses.items import text_part, without_words
 
 _LAST = ("response.completed", "response.incomplete", "response.failed")
@@ -38,14 +38,11 @@ class Events(Assembly):
     def take(self, event: Json) -> list[tuple[int, str]]:
         kind = text_at(event, "type")
         if kind == "response.created" or kind in _LAST:
-            [self._response], self.ended = (
-                objects([event.get("response")], "response"),
-                kind in _LAST,
-            )
+            self._response, self.ended = object_at(event, "response"), kind in _LAST
         elif kind == "response.output_item.done":
-            self._done += objects([event.get("item")], "item")
+            self._done.append(object_at(event, "item"))
         elif kind == "response.output_item.added":
-            self._open(*objects([event.get("item")], "item"))
+            self._open(object_at(event, "item"))
         elif kind == "response.output_text.delta" and self._may_release and self._message:
             return [(0, text)] if (text := text_at(event, "delta")) else []
         return []
@@ -65,10 +62,8 @@ class Events(Assembly):
         return self._response | {"output": self._response.get("output") or self._done}
 
     def stored_ids(self) -> list[str]:
-        named = (each.get("id") for each in (self._response, self._message or {}))
-        return [
-            name for name in named if isinstance(name, str) and self.body.get("store") is not False
-        ]
+        stored = () if self.body.get("store") is False else (self._response, self._message or {})
+        return [each["id"] for each in stored if isinstance(each.get("id"), str)]
 
     def release(self, index: int, text: str) -> bytes:
         events, message, at = list[bytes](), self._message or {}, len(self._leading)
@@ -80,9 +75,8 @@ class Events(Assembly):
             events.append(self._added(at, message | {"content": []}))
             events.append(self._event("content_part.added", **place, part=text_part("")))
         self.sent[0] = self.sent.get(0, 0) + len(text)
-        return b"".join(
-            [*events, self._event("output_text.delta", **place, delta=text, logprobs=[])]
-        )
+        events.append(self._event("output_text.delta", **place, delta=text, logprobs=[]))
+        return b"".join(events)
 
     def rest(self, answer: Json) -> bytes:
         events = [] if self.sent else self._opening(answer)
@@ -98,9 +92,8 @@ class Events(Assembly):
         return named_event(f"response.{kind}", {"sequence_number": next(self._numbers), **fields})
 
     def _opening(self, response: Json) -> list[bytes]:
-        blank = {
-            n: v for n, v in response.items() if n not in ("stipule", "output_text")
-        } | _UNDER_WAY
+        blank = {n: v for n, v in response.items() if n not in ("stipule", "output_text")}
+        blank |= _UNDER_WAY
         return [self._event(kind, response=blank) for kind in ("created", "in_progress")]
 
     def _added(self, index: int, item: Json) -> bytes:

@@ -4,12 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from stipule.protocols import Delivery, Json, Turn, UnreadableReplyError, member, objects, text_at
-from stipule.protocols.editing import (
-    BETWEEN_PASSAGES,
-    clean_citations,
-    masked_within,
-    passages_after,
-)
+from stipule.protocols.editing import clean_citations, joined_text, masked_within, passages_after
 
 # Where each kind of call has what the model wrote for it.
 _ARGUMENTS = ("arguments", "input", "action", "actions", "operation", "code", "queries")
@@ -45,17 +40,14 @@ def read_response(response: Mapping[str, Any]) -> Turn:
             passages.append(_words(item))
             refuses |= any(text_at(part, "refusal") for part in parts if part["type"] == "refusal")
         elif _is_call(item):
-            calls.append(
-                {"name": str(item.get("name") or kind), "arguments": item.get(_arguments_key(item))}
-            )
+            arguments = item.get(_arguments_key(item))
+            calls.append({"name": str(item.get("name") or kind), "arguments": arguments})
         elif kind != "reasoning" and kind not in _NOT_THE_MODELS and not kind.endswith("_output"):
             raise UnreadableReplyError("`output` has an item of an unknown type")
     reason = "tool_calls" if calls else "stop"
     if response.get("status") == "incomplete":
         reason = str(member(response, "incomplete_details", "reason") or "max_output_tokens")
-    text = BETWEEN_PASSAGES.join(filter(None, passages))
-    is_textless = (calls or refuses) and not text.strip()
-    return Turn(None if is_textless else text, reason, 0, dict(response), calls)
+    return Turn(joined_text(passages, calls or refuses), reason, 0, dict(response), calls)
 
 
 def text_part(text: str) -> Json:
@@ -125,15 +117,8 @@ def _parts(message: Json, text: str, is_open: bool, delivery: Delivery) -> list[
 def _reasoning(item: Json, delivery: Delivery) -> Json:
     """An open model's reasoning has no encrypted form, and goes back with the result of a call."""
     kept = without_words(item, delivery.allowed)
-    if (
-        kept is item
-        or not (delivery.tool_calls and item.get("content"))
-        or delivery.turn.was_released
-    ):
+    is_wanted = delivery.tool_calls and item.get("content") and not delivery.turn.was_released
+    if kept is item or not is_wanted:
         return kept
-    parts = objects(item["content"], "content")
-    return kept | {
-        "content": [
-            {"type": "reasoning_text", "text": delivery.mask(text_at(p, "text"))} for p in parts
-        ]
-    }
+    texts = (delivery.mask(text_at(part, "text")) for part in objects(item["content"], "content"))
+    return kept | {"content": [{"type": "reasoning_text", "text": text} for text in texts]}
