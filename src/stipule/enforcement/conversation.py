@@ -6,7 +6,7 @@ from typing import Any
 from stipule.enforcement.gates import Gate
 from stipule.enforcement.inputs import Input
 from stipule.enforcement.loop import Loop
-from stipule.enforcement.outcome import ContractError, Enforced, Generation
+from stipule.enforcement.outcome import Attempt, ContractError, Enforced, Generation
 from stipule.runtime.context import Context
 from stipule.runtime.errors import InputError, wrong_type
 from stipule.runtime.mode import Mode
@@ -22,7 +22,9 @@ def new_loop(mode: Mode, context: Context, scrub: Any, ground: Any, own: Sequenc
     if not isinstance(own, Sequence) or not all(isinstance(gate, Gate) for gate in own):
         raise InputError("`gates` must be a list of `stipule.Gate` objects")
     gates, context = builtin_gates(context, scrub, ground)
-    return Loop(mode, [*gates, *own], context)
+    loop = Loop(mode, [*gates, *own], context)
+    loop.prepare()
+    return loop
 
 
 class Conversation:
@@ -39,33 +41,42 @@ class Conversation:
             raise wrong_type("fallback", "a string", fallback)
         self._loop, self._generate, self._input = loop, generate, Input(loop.mode, loop.context)
         self._messages, self._fallback = list(messages), fallback
+        self._attempts: list[Attempt] = []
 
     def run(self) -> Enforced:
         """Ask until the loop has its outcome."""
         with self:
             for messages, options in self._calls():
-                self._loop.take(_generation(self._generate(messages, **options)))
+                self._take(_generation(self._generate(messages, **options)))
         return self._outcome()
 
     async def arun(self) -> Enforced:
         """Do as `run` does, with an async `generate`."""
+        import asyncio
+
         with self:
             for messages, options in self._calls():
                 answer = self._generate(messages, **options)
-                said = await answer if isinstance(answer, Awaitable) else answer
-                await self._loop.atake(_generation(said))
+                said = _generation(await answer if isinstance(answer, Awaitable) else answer)
+                if self._loop.gates:  # a gate may run a model or write a log, so it gets a thread
+                    await asyncio.to_thread(self._take, said)
+                else:
+                    self._take(said)
         return self._outcome()
+
+    def _take(self, answer: Generation) -> None:
+        self._attempts.append(self._loop.take(answer, len(self._attempts) + 1))
 
     def _calls(self) -> Iterator[tuple[list[Any], dict[str, Any]]]:
         self._messages = self._input.mended(self._messages)
         if self._input.refusal is not None:
             return
         yield list(self._messages), {}
-        while feedback := self._loop.feedback():
+        while feedback := self._loop.feedback(self._attempts):
             yield [*self._messages, *feedback.messages()], feedback.options
 
     def _outcome(self) -> Enforced:
-        attempts, refusal = self._loop.attempts, self._input.refusal
+        attempts, refusal = self._attempts, self._input.refusal
         if attempts and (last := attempts[-1]).valid:
             outcome = Enforced(last.text, last.blocks, last.result, attempts)
             outcome.tool_calls = last.tool_calls
@@ -82,7 +93,7 @@ class Conversation:
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         if error is not None:
-            vars(error)["attempts"] = self._loop.attempts
+            vars(error)["attempts"] = self._attempts
 
 
 def _generation(answer: object) -> Generation:

@@ -1,8 +1,8 @@
 """The loop behind `enforce`. It calls no model and knows no provider, so any caller can drive it.
 
-loop.take(first_answer)
-while feedback := loop.feedback():
-    loop.take(ask_again(feedback))
+attempts = [loop.take(first_answer, 1)]
+while feedback := loop.feedback(attempts):
+    attempts.append(loop.take(ask_again(feedback), len(attempts) + 1))
 """
 
 from collections.abc import Callable, Sequence
@@ -12,9 +12,8 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from stipule.enforcement.gates import Gate, Review
-from stipule.enforcement.gates.contract import ContractGate
 from stipule.enforcement.outcome import Attempt, Generation
-from stipule.enforcement.prompts import reprompt, unmade_calls
+from stipule.enforcement.prompts import asked_options, complaints, reprompt, unmade_calls
 from stipule.runtime.context import Context
 from stipule.runtime.errors import InputError
 from stipule.runtime.mode import Mode
@@ -43,28 +42,30 @@ class Feedback(NamedTuple):
         return [*said, {"role": "user", "content": self.prompt}]
 
 
-class Loop:
-    """One reply, from the first answer to the last. A bad option fails before any is asked for."""
+class Loop(NamedTuple):
+    """What a request's replies are held to. Its driver keeps the attempts, so replies share it."""
 
-    def __init__(
-        self, mode: Mode, gates: Sequence[Gate], context: Context, watch: Watch = nullcontext
-    ) -> None:
-        if type(limit := context.max_attempts) is not int or limit < 1:
+    mode: Mode
+    gates: Sequence[Gate]
+    context: Context
+    watch: Watch = nullcontext
+
+    def prepare(self) -> None:
+        """Fail for a bad option, before any answer is asked for."""
+        if type(limit := self.context.max_attempts) is not int or limit < 1:
             raise InputError(f"`max_attempts` must be a whole number from 1, not {limit!r:.40}")
-        if len({gate.name for gate in gates}) < len(gates):
+        if len({gate.name for gate in self.gates}) < len(self.gates):
             raise InputError("two gates have the same `name`")
-        self._contract, self._gates, self._watch = ContractGate(mode), gates, watch
-        self.mode, self.context, self._limit = mode, context, limit
-        for gate in (self._contract, *gates):
-            gate.prepare(context)
-        self.attempts: list[Attempt] = []
+        self.mode.check_context(self.context)
+        for gate in self.gates:
+            gate.prepare(self.context)
 
-    def take(self, answer: Generation) -> Attempt:
+    def take(self, answer: Generation, number: int) -> Attempt:
         """Fix what the model said, run the gates that edit, check it, and run the final gates."""
-        mode, number = self.mode, len(self.attempts) + 1
-        reason, calls = answer.finish_reason, answer.tool_calls
+        mode, reason, calls = self.mode, answer.finish_reason, answer.tool_calls
         context = replace(self.context, finish_reason=reason, tool_calls=calls, attempt=number)
-        with self._watch(self._contract.name):
+        # Fixes come before any gate, since they need the reply's blocks.
+        with self.watch("contract"):
             fixed = fix(mode, answer.text, context)
         is_edited = fixed.edits or list(fixed.tool_calls or ()) != list(calls or ())
         original = mode.check(answer.text, context) if is_edited else fixed.result
@@ -72,7 +73,7 @@ class Loop:
         split = split_blocks(mode, fixed.text)
 
         text, reviews = split.text, {}
-        gates = () if calls and not text.strip() else self._gates
+        gates = () if calls and not text.strip() else self.gates
         for gate in gates:
             if not gate.final:
                 reviews[gate.name] = review = self._review(gate, text, context)
@@ -80,44 +81,35 @@ class Loop:
         # Softer wording may mend an error. A lost block or an added notice would only hide one.
         only_reworded = all(review.decision in ("deliver", "skip") for review in reviews.values())
         if fixed.result.valid or (split.exact and text != split.text and only_reworded):
-            self._checked = self._contract.review(text, replace(context, blocks=split.contents))
+            result = mode.check(text, replace(context, blocks=split.contents))
         else:
-            text, self._checked = fixed.text, self._contract.review(fixed.text, context)
+            text, result = fixed.text, mode.check(fixed.text, context)
         for gate in gates:
-            if gate.final and all(review.passes for review in (self._checked, *reviews.values())):
+            if gate.final and result.valid and all(review.passes for review in reviews.values()):
                 reviews[gate.name] = self._review(gate, text, context)
 
         scrubbed, verdict = (reviews[n].detail if n in reviews else None for n in _BY_NAME)
-        made = (original, fixed.edits, text, split.blocks(), self._checked.detail)
+        made = (original, fixed.edits, text, split.blocks(), result)
         attempt = Attempt(answer.text, reason, *made, scrubbed, verdict)
         attempt.reviews, attempt.generated_calls = reviews, list(calls or ())
         attempt.tool_calls = list(fixed.tool_calls or ())
-        self.attempts.append(attempt)
         return attempt
 
-    async def atake(self, answer: Generation) -> Attempt:
-        """Do as `take` does. A gate may run a model or write a log, so it gets a thread."""
-        if not self._gates:
-            return self.take(answer)
-        import asyncio
-
-        return await asyncio.to_thread(self.take, answer)
-
-    def feedback(self) -> Feedback | None:
+    def feedback(self, attempts: Sequence[Attempt]) -> Feedback | None:
         """Say how to ask again, unless the last attempt is valid or there is to be no other."""
-        last = self.attempts[-1]
+        last = attempts[-1]
         hopeless = any(review.decision == "refuse" for review in last.reviews.values())
-        if last.valid or hopeless or len(self.attempts) >= self._limit:
+        if last.valid or hopeless or len(attempts) == self.context.max_attempts:
             return None
-        lines = self._contract.feedback(last.text, self._checked)
-        for gate in self._gates:
+        lines = complaints(self.mode, last.result)
+        for gate in self.gates:
             if gate.name in last.reviews:
                 lines += gate.feedback(last.text, last.reviews[gate.name])
         prompt = reprompt(lines, unmade_calls(self.mode, last))
-        return Feedback(last.original.covered_text, prompt, self._contract.options(self._checked))
+        return Feedback(last.original.covered_text, prompt, asked_options(self.mode, last.result))
 
     def _review(self, gate: Gate, text: str, context: Context) -> Review:
-        with self._watch(gate.name):
+        with self.watch(gate.name):
             review = gate.review(text, context)
         if gate.final and review.edits:
             raise InputError(f"the gate `{gate.name}` is final, so it can make no edits")

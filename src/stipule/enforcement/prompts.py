@@ -1,8 +1,9 @@
 """Write prompts from the same rules that check the reply. Their frame is in `rules/prompts/`."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
-from stipule.enforcement.outcome import Attempt
+from stipule.enforcement.outcome import Attempt, error_codes
 from stipule.runtime.builtin import policy
 from stipule.runtime.calls import written_calls
 from stipule.runtime.mode import Mode
@@ -26,15 +27,15 @@ def instructions(mode: Mode) -> str:
     return f"{mode.spec.doc}\n\n{policy(_WORDING)['instructions']}{rules}".strip()
 
 
-def broken_rules(mode: Mode, result: Result) -> list[RuleSpec]:
+def _broken_rules(mode: Mode, result: Result) -> list[RuleSpec]:
     """List the rules behind a result's errors."""
-    codes = {finding.code for finding in result.findings if finding.severity == "error"}
+    codes = error_codes(result)
     return [rule for rule in mode.spec.rules if rule.code in codes]
 
 
 def complaints(mode: Mode, result: Result) -> list[str]:
     """Say what is wrong with a reply, and then what each broken rule asks for."""
-    rules, text, lines = broken_rules(mode, result), result.covered_text, []
+    rules, text, lines = _broken_rules(mode, result), result.covered_text, []
     for rule in rules:
         findings = [finding for finding in result.findings if finding.code == rule.code]
         for finding in findings[:_MOST_QUOTED_FINDINGS]:
@@ -48,6 +49,17 @@ def complaints(mode: Mode, result: Result) -> list[str]:
             lines.append(policy(_WORDING)["more"].format(count=more))
     lines += [rule.reprompt.text if rule.reprompt else rule.instruction for rule in rules]
     return [line for line in dict.fromkeys(lines) if line.strip()]
+
+
+def asked_options(mode: Mode, result: Result) -> dict[str, Any]:
+    """Give the `max_tokens` and `temperature` that the broken rules ask a re-prompt to have."""
+    asks = [rule.reprompt for rule in _broken_rules(mode, result) if rule.reprompt]
+    options: dict[str, Any] = {}
+    if limits := [ask.max_tokens for ask in asks if ask.max_tokens is not None]:
+        options["max_tokens"] = max(limits)
+    if temperatures := [ask.temperature for ask in asks if ask.temperature is not None]:
+        options["temperature"] = min(temperatures)
+    return options
 
 
 def unmade_calls(mode: Mode, attempt: Attempt) -> list[str]:

@@ -3,6 +3,8 @@
 import ipaddress
 import os
 import socket
+from collections.abc import Container
+from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import SplitResult, urlsplit
 
@@ -50,19 +52,27 @@ def url_of(place: tuple[Any, ...]) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def _web_address(url: str) -> SplitResult | None:
+@lru_cache(maxsize=64)
+def names_loopback(authority: str) -> bool:
+    """Say whether a `host:port` can only mean this machine."""
+    try:
+        name = urlsplit("//" + authority).hostname or ""
+        return name == "localhost" or ipaddress.ip_address(name).is_loopback
+    except ValueError:
+        return False
+
+
+def _split(url: str, schemes: Container[str] = _USUAL_PORTS) -> SplitResult | None:
     try:
         parts = urlsplit(url.strip())
-        return (
-            parts if parts.scheme in _USUAL_PORTS and parts.hostname and parts.port != 0 else None
-        )
+        return parts if parts.scheme in schemes and parts.hostname and parts.port != 0 else None
     except ValueError:
         return None
 
 
 def checked_upstream(url: str) -> str:
     """Refuse what is no base URL. The message never repeats it: it might hold a key."""
-    if (parts := _web_address(url)) is None:
+    if (parts := _split(url)) is None:
         raise InputError("--upstream must be a URL such as http://127.0.0.1:8080/v1")
     if parts.username is not None:
         raise InputError(f"--upstream must hold no credentials; set {UPSTREAM_KEY_VARIABLE}")
@@ -74,7 +84,7 @@ def checked_upstream(url: str) -> str:
 
 def checked_origin(origin: str) -> str:
     """Spell an origin as browsers send it."""
-    parts = _web_address(origin.lower())
+    parts = _split(origin.lower())
     if parts is None or parts.path.strip("/") or "*" in origin:
         example = "such as https://app.example.com"
         raise InputError(f"--cors-origin takes one origin, {example}, not {origin!r:.80}")
@@ -83,10 +93,6 @@ def checked_origin(origin: str) -> str:
 
 def checked_redis(url: str) -> str:
     """Refuse what is no Redis URL, without repeating it."""
-    try:
-        parts = urlsplit(url.strip())
-        if parts.scheme in ("redis", "rediss") and parts.hostname and parts.port != 0:
-            return parts.geturl()
-    except ValueError:
-        pass
-    raise InputError("--redis-url must be a URL such as redis://127.0.0.1:6379/0")
+    if (parts := _split(url, ("redis", "rediss"))) is None:
+        raise InputError("--redis-url must be a URL such as redis://127.0.0.1:6379/0")
+    return parts.geturl()

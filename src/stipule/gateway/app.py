@@ -3,7 +3,8 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable
-from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
 
 from starlette import routing
 from starlette.applications import Starlette
@@ -15,40 +16,40 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from stipule.gateway import openapi
 from stipule.gateway.call import Call, json_response
-from stipule.gateway.guard import Guard
-from stipule.gateway.playground.routes import playground_routes
+from stipule.gateway.guard import admit
+from stipule.gateway.playground import routes as playground
 from stipule.gateway.routes import Route, completions
 from stipule.gateway.services import Site
 from stipule.protocols.chat_completions import CHAT_COMPLETIONS
 
 _CLIENT_LEFT = 499  # as nginx logs it
+_ROUTES = [*openapi.PUBLIC_ROUTES, *completions.AZURE_ROUTES, openapi.ROUTE, *playground.ROUTES]
 
 
+@dataclass
 class _Endpoint:
     """Guards a route, counts it, and turns whatever it raises into an answer."""
 
-    def __init__(self, site: Site, guard: Guard, route: Route) -> None:
-        self._site, self._guard, self._route = site, guard, route
-        self._is_traced = route.guarded and site.tracing.is_on
+    site: Site
+    route: Route
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        route, tracing = self._route, self._site.tracing
-        call = Call(scope, receive, self._site, route.protocol)
-        if not self._is_traced:
+        route, tracing = self.route, self.site.tracing
+        call = Call(scope, receive, self.site, route.protocol)
+        if not (tracing.is_on and route.guarded):
             await self._answer(call, send)
             return
         parent = {name: call.header(name) for name in ("traceparent", "tracestate")}
         with tracing.span(f"{route.method} {route.path}", "SERVER", parent):
             status = await self._answer(call, send)
-            noted = {f"stipule.{name}": value for name, value in call.noted.items()}
             said = {"http.request.method": route.method, "http.route": route.path}
-            tracing.note(noted | said | {"http.response.status_code": status}, status >= 500)
+            tracing.note(said | {"http.response.status_code": status}, status >= 500, **call.noted)
 
     async def _answer(self, call: Call, send: Send) -> int:
-        route, began = self._route, time.perf_counter()
+        route, began = self.route, time.perf_counter()
         try:
             if route.guarded:
-                call.services = services = self._guard.admit(call)
+                call.services = services = admit(call)
                 call.metrics = services.metrics
                 if services.settings.tenant:
                     call.noted["tenant"] = services.settings.tenant
@@ -66,7 +67,7 @@ class _Endpoint:
         await response(call.scope, call.receive, send)
         seconds = time.perf_counter() - began
         call.metrics.time("request_seconds", route.path, seconds)
-        if log := self._site.access_log:
+        if log := self.site.access_log:
             client = (call.scope.get("client") or [None])[0]
             said = {"client": client, "method": route.method, "route": route.path, "status": status}
             log.append(said | {"ms": round(seconds * 1000, 2)} | call.noted)
@@ -82,25 +83,19 @@ def _no_such_route(request: Request, error: Exception) -> Response:
 
 def build_app(site: Site) -> ASGIApp:
     """Lay out the routes."""
-    routes = [
-        *openapi.PUBLIC_ROUTES,
-        *completions.AZURE_ROUTES,
-        openapi.ROUTE,
-        *playground_routes(),
-    ]
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
         async with AsyncExitStack() as stack:
-            site.tracing.start()
-            stack.callback(site.tracing.stop)
+            if site.tracing.is_on:
+                stack.enter_context(site.tracing.exporting())
             for tenant in site.tenants:
                 stack.callback(asyncio.create_task(tenant.policy.follow()).cancel)
-                await stack.enter_async_context(tenant.upstream or nullcontext())
+                if tenant.upstream:
+                    await stack.enter_async_context(tenant.upstream.connect())
             yield
 
-    guard = Guard(site)
-    endpoints = {(route.method, route.path): _Endpoint(site, guard, route) for route in routes}
+    endpoints = {(route.method, route.path): _Endpoint(site, route) for route in _ROUTES}
     rest = Starlette(
         routes=[routing.Route(path, end, methods=[how]) for (how, path), end in endpoints.items()],
         exception_handlers={HTTPException: _no_such_route},

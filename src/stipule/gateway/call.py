@@ -1,7 +1,6 @@
 """What the gateway adds to Starlette's request: limits on the body, and work that can stream."""
 
 import asyncio
-import logging
 import traceback
 from collections.abc import AsyncIterator, Coroutine
 from typing import TYPE_CHECKING, Any
@@ -10,6 +9,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope
 
+from stipule.gateway import log
 from stipule.gateway.errors import NO_RETRY, ApiError
 from stipule.io.json import parse_json, to_json
 from stipule.protocols import Json, Protocol, UnreadableReplyError
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 JSON, EVENTS = "application/json", "text/event-stream"
 STREAM_HEADERS = {"content-type": EVENTS, "cache-control": "no-cache", "x-accel-buffering": "no"}
 _BODY_SECONDS = 60
-_log = logging.getLogger("stipule")
 
 
 def json_response(document: object, status: int = 200) -> Response:
@@ -121,14 +120,14 @@ class Call(Request):
         elif not isinstance(error, ApiError):
             # An exception's message may quote a reply, so only its type and place are logged.
             frames = "".join(traceback.format_tb(error.__traceback__))
-            _log.error("%s: %s\n%s", self.scope["path"], type(error).__name__, frames)
+            log.error("%s: %s\n%s", self.scope["path"], type(error).__name__, frames)
             error = ApiError(500, "server_error", "the gateway failed; its log says where")
         if error.kind.startswith("upstream"):
-            _log.warning("%s: %s", self.scope["path"], error)
+            log.warning("%s: %s", self.scope["path"], error.message)
         self.metrics.add("errors", error.kind)
         self.noted["error"] = error.kind
         self.added_headers |= error.headers
-        return error.status, self.protocol.error(error.kind, str(error), error.details)
+        return error.status, self.protocol.error(error.kind, error.message, error.details)
 
 
 def _too_large(limit: int) -> ApiError:

@@ -1,6 +1,6 @@
 """The failures that end a request."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any, NotRequired, TypedDict
 
 from stipule.runtime.errors import StipuleError
@@ -9,21 +9,15 @@ from stipule.runtime.errors import StipuleError
 NO_RETRY = {"x-should-retry": "false"}
 
 
+@dataclass(eq=False)
 class ApiError(StipuleError):
     """A request ends with this status. `details` joins the error object."""
 
-    def __init__(
-        self,
-        status: int,
-        kind: str,
-        message: str,
-        *,
-        headers: Mapping[str, str] | None = None,
-        details: Mapping[str, Any] | None = None,
-    ) -> None:
-        super().__init__(message)
-        self.status, self.kind = status, kind
-        self.headers, self.details = dict(headers or {}), dict(details or {})
+    status: int
+    kind: str
+    message: str
+    headers: dict[str, str] = field(default_factory=dict)
+    details: dict[str, Any] = field(default_factory=dict)
 
 
 class ErrorDetails(TypedDict):

@@ -3,65 +3,40 @@
 import ipaddress
 import math
 import time
-from functools import lru_cache
 from hashlib import sha256
-from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
 
+from stipule.gateway.addresses import names_loopback
 from stipule.gateway.call import Call
 from stipule.gateway.errors import ApiError
+from stipule.gateway.services import Services
 from stipule.gateway.settings import API_KEY_VARIABLE
-
-if TYPE_CHECKING:
-    from stipule.gateway.services import Services, Site
 
 _SUBSCRIBER_BITS = 64
 
 
-@lru_cache(maxsize=64)
-def names_loopback(authority: str) -> bool:
-    """Say whether a `host:port` can only mean this machine."""
-    try:
-        name = urlsplit("//" + authority).hostname or ""
-        return name == "localhost" or ipaddress.ip_address(name).is_loopback
-    except ValueError:
-        return False
+def admit(call: Call) -> Services:
+    """Give the caller's tenant, or raise an `ApiError`, before the body is read."""
+    site, host, origin = call.site, call.header("host", "localhost"), call.header("origin")
+    # CORS only hides the answer: a foreign page could still spend the upstream's key.
+    if origin and origin not in site.settings.origins and origin.partition("://")[2] != host:
+        raise ApiError(403, "forbidden_origin", "this origin is not listed in --cors-origin")
+    if site.by_key:
+        return _tenant_of(call)
+    if not names_loopback(host):
+        # Any web page can point a name of its own at 127.0.0.1.
+        message = f"without {API_KEY_VARIABLE}, the Host header must be a loopback address"
+        raise ApiError(403, "forbidden_host", message)
+    return site.tenants[0]
 
 
-class Guard:
-    """The checks before a request's body is read."""
-
-    def __init__(self, site: "Site") -> None:
-        self._origins = site.settings.origins
-        # By digest, so that the time of a look-up says nothing of a key.
-        keys = ((each.settings.api_key, each) for each in site.tenants)
-        self._by_key = {sha256(key.encode()).digest(): each for key, each in keys if key}
-        self._keyless = None if self._by_key else site.tenants[0]
-
-    def admit(self, call: Call) -> "Services":
-        """Give the caller's tenant, or raise an `ApiError`."""
-        host, origin = call.header("host", "localhost"), call.header("origin")
-        # CORS only hides the answer: a foreign page could still spend the upstream's key.
-        if origin and origin not in self._origins and origin.partition("://")[2] != host:
-            raise ApiError(403, "forbidden_origin", "this origin is not listed in --cors-origin")
-        if self._keyless is None:
-            return self._tenant_of(call)
-        if not names_loopback(host):
-            # Any web page can point a name of its own at 127.0.0.1.
-            message = f"without {API_KEY_VARIABLE}, the Host header must be a loopback address"
-            raise ApiError(403, "forbidden_host", message)
-        return self._keyless
-
-    def _tenant_of(self, call: Call) -> "Services":
-        scheme, _, token = call.header("authorization").partition(" ")
-        for key in (
-            token * (scheme.lower() == "bearer"),
-            *map(call.header, ("x-api-key", "api-key")),
-        ):
-            if tenant := self._by_key.get(sha256(key.strip().encode("latin-1")).digest()):
-                return tenant
-        message = "send the gateway's API key as `Authorization: Bearer KEY`"
-        raise ApiError(401, "invalid_api_key", message, headers={"www-authenticate": "Bearer"})
+def _tenant_of(call: Call) -> Services:
+    scheme, _, token = call.header("authorization").partition(" ")
+    bearer = token if scheme.lower() == "bearer" else ""
+    for key in (bearer, call.header("x-api-key"), call.header("api-key")):
+        if tenant := call.site.by_key.get(sha256(key.strip().encode("latin-1")).digest()):
+            return tenant
+    message = "send the gateway's API key as `Authorization: Bearer KEY`"
+    raise ApiError(401, "invalid_api_key", message, headers={"www-authenticate": "Bearer"})
 
 
 async def count_request(call: Call, by_client: bool = False) -> None:

@@ -1,11 +1,11 @@
 """Follow the rule files and the facts file, and swap in each version that loads."""
 
 import asyncio
-import logging
 import os
 from collections.abc import Callable
 from pathlib import Path
 
+from stipule.gateway import log
 from stipule.gateway.policy import Policy
 from stipule.runtime.errors import StipuleError
 
@@ -13,7 +13,6 @@ POLL_SECONDS = 0.25
 # A failed load may hang on a file that we don't know of yet, so it is tried again.
 _POLLS_BETWEEN_RETRIES = 20
 
-_log = logging.getLogger("stipule")
 _Stamps = dict[str, tuple[int, int, int] | None]
 
 
@@ -50,12 +49,12 @@ class LivePolicy:
         except Exception as error:  # whatever went wrong, the old rules must go on serving
             fault = str(error) if isinstance(error, StipuleError | OSError) else repr(error)
             if fault != self.fault:
-                _log.error("The old rules stay in force:\n%s", fault)
+                log.error("The old rules stay in force:\n%s", fault)
             self.fault = fault
             return
         if self._stamps() == stamps:
             self.current, self.fault = policy, None
-            _log.info("Loaded rules %s", policy.engine.rules_hash)
+            log.info("Loaded rules %s", policy.engine.rules_hash)
 
     def _stamps(self) -> _Stamps:
         paths = [path for path in (self._rules_path, self._facts_path) if path]

@@ -10,9 +10,9 @@ from tempfile import TemporaryDirectory
 
 import uvicorn
 
+from stipule.gateway import log
 from stipule.gateway.addresses import Address, url_of
 from stipule.gateway.app import build_app
-from stipule.gateway.reloading import LivePolicy
 from stipule.gateway.services import Site
 from stipule.gateway.settings import ServerSettings, Settings
 from stipule.gateway.workers import supervise
@@ -22,26 +22,23 @@ _IDLE_SECONDS = 75
 _DRAINING_SECONDS = 30
 # How long a heavy check may keep the event loop waiting. Python's own is five times this.
 _TURN_SECONDS = 0.001
-_log = logging.getLogger("stipule")
 
 
-def serve(
-    settings: ServerSettings, tenants: Sequence[tuple[Settings, LivePolicy]], address: Address
-) -> None:
+def serve(settings: ServerSettings, tenants: Sequence[Settings], address: Address) -> None:
     """Serve until a signal comes, and then let the requests under way finish."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    _log.setLevel(logging.INFO)
+    log.setLevel(logging.INFO)
     is_alone = settings.workers == 1
     with nullcontext() if is_alone else TemporaryDirectory(prefix="stipule-") as folder:
         site = Site(settings, tenants, folder)
         with address.listen() as listener:
-            hashes = ", ".join(policy.current.engine.rules_hash for _, policy in tenants)
+            policies = [tenant.policy for tenant in tenants]
+            hashes = ", ".join(policy.current.engine.rules_hash for policy in policies)
             url = url_of(listener.getsockname())
-            announce = partial(_log.info, "Serving rules %s on %s", hashes, url)
+            announce = partial(log.info, "Serving rules %s on %s", hashes, url)
             if is_alone:
                 _work(site, listener, announce)
             else:
-                policies = [policy for _, policy in tenants]
                 supervise(partial(_work, site, listener), settings.workers, policies, announce)
 
 

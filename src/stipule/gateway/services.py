@@ -2,29 +2,29 @@
 
 import os
 from collections.abc import Sequence
+from hashlib import sha256
 from typing import Any
 
 from stipule.gateway.errors import ApiError
 from stipule.gateway.heavy import HeavyPool
 from stipule.gateway.proxy.upstream import Upstream
-from stipule.gateway.reloading import LivePolicy
 from stipule.gateway.settings import ServerSettings, Settings
 from stipule.gateway.shared import Shared
 from stipule.gateway.telemetry.access_log import AccessLog
 from stipule.gateway.telemetry.audit_log import AuditLog
 from stipule.gateway.telemetry.metrics import Metrics, Registry
-from stipule.gateway.telemetry.tracing import tracing_from_environment
+from stipule.gateway.telemetry.tracing import Tracing
 from stipule.grounding.scorer import Scorer
 
 
 class Services:
     """One tenant's. A request gets those that its key chooses, and has no way to any others."""
 
-    def __init__(self, settings: Settings, policy: LivePolicy, site: "Site") -> None:
-        self.settings, self.policy = settings, policy
+    def __init__(self, settings: Settings, site: "Site") -> None:
+        self.settings, self.policy = settings, settings.policy
         self.metrics = Metrics(site.registry, settings.tenant)
         self.audit_log = AuditLog(settings.audit_log) if settings.audit_log else None
-        self.upstream = Upstream(settings.upstream, settings, site) if settings.upstream else None
+        self.upstream = Upstream(settings, site.shared.local) if settings.upstream else None
         # Two pools, so that no reply waits behind a route that only reports.
         self.for_replies, self.for_reports = (HeavyPool(settings.check_timeout) for _ in range(2))
         self.scoring: dict[str, Any] = {}
@@ -51,18 +51,15 @@ class Services:
 class Site:
     """Building it fails at once if a log can't be written. Workers share the files in `folder`."""
 
-    def __init__(
-        self,
-        settings: ServerSettings,
-        tenants: Sequence[tuple[Settings, LivePolicy]],
-        folder: str | None,
-    ) -> None:
-        self.settings, self.tracing = settings, tracing_from_environment()
-        self.shared = Shared(
-            os.path.join(folder, "windows") if folder else ":memory:", settings.redis_url
-        )
-        self.registry = Registry(folder, by_tenant=any(each.tenant for each, _ in tenants))
+    def __init__(self, settings: ServerSettings, tenants: Sequence[Settings], folder: str | None):
+        self.settings, self.tracing = settings, Tracing()
+        windows = os.path.join(folder, "windows") if folder else ":memory:"
+        self.shared = Shared(windows, settings.redis_url)
+        self.registry = Registry(folder, by_tenant=any(each.tenant for each in tenants))
         #: For requests that are refused before they have a tenant.
         self.metrics = Metrics(self.registry, "")
         self.access_log = AccessLog(settings.access_log) if settings.access_log else None
-        self.tenants = [Services(each, policy, self) for each, policy in tenants]
+        self.tenants = [Services(each, self) for each in tenants]
+        # By digest, so that the time of a look-up says nothing of a key.
+        keys = ((each.settings.api_key, each) for each in self.tenants)
+        self.by_key = {sha256(key.encode()).digest(): each for key, each in keys if key}

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from stipule.clinical import Tables
     from stipule.enforcement.gates import Gate
+    from stipule.gateway.reloading import LivePolicy
 
 API_KEY_VARIABLE = "STIPULE_API_KEY"
 UPSTREAM_KEY_VARIABLE = "STIPULE_UPSTREAM_KEY"
@@ -21,6 +22,7 @@ class Settings:
 
     tenant: str
     tenant_rate: int
+    policy: "LivePolicy"
     given: dict[str, Any] = field(repr=False)
     upstream: str | None = field(repr=False)
     upstream_key: str | None = field(repr=False)

@@ -4,10 +4,9 @@ They lie in SQLite, which needs nothing installed. With Redis they hold across m
 while Redis is down each machine goes by its own.
 """
 
-import logging
 import sqlite3
 import time
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -15,6 +14,8 @@ from limits import RateLimitItemPerSecond
 from limits.aio.storage import RedisStorage
 from limits.aio.strategies import MovingWindowRateLimiter
 from limits.errors import StorageError
+
+from stipule.gateway import log
 
 T = TypeVar("T")
 
@@ -28,7 +29,6 @@ _TABLES = """
     create index if not exists by_name on hits (name, expires);
     create index if not exists by_time on hits (expires);
 """
-_log = logging.getLogger("stipule")
 
 
 class Windows:
@@ -83,26 +83,23 @@ class Shared:
         )
         return MovingWindowRateLimiter(storage)
 
-    @property
-    def _has_redis(self) -> bool:
-        return self._redis_url is not None and time.monotonic() >= self._redis_is_back_at
-
-    async def _ask(self, question: Awaitable[T]) -> T | None:
+    async def _ask(self, question: Callable[[], Awaitable[T]]) -> T | None:
+        """Give the answer of Redis, or None while there is no Redis to ask."""
+        if self._redis_url is None or time.monotonic() < self._redis_is_back_at:
+            return None
         try:
-            return await question
+            return await question()
         except StorageError as error:
             # Its message may hold the URL, and so a password.
-            _log.error(
-                "Redis failed (%s); this machine counts alone", type(error.storage_error).__name__
-            )
+            kind = type(error.storage_error).__name__
+            log.error("Redis failed (%s); this machine counts alone", kind)
             self._redis_is_back_at = time.monotonic() + _SECONDS_WITHOUT_REDIS
             return None
 
     async def hit(self, name: str, per_minute: int) -> float:
         """Count a request and give 0, or say at what time the next one may come."""
-        if self._has_redis and (opens := await self._ask(self._hit(name, per_minute))) is not None:
-            return opens
-        return self.local.hit(name, per_minute, _MINUTE)
+        opens = await self._ask(lambda: self._hit(name, per_minute))
+        return self.local.hit(name, per_minute, _MINUTE) if opens is None else opens
 
     async def _hit(self, name: str, per_minute: int) -> float:
         rate = RateLimitItemPerSecond(per_minute, _MINUTE)
@@ -113,17 +110,15 @@ class Shared:
     async def mark(self, name: str) -> None:
         """Set a mark, for a month."""
         self.local.hit(name, 1, _MONTH)
-        if self._has_redis:
-            await self._ask(self._redis.hit(_MARK, name))
+        await self._ask(lambda: self._redis.hit(_MARK, name))
 
     async def unmark(self, name: str) -> None:
         """Take a mark away."""
         self.local.clear(name)
-        if self._has_redis:
-            await self._ask(self._redis.clear(_MARK, name))
+        await self._ask(lambda: self._redis.clear(_MARK, name))
 
     async def is_marked(self, name: str) -> bool:
         """Tell whether any worker has set a mark."""
-        return self.local.has(name) or (
-            self._has_redis and await self._ask(self._redis.test(_MARK, name)) is False
-        )
+        if self.local.has(name):
+            return True
+        return await self._ask(lambda: self._redis.test(_MARK, name)) is False

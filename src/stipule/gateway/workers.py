@@ -4,7 +4,6 @@ Forks share the compiled rules. The parent follows the files too, so that a new 
 the last rules that loaded, whatever lies on the disk by then.
 """
 
-import logging
 import multiprocessing
 import os
 import signal
@@ -14,13 +13,13 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 
+from stipule.gateway import log
 from stipule.gateway.reloading import POLL_SECONDS, LivePolicy
 from stipule.runtime.errors import StipuleError
 
 #: Serves, and calls its argument once it is ready to.
 Work = Callable[[Callable[[], None]], None]
 
-_log = logging.getLogger("stipule")
 _FORKS = multiprocessing.get_context("fork")
 
 
@@ -40,9 +39,7 @@ def supervise(
                 policy.reload()
             for at, worker in enumerate(workers):
                 if not worker.is_alive():
-                    _log.error(
-                        "Worker %s ended (%s); starting another", worker.pid, worker.exitcode
-                    )
+                    log.error("Worker %s ended (%s); starting another", worker.pid, worker.exitcode)
                     workers[at] = _start(work)
     finally:
         for stop in (signal.SIGINT, signal.SIGTERM):

@@ -123,7 +123,7 @@ class ContractGuardrail(CustomGuardrail):
                 for name, old in message.items()
                 if name not in _JUDGED and (new := _masked(self._mode, old, context)) != old
             }
-            if turn.text is not None or turn.tool_calls:
+            if not turn.is_refusal:
                 changes |= self._fixes(turn, context)
         calls = changes.pop("tool_calls", None)
         if calls:

@@ -35,6 +35,11 @@ class Turn(NamedTuple):
     tool_calls: ToolCalls = ()
     was_released: bool = False
 
+    @property
+    def is_refusal(self) -> bool:
+        """Whether the model declined, so that there is nothing to judge."""
+        return self.text is None and not self.tool_calls
+
 
 class Delivery(NamedTuple):
     """A turn on its way to the client, with the `text` and `tool_calls` that passed.

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import fields
 from importlib.util import find_spec
 from ipaddress import ip_network
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -28,9 +28,6 @@ from stipule.gateway.settings import (
 )
 from stipule.runtime.errors import InputError, missing_extra
 from stipule.runtime.given import spelled
-
-if TYPE_CHECKING:
-    from stipule.gateway.reloading import LivePolicy
 
 _EXTRA = ("aiohttp", "limits", "httpx2", "prometheus_client", "starlette", "uvicorn")
 
@@ -141,16 +138,14 @@ def command(**given: Any) -> None:
         )
     is_private = address.is_loopback and given["upstream"] is None and not rows
     usual = {"edit_rules": is_private} if given["edit_rules"] is None else {}
-    tenants = []
+    tenants: list[Settings] = []
     # Beside tenants, the options at the top serve only the operator's own key.
     if api_key or not rows:
         keys = {"api_key": api_key, "upstream_key": _key(UPSTREAM_KEY_VARIABLE)}
         tenants.append(_tenant(given | usual, tenant="", tenant_rate=0, **keys))
     for row in rows:
         try:
-            tenants.append(
-                _tenant(row.options, **_own_settings(row, [each for each, _ in tenants]))
-            )
+            tenants.append(_tenant(row.options, **_own_settings(row, tenants)))
         except (InputError, click.UsageError) as error:
             raise InputError(f"tenant {row.name}: {error}") from None
     settings = ServerSettings(
@@ -182,7 +177,7 @@ def _own_settings(row: Tenant, earlier: list[Settings]) -> dict[str, Any]:
     }
 
 
-def _tenant(given: dict[str, Any], **own: Any) -> tuple[Settings, "LivePolicy"]:
+def _tenant(given: dict[str, Any], **own: Any) -> Settings:
     from stipule.clinical import load_tables
     from stipule.gateway.reloading import LivePolicy
 
@@ -200,18 +195,18 @@ def _tenant(given: dict[str, Any], **own: Any) -> tuple[Settings, "LivePolicy"]:
     values = options.given_values(given["values"]) or {}
     for name, value in values.items():
         spelled(name, value)
+
+    def load_policy() -> Policy:
+        rules = options.load_rules(rules_path, given["phase"], given["overrides"])
+        return Policy(rules, read_facts(facts) if facts else None, mode, allowed)
+
     derived = {
         "upstream": None if given["upstream"] is None else checked_upstream(given["upstream"]),
         "given": values,
         "tables": load_tables(given["tables"]) if given["tables"] else None,
         "allowed_fields": frozenset(given["allow_field"]),
         "edit_rules": bool(given["edit_rules"]),
+        "policy": LivePolicy(load_policy, rules_path, facts),
     }
     known: dict[str, Any] = given | derived | own
-    settings = Settings(**{field.name: known[field.name] for field in fields(Settings)})
-
-    def load_policy() -> Policy:
-        rules = options.load_rules(rules_path, given["phase"], given["overrides"])
-        return Policy(rules, read_facts(facts) if facts else None, mode, allowed)
-
-    return settings, LivePolicy(load_policy, rules_path, facts)
+    return Settings(**{field.name: known[field.name] for field in fields(Settings)})

@@ -44,16 +44,6 @@ class _DraftWithRules(_Draft):
     source: str
 
 
-def playground_routes() -> list[Route]:
-    """List the page's files and its own routes."""
-    return [
-        Route("GET", "/playground/setup", _setup),
-        Route("POST", "/playground/reply", _try_served_rules),
-        Route("POST", "/playground/rules", _Sandboxes().try_sent_rules),
-        *(Route("GET", path, partial(_file, *_FILES[path]), guarded=False) for path in _FILES),
-    ]
-
-
 async def _file(name: str, kind: str, _: Call) -> Response:
     return Response(Path(__file__).with_name(name).read_bytes(), 200, _PAGE_HEADERS, kind)
 
@@ -73,10 +63,8 @@ async def _setup(call: Call) -> Response:
 
 
 def _fails_unaided(example: Example) -> bool:
-    is_unaided = (
-        example.finish_reason is None and example.references is None and not example.tool_calls
-    )
-    return not example.passes and bool(example.text.strip()) and is_unaided
+    has_options = example.finish_reason is not None or example.references is not None
+    return bool(example.text.strip()) and not (example.passes or has_options or example.tool_calls)
 
 
 async def _try_served_rules(call: Call) -> Response:
@@ -130,3 +118,11 @@ async def run_child(asked: bytes, seconds: float = sandbox.SECONDS) -> bytes | N
             child.kill()
             await child.wait()
     return output if child.returncode == 0 else None
+
+
+ROUTES = [
+    Route("GET", "/playground/setup", _setup),
+    Route("POST", "/playground/reply", _try_served_rules),
+    Route("POST", "/playground/rules", _Sandboxes().try_sent_rules),
+    *(Route("GET", path, partial(_file, *_FILES[path]), guarded=False) for path in _FILES),
+]

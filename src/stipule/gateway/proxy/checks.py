@@ -1,24 +1,22 @@
 """What one request's replies are held to: the operator's settings, and its `stipule` field."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from stipule.clinical.requests import PatientField, StudiesField
-from stipule.enforcement.gates import Gate
 from stipule.enforcement.gates.options import builtin_gates
 from stipule.enforcement.inputs import words_in
+from stipule.enforcement.loop import Loop
 from stipule.enforcement.requests import GivenValues, ReferenceTable
 from stipule.gateway.facts import statement
+from stipule.gateway.services import Services
 from stipule.grounding.requests import EvidenceField, GoalsField
 from stipule.protocols import Json, Protocol
 from stipule.runtime.context import Context, References, check_references, cited_source
 from stipule.runtime.errors import InputError, wrong_type
 from stipule.runtime.mode import Mode
-
-if TYPE_CHECKING:
-    from stipule.gateway.services import Services
 
 
 class ScrubOptions(Struct, forbid_unknown_fields=True):
@@ -45,27 +43,9 @@ class Options(Struct, forbid_unknown_fields=True):
     ground: GroundOptions | None = None
 
 
-class Checks(NamedTuple):
-    """The arguments of a `Loop`."""
-
-    mode: Mode
-    gates: list[Gate]
-    context: Context
-
-    def for_request(self, protocol: Protocol, body: Json) -> "Checks":
-        """Add what the provider's own request says: its system prompt, and if it asks for JSON."""
-        given = None
-        if self.mode.spec.givens or self.mode.input:
-            given = dict(self.context.given or {})
-            told = words_in(given.get("system")), protocol.system_prompt(body)
-            given["system"] = "\n\n".join(filter(None, told))
-        context = replace(self.context, given=given, wants_json=protocol.wants_json(body))
-        return self._replace(context=context)
-
-
-def checks_for(
-    services: "Services", mode: Mode, facts: References | None, options: Options | None
-) -> Checks:
+def loop_for(
+    services: Services, mode: Mode, facts: References | None, options: Options | None
+) -> Loop:
     """Join the operator's settings and a request's options."""
     settings, options, references = services.settings, options or Options(), facts
     if not isinstance(options.given, dict | None):
@@ -91,4 +71,15 @@ def checks_for(
     given = {**(options.given or {}), **settings.given}
     usual = Context(references=references, given=given, max_attempts=attempts)
     gates, context = builtin_gates(usual, scrub, ground)
-    return Checks(mode, [*gates, *settings.gates], context)
+    return Loop(mode, [*gates, *settings.gates], context)
+
+
+def for_request(loop: Loop, protocol: Protocol, body: Json) -> Loop:
+    """Add what the provider's own request says: its system prompt, and if it asks for JSON."""
+    given = None
+    if loop.mode.spec.givens or loop.mode.input:
+        given = dict(loop.context.given or {})
+        told = words_in(given.get("system")), protocol.system_prompt(body)
+        given["system"] = "\n\n".join(filter(None, told))
+    context = replace(loop.context, given=given, wants_json=protocol.wants_json(body))
+    return loop._replace(context=context)

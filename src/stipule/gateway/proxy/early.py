@@ -25,9 +25,9 @@ class EarlyRelease:
     """
 
     def __init__(self, exchange: Exchange) -> None:
-        self._exchange, (mode, _, context) = exchange, exchange.checks
+        self._exchange, loop = exchange, exchange.loop
         self._shared = exchange.call.site.shared
-        self._streams = defaultdict[int, Stream](lambda: MendingStream(mode, context))
+        self._streams = defaultdict[int, Stream](lambda: MendingStream(loop.mode, loop.context))
         self._taken, self._released = (defaultdict[int, list[str]](list) for _ in range(2))
         self._halves: dict[int, str] = {}
         self._marks: list[str] = []
@@ -67,16 +67,16 @@ class EarlyRelease:
             attempts, turn = [], turn._replace(was_released=bool(self._released[turn.index]))
             if turn.text is None and turn.was_released:
                 turn = turn._replace(text="".join(self._taken[turn.index]))
-            if turn.text is not None or turn.tool_calls:
+            if not turn.is_refusal:
                 judge = partial(self._close, turn)
                 attempts.append(await self._exchange.attempt(judge, turn, position, 1))
-            outcomes.append(Outcome(turn, attempts, self._exchange.checks))
+            outcomes.append(Outcome(turn, attempts, self._exchange.loop))
         for mark in self._marks * all(outcome.name() != "refused" for outcome in outcomes):
             await self._shared.unmark(mark)
         return outcomes
 
     def _close(self, turn: Turn) -> Attempt:
-        (mode, _, context), text = self._exchange.checks, turn.text or ""
+        (mode, _, context, _), text = self._exchange.loop, turn.text or ""
         taken, stream = "".join(self._taken[turn.index]), self._streams[turn.index]
         if turn.text is not None and not text.startswith(taken):
             raise UnreadableReplyError("its text is not that of its events")

@@ -1,7 +1,6 @@
 """One client's request, through all the calls of the model that it takes."""
 
 import asyncio
-import logging
 import os
 import time
 from collections.abc import AsyncIterator, Callable
@@ -12,10 +11,11 @@ from typing import TypeVar
 from stipule.enforcement.inputs import Input
 from stipule.enforcement.loop import Feedback, Loop
 from stipule.enforcement.outcome import Attempt, ContractError, Generation, error_codes
+from stipule.gateway import log
 from stipule.gateway.call import Call
 from stipule.gateway.errors import ApiError
 from stipule.gateway.heavy import QUICK_SIZE
-from stipule.gateway.proxy.checks import Checks
+from stipule.gateway.proxy.checks import for_request
 from stipule.gateway.proxy.outcomes import OUTCOMES, Outcome
 from stipule.gateway.proxy.upstream import UpstreamResponse
 from stipule.gateway.telemetry.audit_log import AuditLog, attempt_record
@@ -25,20 +25,19 @@ from stipule.runtime.mode import Mode
 
 T = TypeVar("T")
 
-_log = logging.getLogger("stipule")
-
 
 class Exchange:
     """`body` is what the upstream is first asked, and `usage` the sum of all its answers."""
 
-    def __init__(self, call: Call, checks: Checks, body: Json) -> None:
-        self.call, self.checks, self.body = call, checks.for_request(call.protocol, body), body
+    def __init__(self, call: Call, loop: Loop, body: Json) -> None:
+        self.call, self.body = call, body
         self._services, self.settings = call.services, call.services.settings
         self._tracing = call.site.tracing
+        watched = loop._replace(watch=lambda gate: call.site.tracing.span(f"gate {gate}"))
+        self.loop = for_request(watched, call.protocol, body)
         self.usage: Json | None = None
-        self._unused_loops: list[Loop] = []
         self._id = call.added_headers["x-stipule-request"] = os.urandom(12).hex()
-        call.noted |= {"request": self._id, "mode": checks.mode.name}
+        call.noted |= {"request": self._id, "mode": loop.mode.name}
 
     async def run(self, work: Callable[[], T], size: int, has_gates: bool = False) -> T:
         """Do some work here, or in the pool if it may take long."""
@@ -49,21 +48,21 @@ class Exchange:
     @asynccontextmanager
     async def first_response(self, below: str = "") -> AsyncIterator[UpstreamResponse]:
         """Call the model, once the gates have accepted their options and the rules the input."""
-        self._unused_loops.append(await self._new_loop())
-        if self.checks.mode.input:
-            await self._check_input(self.checks.mode.input)
+        # Gates read their evidence now, and that may be long.
+        await self.run(self.loop.prepare, 0, bool(self.loop.gates))
+        if self.loop.mode.input:
+            await self._check_input(self.loop.mode.input)
         async with self._response_to(self.body, below) as response:
             yield response
 
     async def _check_input(self, rules: Mode) -> None:
-        checked, metrics = Input(self.checks.mode, self.checks.context), self._services.metrics
+        checked, metrics = Input(self.loop.mode, self.loop.context), self._services.metrics
         with self._tracing.span("input"):
             mend = partial(self.call.protocol.with_input, self.body, checked)
             mended, refusal = await self.run(mend, self.call.size), checked.refusal
-            outcome = (
-                "refused" if refusal is not None else "valid" if mended == self.body else "fixed"
-            )
-            self._tracing.note({"stipule.outcome": outcome})
+            passed = "valid" if mended == self.body else "fixed"
+            outcome = passed if refusal is None else "refused"
+            self._tracing.note(outcome=outcome)
         metrics.add("inputs", rules.name, outcome)
         for original, final in checked.results:
             metrics.count(rules, original, final)
@@ -101,20 +100,15 @@ class Exchange:
                 task.cancel()
 
     async def _enforce(self, position: int, turn: Turn) -> Outcome:
-        loop = self._unused_loops.pop() if self._unused_loops else await self._new_loop()
-        while turn.text is not None or turn.tool_calls:
+        attempts: list[Attempt] = []
+        while not turn.is_refusal:
             answer = Generation(turn.text or "", turn.finish_reason, turn.tool_calls or None)
-            work = partial(loop.take, answer)
-            await self.attempt(work, turn, position, len(loop.attempts) + 1)
-            if (feedback := loop.feedback()) is None:
+            judge = partial(self.loop.take, answer, number := len(attempts) + 1)
+            attempts.append(await self.attempt(judge, turn, position, number))
+            if (feedback := self.loop.feedback(attempts)) is None:
                 break
             turn = await self._ask_again(feedback)
-        return Outcome(turn, loop.attempts, self.checks)
-
-    async def _new_loop(self) -> Loop:
-        # Gates read their evidence as the loop begins, and that may be long.
-        begin = partial(Loop, *self.checks, lambda gate: self._tracing.span(f"gate {gate}"))
-        return await self.run(begin, 0, bool(self.checks.gates))
+        return Outcome(turn, attempts, self.loop)
 
     async def _ask_again(self, feedback: Feedback) -> Turn:
         *preferred, plain = self.call.protocol.retries(self.body, feedback)
@@ -138,31 +132,24 @@ class Exchange:
         self, judge: Callable[[], Attempt], turn: Turn, position: int, number: int
     ) -> Attempt:
         """Judge a turn, count it and log it. A reply that can't be logged is not delivered."""
-        began, mode, metrics = time.perf_counter(), self.checks.mode, self._services.metrics
+        began, mode, metrics = time.perf_counter(), self.loop.mode, self._services.metrics
         with self._tracing.span("attempt"):
-            attempt = await self.run(judge, len(turn.text or ""), bool(self.checks.gates))
+            attempt = await self.run(judge, len(turn.text or ""), bool(self.loop.gates))
             if self._tracing.is_on:
                 codes = list(dict.fromkeys(finding.code for finding in attempt.original.findings))
-                said = {
-                    "attempt": number,
-                    "mode": mode.name,
-                    "valid": attempt.valid,
-                    "codes": codes,
-                }
-                self._tracing.note({f"stipule.{name}": value for name, value in said.items()})
+                self._tracing.note(attempt=number, mode=mode.name, valid=attempt.valid, codes=codes)
         metrics.time("attempt_seconds", mode.name, time.perf_counter() - began)
         metrics.count(mode, attempt.original, attempt.result)
-        if log := self._services.audit_log:
-            place, masks = (self._id, position, number), self.settings.mask_audit_log
-            record = attempt_record(attempt, self.checks, *place, masks)
-            await self._write(log, record | ({"tenant": t} if (t := self.settings.tenant) else {}))
+        if audit_log := self._services.audit_log:
+            record = attempt_record(attempt, self.loop, self._id, position, number, self.settings)
+            await self._write(audit_log, record)
         return attempt
 
-    async def _write(self, log: AuditLog, record: Json) -> None:
+    async def _write(self, audit_log: AuditLog, record: Json) -> None:
         try:
-            await log.append(record)
+            await audit_log.append(record)
         except InputError as error:
-            _log.error("%s", error)
+            log.error("%s", error)
             if not self.settings.observe:
                 raise ApiError(503, "audit_log_failed", "cannot write the audit log") from None
 
@@ -172,7 +159,7 @@ class Exchange:
 
     def _count(self, names: list[str]) -> None:
         for name in names:
-            self._services.metrics.add("replies", self.checks.mode.name, name)
+            self._services.metrics.add("replies", self.loop.mode.name, name)
         worst = max(names, key=OUTCOMES.index)
         self.call.added_headers["x-stipule-outcome"] = self.call.noted["outcome"] = worst
 
@@ -183,12 +170,10 @@ class Exchange:
             raise outcomes[names.index("refused")].refusal(self.usage)
 
     def deliver(self, answer: Json, turns: list[Turn], outcomes: list[Outcome]) -> Json:
-        """Write the answer for the client and count its outcomes, or else do as `conclude` does."""
-        if any(outcome.name() == "refused" for outcome in outcomes):
-            self.conclude(outcomes)
-        names, allowed = list[str](), self.settings.allowed_fields
-        pairs = zip(outcomes, turns, strict=True)
-        deliveries = [outcome.delivery(turn.index, allowed, names) for outcome, turn in pairs]
-        answer = self.call.protocol.deliver(answer, deliveries)
-        self._count(names)
+        """Write the answer for the client, unless a turn was refused, and conclude."""
+        if all(outcome.name() != "refused" for outcome in outcomes):
+            pairs, allowed = zip(outcomes, turns, strict=True), self.settings.allowed_fields
+            deliveries = [outcome.delivery(turn.index, allowed) for outcome, turn in pairs]
+            answer = self.call.protocol.deliver(answer, deliveries)
+        self.conclude(outcomes)
         return answer if self.usage is None else answer | {"usage": self.usage}

@@ -1,12 +1,13 @@
 """What became of a turn, and how much of that a client is told."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
+from stipule.enforcement.loop import Loop
 from stipule.enforcement.outcome import Attempt, ContractError, refusal_codes
 from stipule.gateway.errors import ApiError
-from stipule.gateway.proxy.checks import Checks
 from stipule.protocols import Delivery, Json, Turn
 from stipule.runtime.repair.blocks import for_a_client
 from stipule.runtime.repair.fixing import masked
@@ -15,16 +16,19 @@ from stipule.runtime.repair.fixing import masked
 OUTCOMES = ("valid", "fixed", "reprompted", "unchecked", "refused", "unreadable")
 
 
-class Outcome(NamedTuple):
+@dataclass
+class Outcome:
     """A turn as the model last gave it, each attempt that was judged, and what judged them."""
 
     turn: Turn
     attempts: list[Attempt]
-    checks: Checks
+    loop: Loop
+    #: The parts that go out unread. Only the protocol knows them, as it writes the turn.
+    unchecked: Sequence[str] = ()
 
-    def name(self, unchecked: Sequence[str] = ()) -> str:
-        """Give one of `OUTCOMES`, for a turn that goes out with these parts unread."""
-        if not (self.turn.text is not None or self.turn.tool_calls):
+    def name(self) -> str:
+        """Give one of `OUTCOMES`."""
+        if self.turn.is_refusal:
             return "unchecked"
         last = self.attempts[-1]
         if not last.valid:
@@ -33,36 +37,33 @@ class Outcome(NamedTuple):
             return "reprompted"
         if not last.original.valid:
             return "fixed"
-        return "unchecked" if unchecked or self._unread() else "valid"
+        return "unchecked" if self._unread() else "valid"
 
     def _unread(self) -> list[str]:
-        mode, gates, _ = self.checks
+        mode, gates = self.loop.mode, self.loop.gates
         has_text = bool(self.turn.text) and not (gates or mode.reads_text)
         has_calls = not all(mode.reads_call(call["name"]) for call in self.turn.tool_calls)
-        return ["text"] * has_text + ["tool_calls"] * has_calls
+        return [*self.unchecked, *["text"] * has_text, *["tool_calls"] * has_calls]
 
-    def delivery(self, index: Any, allowed: Collection[str], names: list[str]) -> Delivery:
-        """Give a turn that was not refused, in the place of the one that it was asked for.
-
-        Only its protocol knows which parts go out unread, so its name is added to `names` then.
-        """
-        turn, (mode, _, context) = self.turn._replace(index=index), self.checks
-        last = self.attempts[-1] if turn.text is not None or turn.tool_calls else None
+    def delivery(self, index: Any, allowed: Collection[str]) -> Delivery:
+        """Give a turn that was not refused, in the place of the one that it was asked for."""
+        turn, mode = self.turn._replace(index=index), self.loop.mode
+        last = None if turn.is_refusal else self.attempts[-1]
 
         def report(unchecked: list[str]) -> Json:
-            names.append(self.name(unchecked))
+            self.unchecked = unchecked
             if last is None:
-                return {"outcome": names[-1], "attempts": len(self.attempts) + 1}
-            return self.report(unchecked) | {"blocks": for_a_client(mode, last.blocks)}
+                return {"outcome": self.name(), "attempts": len(self.attempts) + 1}
+            return self.report() | {"blocks": for_a_client(mode, last.blocks)}
 
         text = last.text if last and turn.text is not None else None
-        calls = last.tool_calls if last else ()
-        return Delivery(turn, text, calls, allowed, partial(masked, mode, context=context), report)
+        mask = partial(masked, mode, context=self.loop.context)
+        return Delivery(turn, text, last.tool_calls if last else (), allowed, mask, report)
 
-    def report(self, unchecked: Sequence[str] = ()) -> Json:
+    def report(self) -> Json:
         """Describe a turn that was judged."""
         last = self.attempts[-1]
-        reviewed = (gate for gate in self.checks.gates if gate.name in last.reviews)
+        reviewed = (gate for gate in self.loop.gates if gate.name in last.reviews)
         fixes = [edit.code for edit in last.edits]
         if last.tool_calls != last.generated_calls:
             left = {finding.code for finding in last.result.findings}
@@ -70,10 +71,10 @@ class Outcome(NamedTuple):
         return {
             **{gate.name: gate.report(last.reviews[gate.name]) for gate in reviewed},
             **last.result.to_dict(),
-            "outcome": self.name(unchecked),
+            "outcome": self.name(),
             "attempts": len(self.attempts),
             "fixes": list(dict.fromkeys(fixes)),
-            "unchecked": [*unchecked, *self._unread()],
+            "unchecked": self._unread(),
         }
 
     def refusal(self, usage: Any) -> ApiError:
@@ -81,7 +82,7 @@ class Outcome(NamedTuple):
         last, tries = self.attempts[-1], len(self.attempts)
         details = {"mode": last.result.mode, "codes": refusal_codes(last), "attempts": tries}
         details["usage"] = usage
-        for gate in self.checks.gates:
+        for gate in self.loop.gates:
             if (review := last.reviews.get(gate.name)) and not review.passes:
                 details |= gate.refusal(review)
         message = str(ContractError(self.attempts))

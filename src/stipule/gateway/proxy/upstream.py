@@ -4,23 +4,21 @@ import asyncio
 import math
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 import httpx2
 
+from stipule.gateway.addresses import names_loopback
 from stipule.gateway.call import EVENTS, JSON, Call
 from stipule.gateway.errors import NO_RETRY, ApiError
-from stipule.gateway.guard import names_loopback
 from stipule.gateway.settings import UPSTREAM_KEY_VARIABLE, Settings
+from stipule.gateway.shared import Windows
 from stipule.io.json import parse_json, to_json
 from stipule.protocols import Assembly, Json, Protocol, UnreadableReplyError
 from stipule.runtime.errors import InputError
-
-if TYPE_CHECKING:
-    from stipule.gateway.services import Site
 
 _MOST_REPLY_BYTES = 64 << 20
 _CONNECT_SECONDS = 10
@@ -141,30 +139,30 @@ class UpstreamResponse:
 class Upstream:
     """A pool of connections to one base URL."""
 
-    def __init__(self, url: str, settings: Settings, site: "Site") -> None:
-        self._base, self._settings, self._site = urlsplit(url), settings, site
-        self._down = f"down {settings.tenant}"
+    def __init__(self, settings: Settings, windows: Windows) -> None:
+        self._base, self._settings = urlsplit(settings.upstream or ""), settings
+        self._path = self._base.path.rstrip("/")
+        self._windows, self._down = windows, f"down {settings.tenant}"
         host = self._base.netloc
         direct = names_loopback(host) or proxy_bypass(host)
         self._proxy = None if direct else getproxies().get(self._base.scheme)
 
-    async def __aenter__(self) -> None:
+    def connect(self) -> aiohttp.ClientSession:
+        """Make the pool, for the caller to close."""
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS),
             # One client's cookies must not travel with another's request.
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(self._settings.timeout, sock_connect=_CONNECT_SECONDS),
         )
-
-    async def __aexit__(self, *_: object) -> None:
-        await self._session.close()
+        return self._session
 
     @asynccontextmanager
     async def open(
         self, call: Call, body: Json | None, path: str
     ) -> AsyncIterator[UpstreamResponse]:
         """Post a body, or get a path. Leaving early closes the connection, to stop the model."""
-        method, tracing = "GET" if body is None else "POST", self._site.tracing
+        method, tracing = "GET" if body is None else "POST", call.site.tracing
         with tracing.span(f"upstream {path}", "CLIENT"), self._translated_failures():
             async with self._session.request(
                 method,
@@ -185,7 +183,7 @@ class Upstream:
 
     async def is_down(self) -> bool:
         """Tell whether a call has failed to connect, and a connection still can't be made."""
-        if not (windows := self._site.shared.local).has(self._down):
+        if not self._windows.has(self._down):
             return False
         place = urlsplit(self._proxy) if self._proxy else self._base
         port = place.port or (443 if place.scheme == "https" else 80)
@@ -194,12 +192,12 @@ class Upstream:
                 (await asyncio.open_connection(place.hostname, port))[1].close()
         except OSError:
             return True
-        windows.clear(self._down)
+        self._windows.clear(self._down)
         return False
 
     def _url(self, call: Call, path: str) -> str:
         """Azure's base without `/v1` takes the client's own deployment and version."""
-        base, query = self._base.path.rstrip("/"), self._base.query
+        base, query = self._path, self._base.query
         if base.endswith("/openai") and call.scope["path"].startswith("/openai/v1/"):
             path = f"v1/{path}"
         if base.endswith("/openai") and "api-version" in call.query_params:
@@ -212,14 +210,12 @@ class Upstream:
         headers = {name: value for name in _PASSED_ON if _is_plain(value := call.header(name))}
         if "x-request-id" in headers:
             call.added_headers.setdefault("x-request-id", headers["x-request-id"])
-        self._site.tracing.inject(headers)
+        call.site.tracing.inject(headers)
         return {"content-type": JSON, **headers, **self._credentials(call)}
 
     def _credentials(self, call: Call) -> dict[str, str]:
         if key := self._settings.upstream_key:
-            is_azure = self._base.path.rstrip("/").endswith("/openai") or call.scope[
-                "path"
-            ].startswith("/openai/")
+            is_azure = self._path.endswith("/openai") or call.scope["path"].startswith("/openai/")
             others = (*call.protocol.key_headers, *["api-key"] * is_azure)
             return {"authorization": f"Bearer {key}"} | dict.fromkeys(others, key)
         if self._settings.api_key:
@@ -235,14 +231,14 @@ class Upstream:
         try:
             yield
         except aiohttp.ConnectionTimeoutError:
-            self._site.shared.local.hit(self._down, 1, math.inf)
+            self._windows.hit(self._down, 1, math.inf)
             message = f"cannot connect to the upstream in {_CONNECT_SECONDS} s"
             raise ApiError(504, "upstream_timeout", message) from None
         except TimeoutError:
             message = f"the upstream did not finish in {self._settings.timeout:g} s (--timeout)"
             raise ApiError(504, "upstream_timeout", message) from None
         except aiohttp.ClientConnectorError as error:
-            self._site.shared.local.hit(self._down, 1, math.inf)
+            self._windows.hit(self._down, 1, math.inf)
             message = f"cannot connect to the upstream: {type(error.os_error).__name__}"
             raise ApiError(502, "upstream_unreachable", message) from None
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, ConnectionError):

@@ -5,12 +5,13 @@ from typing import Literal, TypedDict
 import msgspec
 from starlette.responses import Response
 
+from stipule.enforcement.loop import Loop
 from stipule.enforcement.prompts import instructions
 from stipule.gateway.call import Call, json_response
 from stipule.gateway.errors import ApiError
 from stipule.gateway.facts import facts_about, statement
 from stipule.gateway.guard import count_request
-from stipule.gateway.proxy.checks import Checks, Options, checks_for
+from stipule.gateway.proxy.checks import Options, loop_for
 from stipule.gateway.proxy.exchange import Exchange
 from stipule.gateway.routes import Route
 from stipule.io.validation import read
@@ -57,23 +58,23 @@ async def _chat(call: Call) -> Response:
     request, current = read(ChatRequest, await call.record()), services.policy.current
     mode = current.mode_for((request.mode or "").strip(), "`mode`")
     facts = current.facts and facts_about(current.facts, request.disease or "")
-    checks = checks_for(services, mode, facts, request.stipule)
+    loop = loop_for(services, mode, facts, request.stipule)
     model = {"model": settings.upstream_model} if settings.upstream_model else {}
-    body = {**model, "messages": msgspec.to_builtins(_messages(request, checks))}
-    return await call.while_connected(_answer(Exchange(call, checks, body)))
+    body = {**model, "messages": msgspec.to_builtins(_messages(request, loop))}
+    return await call.while_connected(_answer(Exchange(call, loop, body)))
 
 
-def _messages(request: ChatRequest, checks: Checks) -> list[Message]:
+def _messages(request: ChatRequest, loop: Loop) -> list[Message]:
     """Write one system message, which ends with the contract, and then the conversation."""
     turns, parts = _conversation(request), []
     given = ((title, getattr(request, name) or "") for name, title in _WORDING["titles"].items())
     setting = [f"{title}: {value.strip()}" for title, value in given if value.strip()]
     if setting := setting + [turn.content for turn in turns if turn.role == "system"]:
         parts.append("\n".join([_WORDING["background"], *setting]))
-    if facts := checks.context.references:
+    if facts := loop.context.references:
         listed = (f"[{fact_id}] {statement(row)}" for fact_id, row in facts.items())
         parts.append("\n".join([_WORDING["sources"], *listed]))
-    system = Message("system", "\n\n".join([*parts, instructions(checks.mode)]))
+    system = Message("system", "\n\n".join([*parts, instructions(loop.mode)]))
     return [system, *(turn for turn in turns if turn.role != "system")]
 
 
@@ -103,10 +104,10 @@ async def _answer(exchange: Exchange) -> Response:
     last, validation = outcome.attempts[-1], outcome.report()
     text, blocks = last.text, last.blocks
     if exchange.settings.observe:
-        split = split_blocks(exchange.checks.mode, last.generated)
+        split = split_blocks(exchange.loop.mode, last.generated)
         text, blocks = split.text, split.blocks()
         validation |= {**last.original.to_dict(), "fixes": []}
-    blocks = dict.fromkeys(_WORDING["expected_blocks"]) | for_a_client(exchange.checks.mode, blocks)
+    blocks = dict.fromkeys(_WORDING["expected_blocks"]) | for_a_client(exchange.loop.mode, blocks)
     return json_response(blocks | {"reply": text, "validation": validation})
 
 

@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from stipule.gateway.call import STREAM_HEADERS, Call, json_response
 from stipule.gateway.guard import count_request
-from stipule.gateway.proxy.checks import Options, checks_for
+from stipule.gateway.proxy.checks import Options, loop_for
 from stipule.gateway.proxy.early import EarlyRelease
 from stipule.gateway.proxy.exchange import Exchange
 from stipule.gateway.proxy.observing import observe
@@ -35,13 +35,13 @@ def _routes(protocol: Protocol, counter: str = "") -> list[Route]:
         body, policy = await call.record(), services.policy.current
         named = call.header("x-stipule-mode", "").encode("latin-1").decode(errors="replace")
         mode = policy.mode_for(named, "the header X-Stipule-Mode")
-        checks = checks_for(services, mode, policy.facts, read(takes, body).stipule)
+        loop = loop_for(services, mode, policy.facts, read(takes, body).stipule)
         body.pop("stipule", None)
         if deployment := call.path_params.get("deployment"):
             if not _DEPLOYMENT.fullmatch(deployment):
                 raise InputError("a deployment's name has letters, digits, `.`, `-` and `_`")
             body["model"] = deployment
-        return Exchange(call, checks, body)
+        return Exchange(call, loop, body)
 
     async def handle(call: Call) -> Response:
         relay = observe if call.services.settings.observe else _enforce
@@ -69,7 +69,7 @@ async def _count(exchange: Exchange, counter: str) -> Response:
 
 async def _enforce(exchange: Exchange) -> Response | None:
     call, settings, streaming = exchange.call, exchange.settings, exchange.body.get("stream")
-    may_release = streaming and settings.early_release and not exchange.checks.gates
+    may_release = streaming and settings.early_release and not exchange.loop.gates
     early = EarlyRelease(exchange)
     await early.refuse_marked()
     async with exchange.first_response() as response:

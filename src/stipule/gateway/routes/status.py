@@ -7,6 +7,7 @@ from starlette.responses import Response
 
 from stipule.gateway.call import Call, json_response
 from stipule.gateway.routes import Route
+from stipule.gateway.telemetry.metrics import View
 from stipule.runtime.bundle import digest
 
 
@@ -43,9 +44,8 @@ async def _metrics(call: Call) -> Response:
     tenants = call.site.tenants if sees_all else [call.services]
     policies = {tenant.settings.tenant: tenant.policy for tenant in tenants}
     encode, kind = choose_encoder(call.header("accept"))
-    return Response(
-        encode(call.site.registry.seen_by(policies, sees_all)), headers={"content-type": kind}
-    )
+    seen = View(call.site.registry, policies, sees_all)
+    return Response(encode(seen), headers={"content-type": kind})
 
 
 ROUTES = [

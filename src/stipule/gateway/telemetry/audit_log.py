@@ -8,8 +8,9 @@ from functools import partial
 from typing import Any
 
 from stipule.audit.replies import LOG_FORMAT
+from stipule.enforcement.loop import Loop
 from stipule.enforcement.outcome import Attempt
-from stipule.gateway.proxy.checks import Checks
+from stipule.gateway.settings import Settings
 from stipule.io.appending import append_lines
 from stipule.io.json import to_json
 from stipule.runtime.calls import written_calls
@@ -22,10 +23,10 @@ _OPENING = b'{"stipule_log":'
 
 
 def attempt_record(
-    attempt: Attempt, checks: Checks, request: str, choice: int, number: int, masks: bool
+    attempt: Attempt, loop: Loop, request: str, choice: int, number: int, settings: Settings
 ) -> dict[str, Any]:
     """Describe an attempt. `valid` and `codes` are of the text as the model wrote it."""
-    result, references = attempt.original, checks.context.references
+    result, references = attempt.original, loop.context.references
     errors_first = sorted(result.findings, key=lambda finding: finding.severity)
     record: dict[str, Any] = {
         "stipule_log": LOG_FORMAT,
@@ -43,10 +44,10 @@ def attempt_record(
         "codes": list(dict.fromkeys(finding.code for finding in errors_first)),
         "accepted": attempt.valid,
     }
-    for gate in checks.gates:
+    for gate in loop.gates:
         if gate.name in attempt.reviews:
             record.setdefault(gate.name, gate.status(attempt.reviews[gate.name]))
-    record |= _request_fields(attempt, checks, masks)
+    record |= _request_fields(attempt, loop, settings.mask_audit_log)
     if references is not None:
         text = plain(attempt.generated)
         record["references"] = {
@@ -54,12 +55,12 @@ def attempt_record(
             for fact_id in references
             if fact_id in text
         }
-    return record
+    return record | {"tenant": settings.tenant} if settings.tenant else record
 
 
-def _request_fields(attempt: Attempt, checks: Checks, masks: bool) -> dict[str, Any]:
+def _request_fields(attempt: Attempt, loop: Loop, masks: bool) -> dict[str, Any]:
     """Give the calls and the given values. With `masks`, mask them and the text."""
-    mode, _, context = checks
+    mode, context = loop.mode, loop.context
     given = {name: (context.given or {}).get(name) for name, _ in mode.spec.givens}
     fields: dict[str, Any] = {"tool_calls": list(attempt.generated_calls), "given": given}
     if masks:

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, disable_created_metrics, values
@@ -37,11 +39,11 @@ class Registry:
     def __init__(self, folder: str | None, by_tenant: bool) -> None:
         disable_created_metrics()  # type: ignore[no-untyped-call]
         own = CollectorRegistry()
-        self._source: Collector = own
+        self.source: Collector = own
         if folder:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
             values.ValueClass = values.MultiProcessValue()  # type: ignore[no-untyped-call]
-            self._source = MultiProcessCollector(None, folder)  # type: ignore[no-untyped-call]
+            self.source = MultiProcessCollector(None, folder)  # type: ignore[no-untyped-call]
         self.first_label = first = ["tenant"] * by_tenant
         self.families: dict[str, Any] = {
             name: Counter(f"stipule_{name}", meaning, first + labels.split(), registry=own)
@@ -51,34 +53,24 @@ class Registry:
             named = f"stipule_{name}", meaning, first + labels.split()
             self.families[name] = Histogram(*named, registry=own, buckets=_BUCKETS)
 
-    def seen_by(self, policies: Mapping[str, LivePolicy], sees_all: bool) -> Collector:
-        """Give the metrics of some tenants, whose rules these are."""
-        return _View(self._source, self.first_label, policies, sees_all)
 
+@dataclass
+class View(Collector):
+    """The metrics of some tenants, whose rules these are."""
 
-class _View(Collector):
-    def __init__(
-        self,
-        source: Collector,
-        first: list[str],
-        policies: Mapping[str, LivePolicy],
-        sees_all: bool,
-    ) -> None:
-        self._source, self._first, self._policies, self._sees_all = (
-            source,
-            first,
-            policies,
-            sees_all,
-        )
+    registry: Registry
+    policies: Mapping[str, LivePolicy]
+    sees_all: bool
 
     def collect(self) -> Iterator[Metric]:
-        for family in self._source.collect():
-            if not self._sees_all:
-                family.samples = [s for s in family.samples if s.labels["tenant"] in self._policies]
+        for family in self.registry.source.collect():
+            if not self.sees_all:
+                family.samples = [s for s in family.samples if s.labels["tenant"] in self.policies]
             yield family
-        meaning, labels = "1 while the files on disk don't load.", [*self._first, "rules_hash"]
+        meaning = "1 while the files on disk don't load."
+        labels = [*self.registry.first_label, "rules_hash"]
         stale = GaugeMetricFamily("stipule_rules_stale", meaning, labels=labels)
-        for name, policy in self._policies.items():
+        for name, policy in self.policies.items():
             named = [name, policy.current.engine.rules_hash]
             stale.add_metric(named[-len(labels) :], bool(policy.fault))
         yield stale
@@ -88,21 +80,17 @@ class Metrics:
     """One tenant's counts."""
 
     def __init__(self, registry: Registry, tenant: str) -> None:
-        self._families, self._tenant = registry.families, [tenant] * len(registry.first_label)
+        families, first = registry.families, [tenant] * len(registry.first_label)
         # The library's own look-up takes a lock, and costs more than the count.
-        self._series: dict[tuple[object, ...], Any] = {}
+        self._series = cache(lambda name, *labels: families[name].labels(*first, *labels))
 
-    def _open(self, key: tuple[object, ...]) -> Any:
-        self._series[key] = self._families[str(key[0])].labels(*self._tenant, *key[1:])
-        return self._series[key]
-
-    def add(self, *key: object) -> None:
+    def add(self, *key: str | int) -> None:
         """Count one, by a counter's name and its labels."""
-        (self._series.get(key) or self._open(key)).inc()
+        self._series(*key).inc()
 
     def time(self, name: str, label: str, seconds: float) -> None:
         """Note how long something took."""
-        (self._series.get((name, label)) or self._open((name, label))).observe(seconds)
+        self._series(name, label).observe(seconds)
 
     def count(self, mode: Mode, given: Result, final: Result) -> None:
         """Count one text, from its verdicts as it was given and after any fixes."""
