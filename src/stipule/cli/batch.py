@@ -1,77 +1,81 @@
 """Run one operation over every item, print each outcome, and keep the exit status."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+import sys
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Generic, Protocol, TypeVar
+from functools import wraps
+from operator import methodcaller
+from typing import Any, TypeVar
 
 import click
 
-from stipule.cli.inputs import STDIN, Item
+from stipule.cli.inputs import Item, read_items
 from stipule.runtime.errors import InputError
 from stipule.runtime.excerpts import printable
 
-
-class Outcome(Protocol):
-    """What an operation gives for one item."""
-
-    def to_dict(self) -> Mapping[str, Any]:
-        """Give the outcome as plain data."""
-
-
-T = TypeVar("T", bound=Outcome)
+T = TypeVar("T")
+_TO_DICT = methodcaller("to_dict")
 
 
 @dataclass
-class Batch(Generic[T]):
-    """A command's work: `operate` on an item, ask if it `passes`, and `show` it to a person."""
+class Batch:
+    """A command's inputs and format, and what became of its items."""
 
-    operate: Callable[[Item], T]
-    passes: Callable[[T], bool]
-    show: Callable[[Item, T], None]
+    inputs: tuple[str, ...]
+    jsonl: bool
+    output: str
     passed: int = 0
     failed: int = 0
     unreadable: list[tuple[Item, str]] = field(default_factory=list)
 
-    @property
-    def status(self) -> int:
-        """The exit status so far."""
-        return 2 if self.unreadable else 1 if self.failed else 0
-
-    def run(self, items: Iterable[Item], output: str) -> int:
+    def run(
+        self,
+        operate: Callable[[Item], T],
+        passes: Callable[[T], bool],
+        show: Callable[[Item, T], None],
+        text_field: str | None = "text",
+        as_data: Callable[[T], Mapping[str, Any]] = _TO_DICT,
+    ) -> None:
         """Print as `json` (one object for a lone file, else a list), `jsonl`, or through `show`."""
-        collected = []
-        for item in items:
-            answer = self._answer(item, output in ("json", "jsonl"))
-            if output == "jsonl":
-                click.echo(json.dumps(answer))
-            elif output == "json":
-                collected.append((item, answer))
-        if output == "json":
-            alone = len(collected) == 1 and collected[0][0].line is None
-            answers = [answer for _, answer in collected]
+        answers = []
+        for item in read_items(self.inputs, text_field, self.jsonl):
+            try:
+                if item.error:
+                    raise InputError(item.error)
+                outcome = operate(item)
+            except InputError as error:
+                data = self._unreadable(item, error)
+            else:
+                self.passed += (is_good := passes(outcome))
+                self.failed += not is_good
+                if self.output not in ("json", "jsonl"):
+                    show(item, outcome)
+                    continue
+                data = as_data(outcome)
+            if self.output == "jsonl":
+                click.echo(json.dumps({**item.label, **data}))
+            elif self.output == "json":
+                answers.append({**item.label, **data})
+        if self.output == "json":
+            alone = len(answers) == 1 and item.line is None
             click.echo(json.dumps(answers[0] if alone else answers, indent=2))
-        return self.status
 
-    def _answer(self, item: Item, as_data: bool) -> dict[str, Any]:
-        label = {"id": item.fields["id"]} if "id" in item.fields else {}
-        if item.line is None and item.path != STDIN:
-            label["file"] = item.path
-        try:
-            if item.error:
-                raise InputError(item.error)
-            outcome = self.operate(item)
-        except InputError as error:
-            self.unreadable.append((item._replace(fields={}), str(error)))
-            named = item.error and item.line is None
-            click.echo(
-                printable(f"error: {error}" if named else f"error: {item.name}: {error}"), err=True
-            )
-            return label | {"line": item.line, "error": str(error)}
-        passes = self.passes(outcome)
-        self.passed += passes
-        self.failed += not passes
-        if as_data:
-            return {**label, **outcome.to_dict()}
-        self.show(item, outcome)
-        return {}
+    def _unreadable(self, item: Item, error: InputError) -> Mapping[str, Any]:
+        self.unreadable.append((item._replace(fields={}), str(error)))
+        place = "" if item.error and item.line is None else f"{item.name}: "
+        click.echo(printable(f"error: {place}{error}"), err=True)
+        return {"line": item.line, "error": str(error)}
+
+
+def batched(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command a `Batch` of its inputs and its `format_option`, and exit with the status."""
+
+    @click.argument("inputs", nargs=-1, required=True, type=click.Path(allow_dash=True))
+    @click.option("--jsonl", is_flag=True, help="Read standard input as JSON Lines, as it arrives.")
+    @wraps(command)
+    def run(inputs: tuple[str, ...], jsonl: bool, output: str, **given: Any) -> None:
+        command(batch := Batch(inputs, jsonl, output), **given)
+        sys.exit(2 if batch.unreadable else 1 if batch.failed else 0)
+
+    return run

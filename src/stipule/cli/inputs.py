@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,10 +36,40 @@ class Item(NamedTuple):
             return path
         return f"{path}:{self.line}" + (f" ({self.fields['id']})" if "id" in self.fields else "")
 
+    @property
+    def label(self) -> dict[str, Any]:
+        """What tells the item apart in JSON."""
+        label = {"id": self.fields["id"]} if "id" in self.fields else {}
+        return label | {"file": self.path} if self.line is None and self.path != STDIN else label
 
-def read_items(
-    paths: Sequence[str], *, text_field: str | None = "text", stdin_records: bool = False
-) -> Iterator[Item]:
+
+@contextmanager
+def errors_at(place: str) -> Iterator[None]:
+    """Say where any bad input was."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def read_toml(path: str) -> dict[str, Any]:
+    """Read a file of settings."""
+    import tomllib
+
+    try:
+        return tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: not TOML: {error}") from None
+
+
+def read_input(path: str) -> str:
+    """Read a text file, or standard input."""
+    if path == STDIN:
+        return decode(sys.stdin.buffer.read(MAX_FILE_BYTES), "<stdin>")
+    return read_text(path)
+
+
+def read_items(paths: Sequence[str], text_field: str | None, stdin_records: bool) -> Iterator[Item]:
     """Give every item in order. A plain file fills `text_field`, or else is one JSON record."""
     for path in paths:
         try:
@@ -85,11 +116,7 @@ def _items_in(path: str, text_field: str | None, stdin_records: bool) -> Iterato
         if record is None:
             raise InputError(f"{'standard input' if path == STDIN else path} has no record")
         return
-    text = (
-        decode(sys.stdin.buffer.read(MAX_FILE_BYTES), "<stdin>")
-        if path == STDIN
-        else read_text(path)
-    )
+    text = read_input(path)
     may_hold_records = path == STDIN or path.lower().endswith(".json")
     if text_field and may_hold_records and (records := _records_in(text, text_field)):
         yield from (Item(path, *record) for record in records)

@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+import math
 import os
 from collections.abc import Callable
 from functools import reduce
@@ -26,7 +27,20 @@ F = TypeVar("F", bound=Callable[..., Any])
 PHASE = click.IntRange(1, LAST_PHASE)
 
 
-def _together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+class _Seconds(click.FloatRange):
+    """NaN is neither below nor above any range, so click would let it by."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if math.isnan(seconds := super().convert(value, param, ctx)):
+            raise InputError(f"{param.opts[0] if param else 'it'} must be a number of seconds")
+        return seconds
+
+
+SECONDS = _Seconds(0, 86_400, min_open=True)
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    """Make one decorator of several options."""
     return lambda function: reduce(lambda inner, add: add(inner), reversed(decorators), function)
 
 
@@ -36,24 +50,20 @@ def format_option(*more: str, usual: tuple[str, ...] = ("json", "jsonl")) -> Cal
     return click.option("--format", "output", type=choices, default="text", help="How to print.")
 
 
-input_options = _together(
-    click.argument("inputs", nargs=-1, required=True, type=click.Path(allow_dash=True)),
-    click.option("--jsonl", is_flag=True, help="Read standard input as JSON Lines, as it arrives."),
-)
 # `--rules` is read first, since it decides whether the settings apply.
-path_option = _together(
+path_option = together(
     click.option(
         "--rules",
         "rules_path",
         type=click.Path(),
         is_eager=True,
-        callback=settings.note_rules,
+        default=None,
         help="A .stip file, a folder of them or a bundle. By default, the built-in rules.",
     ),
     settings.isolated_option,
 )
 # The arguments of `load_rules`.
-rules_options = _together(
+rules_options = together(
     path_option,
     click.option("--phase", type=PHASE, callback=settings.or_setting, help="The rollout phase."),
     click.option(
@@ -73,7 +83,7 @@ given_option = click.option(
     metavar="NAME=VALUE|FILE",
     help="A value for the rules; again for a list. Or a JSON file of them.",
 )
-_record_options = _together(
+_record_options = together(
     click.option(
         "--mode",
         "-m",
@@ -90,7 +100,7 @@ _record_options = _together(
     given_option,
 )
 # `mode`, `references` and `values`, and the four `…_field` names that `Fields.named` takes.
-log_options = _together(
+log_options = together(
     _record_options,
     *(
         click.option(f"--{name}-field", default=name, help=f"Where a record has its {name}.")
@@ -98,7 +108,7 @@ log_options = _together(
     ),
 )
 # The arguments of `Defaults`.
-reply_options = _together(
+reply_options = together(
     _record_options,
     click.option("--finish-reason", help="Why the model stopped, as its provider says."),
     click.option(

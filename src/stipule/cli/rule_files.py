@@ -2,8 +2,6 @@
 
 import os
 
-import click
-
 from stipule.cli.output.ci_formats import Annotation
 from stipule.runtime.bundle import MAGIC
 from stipule.runtime.diagnostics import Diagnostic
@@ -35,11 +33,6 @@ def warnings_of(rules: Engine, loaded_from: str | None) -> list[Diagnostic]:
 
     found = lint(*sources_in(rules.bundle))
     return [warning._replace(file=file_of(warning.file, loaded_from)) for warning in found]
-
-
-def show_diagnostic(diagnostic: Diagnostic, *, err: bool = False) -> None:
-    """Print a diagnostic with its source line."""
-    click.echo(f"{diagnostic}\n", err=err)
 
 
 def annotation_of(diagnostic: Diagnostic, code: str) -> Annotation:

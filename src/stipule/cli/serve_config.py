@@ -1,12 +1,11 @@
 """`stipule serve --config`: the command's options by name in a TOML file, and its tenants."""
 
 import os
-import tomllib
 from typing import Any, NamedTuple
 
 import click
 
-from stipule.io.files import read_text
+from stipule.cli.inputs import errors_at, read_toml
 from stipule.runtime.errors import InputError, did_you_mean
 
 #: The options that one server has only once.
@@ -34,62 +33,50 @@ def read_config(context: click.Context, _: click.Parameter, path: str | None) ->
     """Make a file's options the command's defaults, so that a flag wins over them."""
     if path is None:
         return
-    try:
-        table = tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: not TOML: {error}") from None
-    rows = table.pop("tenant", [])
-    if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
-        raise InputError(f"{path}: begin each tenant with [[tenant]]")
-    context.default_map = _options(context, table, path, path)
+    table = read_toml(path)
+    with errors_at(path):
+        rows = table.pop("tenant", [])
+        if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
+            raise InputError("begin each tenant with [[tenant]]")
+        context.default_map = _options(context, table, path)
     context.meta[_FOUND] = path, rows
 
 
 def tenants_in(context: click.Context) -> list[Tenant]:
     """List the file's tenants. Each has the command's options, except where its row says more."""
     path, rows = context.meta.get(_FOUND, ("", []))
-    tenants: dict[str, Tenant] = {}
+    tenants: list[Tenant] = []
     for number, row in enumerate(rows, 1):
-        name, key_env, upstream_key_env = (row.pop(key, None) for key in _TENANT_ONLY)
-        place = f"{path}, tenant {name if isinstance(name, str) and name else number}"
-        for key, value in (
-            ("name", name),
-            ("key_env", key_env),
-            ("upstream_key_env", upstream_key_env or "-"),
-        ):
-            if not isinstance(value, str) or not value.strip():
-                raise InputError(f"{place}: `{key}` must be given, as text")
-        if name in tenants:
-            raise InputError(f"{place}: another tenant has that name")
-        own = _options(context, row, path, place)
-        if shared := [key for key in _SERVER_WIDE if key in own]:
-            raise InputError(
-                f"{place}: `{shared[0]}` holds for the whole server; move it to the top"
-            )
-        try:
-            options = context.params | {key: _parsed(context, key, own[key]) for key in own}
-        except InputError as error:
-            raise InputError(f"{place}: {error}") from None
-        options["values"] = (*context.params["values"], *own.get("values", ()))
-        if "mode" in own and "allow_mode" not in own:
-            options["allow_mode"] = ()  # the modes allowed at the top would loosen the row's own
-        tenants[name] = Tenant(name, key_env, upstream_key_env, options, frozenset(own))
-    return list(tenants.values())
+        name = row.get("name")
+        with errors_at(f"{path}, tenant {name if isinstance(name, str) and name else number}"):
+            tenants.append(_tenant(context, row, path, tenants))
+    return tenants
+
+
+def _tenant(context: click.Context, row: dict[str, Any], path: str, others: list[Tenant]) -> Tenant:
+    name, key_env, upstream_key_env = (row.pop(key, None) for key in _TENANT_ONLY)
+    for key, value in zip(_TENANT_ONLY, (name, key_env, upstream_key_env or "-"), strict=True):
+        if not isinstance(value, str) or not value.strip():
+            raise InputError(f"`{key}` must be given, as text")
+    if any(other.name == name for other in others):
+        raise InputError("another tenant has that name")
+    own = _options(context, row, path)
+    if shared := [key for key in _SERVER_WIDE if key in own]:
+        raise InputError(f"`{shared[0]}` holds for the whole server; move it to the top")
+    options = context.params | {key: _parsed(context, key, own[key]) for key in own}
+    options["values"] = (*context.params["values"], *own.get("values", ()))
+    if "mode" in own and "allow_mode" not in own:
+        options["allow_mode"] = ()  # the modes allowed at the top would loosen the row's own
+    return Tenant(name, key_env, upstream_key_env, options, frozenset(own))
 
 
 def _parsed(context: click.Context, name: str, value: Any) -> Any:
     option = next(each for each in context.command.params if each.name == name)
     value = option.type_cast_value(context, value)
-    return (
-        option.callback(context, option, value)
-        if option.callback and name != "rules_path"
-        else value
-    )
+    return option.callback(context, option, value) if option.callback else value
 
 
-def _options(
-    context: click.Context, table: dict[str, Any], path: str, place: str
-) -> dict[str, Any]:
+def _options(context: click.Context, table: dict[str, Any], path: str) -> dict[str, Any]:
     known = {
         flag[2:].replace("-", "_"): option
         for option in context.command.params
@@ -99,15 +86,15 @@ def _options(
     options = {}
     for key, value in table.items():
         if key in _TENANT_ONLY:
-            raise InputError(f"{place}: `{key}` belongs under a [[tenant]]")
+            raise InputError(f"`{key}` belongs under a [[tenant]]")
         if (option := known.get(key.replace("-", "_"))) is None:
             hint = did_you_mean(key, [*known, *_TENANT_ONLY]) or "see `stipule serve --help`"
-            raise InputError(f"{place}: there is no option `{key}`; {hint}")
+            raise InputError(f"there is no option `{key}`; {hint}")
         try:
             options[str(option.name)] = value = _value(option, value, os.path.dirname(path))
             option.type_cast_value(context, value)
         except click.BadParameter as error:
-            raise InputError(f"{place}: `{key}`: {error.message}") from None
+            raise InputError(f"`{key}`: {error.message}") from None
     return options
 
 
@@ -125,13 +112,13 @@ def _value(option: click.Parameter, value: Any, folder: str) -> Any:
         raise click.BadParameter(f"it must be {said}" + ", or a list of that" * option.multiple)
     if any("\0" in each for each in listed if isinstance(each, str)):
         raise click.BadParameter("it must hold no NUL character")
-    listed = [
-        os.path.join(folder, each) if _is_path(option, each, folder) else each for each in listed
-    ]
+    listed = [_placed(option, each, folder) for each in listed]
     return listed if option.multiple else listed[0]
 
 
-def _is_path(option: click.Parameter, value: Any, folder: str) -> bool:
+def _placed(option: click.Parameter, value: Any, folder: str) -> Any:
     if option.name in ("model", "values"):
-        return os.path.exists(os.path.join(folder, value))
-    return isinstance(option.type, click.Path) and value != "-"
+        is_path = os.path.exists(os.path.join(folder, value))
+    else:
+        is_path = isinstance(option.type, click.Path) and value != "-"
+    return os.path.join(folder, value) if is_path else value

@@ -7,12 +7,11 @@ from typing import Annotated, Any, Literal
 import click
 import msgspec
 
+from stipule.cli.inputs import errors_at, read_toml
 from stipule.enforcement.requests import Phase
-from stipule.io.files import read_text
 from stipule.io.validation import read
-from stipule.runtime.errors import InputError
 
-_ISOLATED, _GIVEN_RULES, _FOUND = "stipule.isolated", "stipule.rules", "stipule.settings"
+_ISOLATED, _FOUND = "stipule.isolated", "stipule.settings"
 _Text = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]+$", description="a path or a name")]
 
 
@@ -33,20 +32,13 @@ def _table_in(path: str) -> Any:
     # Another tool's file is none of our business, even if it is broken.
     if not os.path.isfile(path) or b"stipule" not in Path(path).read_bytes():
         return None
-    import tomllib
-
-    try:
-        tools = tomllib.loads(read_text(path)).get("tool")
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: not TOML: {error}") from None
+    tools = read_toml(path).get("tool")
     return tools.get("stipule") if isinstance(tools, dict) else None
 
 
 def _checked(table: Any, path: str) -> Settings:
-    try:
+    with errors_at(path):
         found = read(Settings, table, "tool.stipule")
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     for key in table.keys() & {"rules", "references"}:
         setattr(found, key, os.path.normpath(os.path.join(os.path.dirname(path), table[key])))
     return found
@@ -69,15 +61,9 @@ def current() -> Settings:
     if _FOUND not in context.meta:
         context.meta[_FOUND] = find_settings()
     found: Settings = context.meta[_FOUND]
-    given = context.meta.get(_GIVEN_RULES)
+    given = context.params.get("rules_path")
     same = not given or (found.rules and os.path.realpath(given) == os.path.realpath(found.rules))
     return found if same else Settings()
-
-
-def note_rules(context: click.Context, _: click.Parameter, path: str | None) -> str | None:
-    """Remember what `--rules` names."""
-    context.meta[_GIVEN_RULES] = path
-    return path
 
 
 def or_setting(_: click.Context, option: click.Parameter, value: Any) -> Any:

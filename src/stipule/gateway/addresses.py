@@ -91,6 +91,15 @@ def checked_origin(origin: str) -> str:
     return f"{parts.scheme}://{parts.netloc.removesuffix(f':{_USUAL_PORTS[parts.scheme]}')}"
 
 
+def checked_proxy(address: str) -> str:
+    """Refuse what is no address or network."""
+    try:
+        ipaddress.ip_network(address)
+    except ValueError:
+        raise InputError(f"--trust-proxy takes an address or network, not {address!r}") from None
+    return address
+
+
 def checked_redis(url: str) -> str:
     """Refuse what is no Redis URL, without repeating it."""
     if (parts := _split(url, ("redis", "rediss"))) is None:

@@ -1,13 +1,12 @@
 """`stipule check`."""
 
-import sys
 from typing import Any
 
 import click
 
 from stipule.cli import options
-from stipule.cli.batch import Batch
-from stipule.cli.inputs import Item, read_items
+from stipule.cli.batch import Batch, batched
+from stipule.cli.inputs import Item
 from stipule.cli.output import ci_formats
 from stipule.cli.output.ci_findings import annotations_of
 from stipule.cli.output.findings import show_findings
@@ -16,15 +15,15 @@ from stipule.runtime.result import Result
 
 
 @click.command("check")
-@options.input_options
+@batched
 @options.reply_options
 @options.format_option(*ci_formats.FORMATS)
-def command(inputs: tuple[str, ...], jsonl: bool, output: str, **given: Any) -> None:
+def command(batch: Batch, **given: Any) -> None:
     """Check replies against a mode's contract.
 
     INPUTS are text files, .jsonl files of records, folders of those, or - for standard input.
     """
-    defaults = options.Defaults(**given)
+    defaults, output = options.Defaults(**given), batch.output
     found: list[ci_formats.Annotation] = []
 
     def show(item: Item, result: Result) -> None:
@@ -33,8 +32,7 @@ def command(inputs: tuple[str, ...], jsonl: bool, output: str, **given: Any) -> 
         else:
             found.extend(annotations_of(item, result))
 
-    batch = Batch[Result](lambda item: Mode.check(*defaults.read(item)), bool, show)
-    status = batch.run(read_items(inputs, stdin_records=jsonl), output)
+    batch.run(lambda item: Mode.check(*defaults.read(item)), bool, show)
     if output in ci_formats.FORMATS:
         docs = {
             rule.code: rule.doc for mode in defaults.engine.with_inputs for rule in mode.spec.rules
@@ -47,4 +45,3 @@ def command(inputs: tuple[str, ...], jsonl: bool, output: str, **given: Any) -> 
     if output == "text" and batch.passed + batch.failed:
         unreadable = f", {len(batch.unreadable)} unreadable" if batch.unreadable else ""
         click.echo(f"{batch.passed} valid, {batch.failed} invalid{unreadable}")
-    sys.exit(status)

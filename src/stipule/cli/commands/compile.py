@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from stipule.cli.rule_files import show_diagnostic, warnings_of
+from stipule.cli.rule_files import warnings_of
 from stipule.enforcement.loading import load_engine
 from stipule.io.files import write_atomically
 from stipule.runtime.errors import InputError
@@ -25,7 +25,7 @@ def command(source: str, output: str | None, strict: bool) -> None:
             f"{output} would be taken for a rule file; end the bundle's name in .stipc"
         )
     for warning in (warnings := warnings_of(rules, source)):
-        show_diagnostic(warning, err=True)
+        click.echo(f"{warning}\n", err=True)
     if strict and warnings:
         sys.exit(1)
     write_atomically(output, rules.bundle.to_bytes())

@@ -12,6 +12,7 @@ from stipule.audit.replies import Fields, LoggedReply, read_replies
 from stipule.authoring.changes import Changes
 from stipule.authoring.display import counted, quoted
 from stipule.cli import options, settings
+from stipule.cli.inputs import errors_at
 from stipule.cli.options import PHASE
 from stipule.enforcement.loading import load_engine
 from stipule.runtime.engine import Engine
@@ -33,13 +34,10 @@ def _load(path: str) -> Engine:
 def _judge(
     side: str, usual: options.Defaults, phase: int | None, reply: LoggedReply
 ) -> tuple[Mode, Result]:
-    try:
-        mode, text, context = reply.read(
-            usual.engine, usual.mode, replace(usual.context, phase=phase)
-        )
+    with errors_at(f"by the {side} rules"):
+        known = replace(usual.context, phase=phase)
+        mode, text, context = reply.read(usual.engine, usual.mode, known)
         return mode, mode.check(text, context)
-    except InputError as error:
-        raise InputError(f"by the {side} rules: {error}") from None
 
 
 def _show(report: dict[str, Any]) -> None:

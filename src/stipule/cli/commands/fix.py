@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from stipule.cli import options
-from stipule.cli.batch import Batch
-from stipule.cli.inputs import STDIN, Item, read_items
+from stipule.cli.batch import Batch, batched
+from stipule.cli.inputs import STDIN, Item
 from stipule.cli.output.findings import show_findings
 from stipule.io.files import rewrite_text
 from stipule.runtime.calls import written_calls
@@ -37,19 +37,17 @@ def show_diff(name: str, before: str, after: str) -> None:
 
 
 @click.command("fix")
-@options.input_options
+@batched
 @options.reply_options
 @options.format_option()
 @click.option("--diff", is_flag=True, help="Print the changes, not the text.")
 @click.option("--write", is_flag=True, help="Rewrite each text file in place, in one step.")
-def command(
-    inputs: tuple[str, ...], jsonl: bool, output: str, diff: bool, write: bool, **given: Any
-) -> None:
+def command(batch: Batch, diff: bool, write: bool, **given: Any) -> None:
     """Make the safe edits to replies, and print the text that comes out.
 
     Errors that remain go to standard error, and the exit status is then 1.
     """
-    if diff and output != "text":
+    if diff and batch.output != "text":
         raise click.UsageError("--diff prints text; JSON output has the edits already")
     defaults = options.Defaults(**given)
 
@@ -67,12 +65,11 @@ def command(
         elif write and fixed.edits:
             click.echo(f"Fixed {printable(item.name)}", err=True)
         elif not write:
-            alone = item.line is None and inputs == (item.path,)
+            alone = item.line is None and batch.inputs == (item.path,)
             _write_out(fixed.text if alone else f"==> {printable(item.name)} <==\n{fixed.text}\n\n")
             for name, arguments in written_calls(fixed.tool_calls or ()):
                 click.echo(printable(f"{name}({arguments})"))
         if not fixed.result.valid:
             show_findings(item.name, fixed.result, err=True)
 
-    batch = Batch[Fixed](operate, lambda fixed: fixed.result.valid, show)
-    sys.exit(batch.run(read_items(inputs, stdin_records=jsonl), output))
+    batch.run(operate, lambda fixed: fixed.result.valid, show)

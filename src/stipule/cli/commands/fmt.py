@@ -9,10 +9,10 @@ import click
 from stipule.authoring.display import counted
 from stipule.cli import settings
 from stipule.cli.commands.fix import show_diff
-from stipule.cli.inputs import STDIN
+from stipule.cli.inputs import STDIN, read_input
 from stipule.grammar.formatter import format_source
 from stipule.grammar.syntax import Source
-from stipule.io.files import MAX_FILE_BYTES, decode, read_text, rewrite_text
+from stipule.io.files import rewrite_text
 from stipule.runtime.diagnostics import CompileError
 from stipule.runtime.errors import InputError
 from stipule.runtime.excerpts import printable
@@ -30,7 +30,7 @@ def _format(path: str, check: bool, diff: bool) -> bool:
     """Format one file, with the line ends that it had. Tell whether it differed."""
     piped = path == STDIN
     name = "<stdin>" if piped else printable(path)
-    old = decode(sys.stdin.buffer.read(MAX_FILE_BYTES), name) if piped else read_text(path)
+    old = read_input(path)
     new = format_source(Source(name, name, old.replace("\r\n", "\n").replace("\r", "\n")))
     if old.partition("\n")[0].endswith("\r"):
         new = new.replace("\n", "\r\n")

@@ -1,20 +1,18 @@
 """`stipule scrub`."""
 
-import sys
 from collections.abc import Callable
 from typing import Any
 
 import click
 
 from stipule.cli import options
-from stipule.cli.batch import Batch
-from stipule.cli.inputs import Item, read_items
+from stipule.cli.batch import Batch, batched
+from stipule.cli.inputs import Item, errors_at
 from stipule.clinical import ScrubResult, load_tables, scrub
 from stipule.clinical.fhir import read_patient
 from stipule.clinical.requests import ScrubRequest
 from stipule.io.files import read_text
 from stipule.io.json import parse_json
-from stipule.runtime.errors import InputError
 from stipule.runtime.excerpts import printable
 
 
@@ -23,10 +21,8 @@ def _read_json(path: str | None, check: Callable[[Any], object]) -> Any:
     if path is None:
         return None
     value = parse_json(read_text(path), path)
-    try:
+    with errors_at(path):
         check(value)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     return value
 
 
@@ -36,7 +32,7 @@ def _show(item: Item, result: ScrubResult) -> None:
 
 
 @click.command("scrub")
-@options.input_options
+@batched
 @click.option(
     "--patient",
     type=click.Path(),
@@ -61,15 +57,13 @@ def _show(item: Item, result: ScrubResult) -> None:
 @click.option("--audit-log", type=click.Path(), help="Append a record of each reply to this file.")
 @options.format_option()
 def command(
-    inputs: tuple[str, ...],
-    jsonl: bool,
+    batch: Batch,
     patient: str | None,
     evidence: str | None,
     no_edit: bool,
     added: tuple[str, ...],
     replacing: tuple[str, ...],
     audit_log: str | None,
-    output: str,
 ) -> None:
     """Soften clinical promises, and flag contraindications and excessive doses.
 
@@ -81,14 +75,9 @@ def command(
         "patient": _read_json(patient, read_patient),
         "evidence": _read_json(evidence, lambda given: scrub("", evidence=given, tables=tables)),
     }
-    batch = Batch[ScrubResult](
-        operate=lambda item: scrub(
-            **ScrubRequest.read(item.fields, defaults).arguments(),
-            edit=not no_edit,
-            tables=tables,
-            audit_log=audit_log,
-        ),
-        passes=bool,
-        show=_show,
-    )
-    sys.exit(batch.run(read_items(inputs, stdin_records=jsonl), output))
+
+    def operate(item: Item) -> ScrubResult:
+        request = ScrubRequest.read(item.fields, defaults)
+        return scrub(**request.arguments(), edit=not no_edit, tables=tables, audit_log=audit_log)
+
+    batch.run(operate, bool, _show)

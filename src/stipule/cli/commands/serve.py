@@ -1,22 +1,21 @@
 """`stipule serve`."""
 
-import math
 import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import fields
 from importlib.util import find_spec
-from ipaddress import ip_network
 from typing import Any
 
 import click
 
 from stipule.cli import options
-from stipule.cli.commands.ground import model_option, threshold_option, weights_option
+from stipule.cli.commands.ground import scoring_options
+from stipule.cli.options import SECONDS
 from stipule.cli.serve_config import Tenant, read_config, tenants_in
 from stipule.cli.settings import current as project_settings
-from stipule.gateway.addresses import Address, checked_origin, checked_redis, checked_upstream
+from stipule.gateway import addresses
 from stipule.gateway.facts import read_facts
 from stipule.gateway.policy import Policy
 from stipule.gateway.settings import (
@@ -41,14 +40,6 @@ def _key(variable: str) -> str | None:
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"{variable} must be plain ASCII, on one line")
     return key or None
-
-
-def _checked_proxy(address: str) -> str:
-    try:
-        ip_network(address)
-    except ValueError:
-        raise InputError(f"--trust-proxy takes an address or network, not {address!r}") from None
-    return address
 
 
 @click.command("serve")
@@ -76,9 +67,7 @@ def _checked_proxy(address: str) -> str:
 @_option("--scrub", is_flag=True, help="Run the clinical gate on every reply.")
 @_option("--tables", multiple=True, type=click.Path(), help="More tables for the clinical gate.")
 @_option("--ground", is_flag=True, help="Run the grounding check on every reply.")
-@threshold_option
-@weights_option
-@model_option
+@scoring_options
 @options.gate_option
 @_option("--allow-field", multiple=True, metavar="NAME", help="Let unchecked text through in it.")
 @_option("--audit-log", type=click.Path(), help="Append each attempt, with its text, to this file.")
@@ -88,17 +77,9 @@ def _checked_proxy(address: str) -> str:
     type=click.Path(allow_dash=True),
     help="Append a line for each request, with no text, to this file.",
 )
+@_option("--timeout", type=SECONDS, default=300, help="Seconds for one call of the model.")
 @_option(
-    "--timeout",
-    type=click.FloatRange(0, 86_400, min_open=True),
-    default=300,
-    help="Seconds for one call of the model.",
-)
-@_option(
-    "--check-timeout",
-    type=click.FloatRange(0, 86_400, min_open=True),
-    default=120,
-    help="Seconds for one heavy check, with its wait.",
+    "--check-timeout", type=SECONDS, default=120, help="Seconds for one heavy check, with its wait."
 )
 @_option("--max-body", type=click.IntRange(1), default=4 << 20, help="Bytes in one request.")
 @_option(
@@ -130,7 +111,7 @@ def command(**given: Any) -> None:
         raise missing_extra("`stipule serve`", "serve")
     from stipule.gateway.server import serve
 
-    address, api_key = Address.of(given["host"], given["port"]), _key(API_KEY_VARIABLE)
+    address, api_key = addresses.Address.of(given["host"], given["port"]), _key(API_KEY_VARIABLE)
     rows = tenants_in(click.get_current_context())
     if not address.is_loopback and api_key is None and not rows:
         raise InputError(
@@ -150,9 +131,9 @@ def command(**given: Any) -> None:
             raise InputError(f"tenant {row.name}: {error}") from None
     settings = ServerSettings(
         workers=given["workers"],
-        origins=tuple(map(checked_origin, given["cors_origin"])),
-        trusted_proxies=tuple(map(_checked_proxy, given["trust_proxy"])),
-        redis_url=given["redis_url"] and checked_redis(given["redis_url"]),
+        origins=tuple(map(addresses.checked_origin, given["cors_origin"])),
+        trusted_proxies=tuple(map(addresses.checked_proxy, given["trust_proxy"])),
+        redis_url=given["redis_url"] and addresses.checked_redis(given["redis_url"]),
         access_log=given["access_log"],
     )
     with suppress(KeyboardInterrupt):
@@ -182,16 +163,13 @@ def _tenant(given: dict[str, Any], **own: Any) -> Settings:
     from stipule.gateway.reloading import LivePolicy
 
     # Reloads run outside the command, where the project's settings are out of reach.
-    project, allowed = project_settings(), given["allow_mode"]
+    project, allowed, upstream = project_settings(), given["allow_mode"], given["upstream"]
     is_projects = not own["tenant"] or given["rules_path"] in (None, project.rules)
     rules_path = given["rules_path"] or project.rules
     mode = given["mode"] or (project.mode if is_projects else None)
     facts = given["facts"] or (project.references if is_projects else None)
     if allowed and mode is None:
         raise click.UsageError("--allow-mode adds to --mode; without that, every mode is allowed")
-    for name in ("timeout", "check_timeout"):
-        if math.isnan(given[name]):
-            raise InputError(f"--{name.replace('_', '-')} must be a number of seconds")
     values = options.given_values(given["values"]) or {}
     for name, value in values.items():
         spelled(name, value)
@@ -201,7 +179,7 @@ def _tenant(given: dict[str, Any], **own: Any) -> Settings:
         return Policy(rules, read_facts(facts) if facts else None, mode, allowed)
 
     derived = {
-        "upstream": None if given["upstream"] is None else checked_upstream(given["upstream"]),
+        "upstream": None if upstream is None else addresses.checked_upstream(upstream),
         "given": values,
         "tables": load_tables(given["tables"]) if given["tables"] else None,
         "allowed_fields": frozenset(given["allow_field"]),

@@ -1,13 +1,13 @@
 """`stipule summaries`."""
 
-import sys
+from typing import Any
 
 import click
 
 from stipule.cli import options
-from stipule.cli.batch import Batch
-from stipule.cli.commands.ground import model_option, threshold_option, weights_option
-from stipule.cli.inputs import Item, read_items
+from stipule.cli.batch import Batch, batched
+from stipule.cli.commands.ground import scoring_options
+from stipule.cli.inputs import Item
 from stipule.grounding import CheckedSummaries, check_summaries
 from stipule.grounding.requests import SummariesRequest
 from stipule.grounding.scorer import Scorer
@@ -33,36 +33,24 @@ def _show(item: Item, result: CheckedSummaries) -> None:
 
 
 @click.command("summaries")
-@options.input_options
+@batched
 @click.option(
     "--evidence-mode",
     type=click.Choice(["normal", "strict"]),
     default="normal",
     help="For records that name none. Normal allows paraphrase.",
 )
-@threshold_option
-@weights_option
-@model_option
+@scoring_options
 @options.format_option()
-def command(
-    inputs: tuple[str, ...],
-    jsonl: bool,
-    evidence_mode: str,
-    threshold: float | None,
-    weights: str | None,
-    model: str | None,
-    output: str,
-) -> None:
+def command(batch: Batch, evidence_mode: str, **scoring: Any) -> None:
     """Check section summaries against their sections' text.
 
     INPUTS are .json or .jsonl files of records, folders of those, or - for standard input.
     """
-    entailment = Scorer(model, threshold, weights).model
-    defaults = {"evidence_mode": evidence_mode, "threshold": threshold}
+    scoring["model"] = Scorer(**scoring).model
 
     def operate(item: Item) -> CheckedSummaries:
-        request = SummariesRequest.read(item.fields, defaults)
-        return check_summaries(**request.arguments(), model=entailment, weights=weights)
+        request = SummariesRequest.read(item.fields, {"evidence_mode": evidence_mode})
+        return check_summaries(**scoring | request.arguments())
 
-    batch = Batch[CheckedSummaries](operate, passes=lambda result: result.clean, show=_show)
-    sys.exit(batch.run(read_items(inputs, text_field=None, stdin_records=jsonl), output))
+    batch.run(operate, lambda result: result.clean, _show, text_field=None)

@@ -9,7 +9,7 @@ from stipule.authoring.display import counted
 from stipule.authoring.examples import ExampleReport, run_examples
 from stipule.cli import options, settings
 from stipule.cli.output import ci_formats
-from stipule.cli.rule_files import annotation_of, file_of, show_diagnostic, warnings_of
+from stipule.cli.rule_files import annotation_of, file_of, warnings_of
 from stipule.enforcement.loading import load_engine
 from stipule.runtime.diagnostics import CompileError, Diagnostic
 from stipule.runtime.engine import Engine
@@ -69,7 +69,7 @@ def command(paths: tuple[str, ...], rules_path: str | None, strict: bool, output
         ci_formats.print_annotations(output, [annotation_of(d, c) for c, d in remarks], _DOCS)
     else:
         for kind, diagnostic in remarks:
-            show_diagnostic(diagnostic, err=kind == "compiler")
+            click.echo(f"{diagnostic}\n", err=kind == "compiler")
         if reports:
             passed = counted(sum(report.examples for report in reports) - failed, "example")
             total = counted(sum(report.rules for report in reports), "rule")

@@ -1,6 +1,5 @@
 """`stipule trace`."""
 
-import sys
 from functools import cache, partial
 from typing import Any
 
@@ -10,8 +9,8 @@ from stipule.authoring.catalog import entries_for
 from stipule.authoring.display import quoted
 from stipule.authoring.trace import Step, Trace, Tracer
 from stipule.cli import options
-from stipule.cli.batch import Batch
-from stipule.cli.inputs import Item, read_items
+from stipule.cli.batch import Batch, batched
+from stipule.cli.inputs import Item
 from stipule.cli.suggestions import complete_codes
 from stipule.runtime.excerpts import printable
 
@@ -51,10 +50,10 @@ def _show(item: Item, trace: Trace) -> None:
 
 @click.command("trace")
 @click.argument("code", shell_complete=complete_codes)
-@options.input_options
+@batched
 @options.reply_options
 @options.format_option()
-def command(code: str, inputs: tuple[str, ...], jsonl: bool, output: str, **given: Any) -> None:
+def command(batch: Batch, code: str, **given: Any) -> None:
     """Show why one rule fires on a reply, or does not.
 
     INPUTS are as for `check`. The exit status is 1 if the rule fires.
@@ -72,5 +71,4 @@ def command(code: str, inputs: tuple[str, ...], jsonl: bool, output: str, **give
         found, text, context = defaults.read(item)
         return tracer(found).trace(text, context)
 
-    batch = Batch[Trace](operate, lambda trace: not trace.fired, _show)
-    sys.exit(batch.run(read_items(inputs, stdin_records=jsonl), output))
+    batch.run(operate, lambda trace: not trace.fired, _show)
