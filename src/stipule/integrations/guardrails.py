@@ -11,10 +11,11 @@ from guardrails.validator_base import (
     register_validator,
 )
 
-from stipule.enforcement.rules import Rules
-from stipule.integrations.contract import rules_with, shown
+from stipule.enforcement.loading import load
+from stipule.enforcement.rules import engine_of
 from stipule.io.files import StrPath
 from stipule.runtime.errors import InputError
+from stipule.runtime.repair.blocks import without_thoughts
 
 __all__ = ["KeepsContract"]
 
@@ -38,8 +39,8 @@ class KeepsContract(Validator):
         # A guard rebuilds its validators from their arguments as JSON, so `rules` is a path.
         path = None if rules is None else os.fspath(rules)
         super().__init__(on_fail=on_fail, mode=mode, rules=path, role=role, **more)
-        self._mode, self._role = mode, role
-        self._rules: Rules = rules_with(mode, path, role)
+        self._rules, self._mode, self._role = load(path), mode, role
+        engine_of(self._rules).mode(mode).for_role(role)  # fail at set-up, not on the first reply
 
     def validate_stream(self, *_: Any, **__: Any) -> Any:
         """Refuse. A guard passes chunks on as valid while a validator waits for the whole."""
@@ -57,9 +58,8 @@ class KeepsContract(Validator):
             return PassResult() if text == value else PassResult(value_override=text)
         fixed = self._rules.fix(value, self._mode, **options)
         # A guard takes back only the text, so a call that needs an edit stays a failure.
-        is_mended = fixed.result.valid and list(fixed.tool_calls or ()) == list(
-            options.get("tool_calls") or ()
-        )
+        calls = list(options.get("tool_calls") or ())
+        is_mended = fixed.result.valid and list(fixed.tool_calls or ()) == calls
         errors = (finding for finding in result.findings if finding.severity == "error")
         return FailResult(
             error_message="\n".join(result.errors),
@@ -70,4 +70,6 @@ class KeepsContract(Validator):
         )
 
     def _shown(self, text: str) -> str:
-        return shown(self._rules, self._mode, text) if self._role == "assistant" else text
+        """Give a valid reply without its reasoning, which no rule has checked."""
+        mode = engine_of(self._rules).mode(self._mode)
+        return without_thoughts(mode, text) if self._role == "assistant" else text

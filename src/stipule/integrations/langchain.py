@@ -4,14 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, HumanMessage, convert_to_messages
-from langchain_core.prompt_values import PromptValue
+from langchain_core.messages import AIMessage, convert_to_messages
 from langchain_core.runnables import Runnable, RunnableBinding, RunnableConfig, RunnableLambda
 from langchain_core.runnables.config import merge_configs
 
+from stipule.enforcement.loading import load
 from stipule.enforcement.outcome import Enforced, Generation
-from stipule.enforcement.rules import Rules
-from stipule.integrations.contract import rules_with
+from stipule.enforcement.rules import Rules, engine_of
 from stipule.io.files import StrPath
 from stipule.runtime.errors import wrong_type
 
@@ -25,15 +24,12 @@ _THOUGHTS = ("thinking", "redacted_thinking", "reasoning", "reasoning_content")
 
 
 class _Call:
-    """One invocation: the model's answers, and the message that comes of them."""
-
-    def __init__(self) -> None:
-        self.answers: list[Any] = []
+    """One invocation: the model's last answer, and the message that comes of it."""
 
     def take(self, answer: Any) -> Generation:
         if not isinstance(answer, AIMessage):
             raise wrong_type("the model's answer", "an AIMessage", answer)
-        self.answers.append(answer)
+        self._last = answer
         said = answer.response_metadata
         reason = said.get("finish_reason") or said.get("stop_reason") or said.get("done_reason")
         cut_off = str(reason).lower() == "max_tokens"
@@ -52,12 +48,9 @@ class _Call:
         }
         if outcome.fell_back:
             return AIMessage(outcome.text, response_metadata={"stipule": report})
-        last = self.answers[-1]
-        update = {
-            "content": outcome.text,
-            "response_metadata": last.response_metadata | {"stipule": report},
-        }
-        return last.model_copy(update=update | _with_calls(last, outcome))
+        metadata = self._last.response_metadata | {"stipule": report}
+        update = {"content": outcome.text, "response_metadata": metadata}
+        return self._last.model_copy(update=update | _with_calls(self._last, outcome))
 
 
 def _with_calls(answer: Any, outcome: Enforced) -> dict[str, Any]:
@@ -74,15 +67,9 @@ def _with_calls(answer: Any, outcome: Enforced) -> dict[str, Any]:
         }
     if calls and isinstance(answer.content, list):
         # Providers want their reasoning back beside a call, and write the calls from `tool_calls`.
-        thoughts = [
-            part
-            for part in answer.content
-            if isinstance(part, dict) and part.get("type") in _THOUGHTS
-        ]
-        fields["content"] = [
-            *thoughts,
-            *[{"type": "text", "text": outcome.text}] * bool(outcome.text),
-        ]
+        thoughts = [p for p in answer.content if isinstance(p, dict) and p.get("type") in _THOUGHTS]
+        text = [{"type": "text", "text": outcome.text}] if outcome.text else []
+        fields["content"] = thoughts + text
     return fields
 
 
@@ -108,14 +95,6 @@ def _tuned(model: Any, max_tokens: int = 0, temperature: float | None = None) ->
     return model.model_copy(update=update) if update else model
 
 
-def _messages(given: Any) -> list[Any]:
-    if isinstance(given, str):
-        return [HumanMessage(given)]
-    return list(
-        given.to_messages() if isinstance(given, PromptValue) else convert_to_messages(given)
-    )
-
-
 def with_contract(
     model: "Runnable[Any, Any]", mode: str, *, rules: Rules | StrPath | None = None, **options: Any
 ) -> "Runnable[Any, AIMessage]":
@@ -123,27 +102,29 @@ def with_contract(
 
     A call's own given values go in its config: `{"configurable": {"given": {…}}}`.
     """
-    loaded = rules_with(mode, rules)
+    loaded = rules if isinstance(rules, Rules) else load(rules)
+    engine_of(loaded).mode(mode)  # fail at set-up, not on the first reply
 
-    def options_for(config: RunnableConfig) -> dict[str, Any]:
+    def arguments(prompt: Any, config: RunnableConfig) -> dict[str, Any]:
+        messages = convert_to_messages([prompt] if isinstance(prompt, str) else prompt)
         own = config.get("configurable", {}).get("given")
-        return options if own is None else options | {"given": {**options.get("given", {}), **own}}
+        given = {} if own is None else {"given": {**options.get("given", {}), **own}}
+        return options | given | {"messages": list(messages), "mode": mode}
 
-    def run(given: Any, config: RunnableConfig) -> Any:
+    def run(prompt: Any, config: RunnableConfig) -> Any:
         call, inner = _Call(), merge_configs(config, _UNCHECKED)
 
         def generate(messages: list[Any], **settings: Any) -> Generation:
             return call.take(_tuned(model, **settings).invoke(messages, inner))
 
-        return call.message(loaded.enforce(generate, _messages(given), mode, **options_for(config)))
+        return call.message(loaded.enforce(generate, **arguments(prompt, config)))
 
-    async def arun(given: Any, config: RunnableConfig) -> Any:
+    async def arun(prompt: Any, config: RunnableConfig) -> Any:
         call, inner = _Call(), merge_configs(config, _UNCHECKED)
 
         async def generate(messages: list[Any], **settings: Any) -> Generation:
             return call.take(await _tuned(model, **settings).ainvoke(messages, inner))
 
-        outcome = await loaded.aenforce(generate, _messages(given), mode, **options_for(config))
-        return call.message(outcome)
+        return call.message(await loaded.aenforce(generate, **arguments(prompt, config)))
 
     return RunnableLambda(run, arun, name="stipule")

@@ -13,7 +13,7 @@ from stipule.enforcement.inputs import Input
 from stipule.enforcement.loading import load_engine
 from stipule.enforcement.outcome import error_codes
 from stipule.io.references import read_references
-from stipule.protocols import Turn, member
+from stipule.protocols import Json, Turn, member
 from stipule.protocols.chat_completions import CHAT_COMPLETIONS
 from stipule.protocols.chat_completions.choices import read_choice
 from stipule.runtime.context import Context, ToolCalls
@@ -93,8 +93,7 @@ class ContractGuardrail(CustomGuardrail):
         """Mend or refuse a whole answer. Embeddings, images and the like have no reply."""
         is_text = any(hasattr(response, name) for name in ("choices", "output"))
         for choice in _choices(response) if is_text or isinstance(response, dict) else ():
-            if self._mend(read_choice(choice.model_dump(), 0), [choice.message], data):
-                choice.logprobs = None  # they spell out the text as it was
+            self._mend(choice.model_dump(), [choice], "message", data)
         return response
 
     async def async_post_call_streaming_iterator_hook(
@@ -108,14 +107,13 @@ class ContractGuardrail(CustomGuardrail):
         assembly.ended = True
         for whole in member(assembly.whole(), "choices"):
             own = [choice for choice in parts if choice.index == whole["index"]]
-            if self._mend(read_choice(whole, 0), [choice.delta for choice in own], request_data):
-                for choice in own:
-                    choice.logprobs = None
+            self._mend(whole, own, "delta", request_data)
         for chunk in chunks:
             yield chunk
 
-    def _mend(self, turn: Turn, pieces: list[Any], request: dict[str, Any]) -> bool:
-        """Make a turn's edits in its message, or in its deltas. Tell whether there were any."""
+    def _mend(self, whole: Json, choices: list[Any], holder: str, request: Json) -> None:
+        """Make the edits that a `whole` choice needs, in the `message` or each `delta` it is of."""
+        turn, pieces = read_choice(whole, 0), [getattr(choice, holder) for choice in choices]
         context, message = self._context(request), member(turn.fields, "message")
         with _bad_requests():
             changes = {
@@ -125,13 +123,13 @@ class ContractGuardrail(CustomGuardrail):
             }
             if not turn.is_refusal:
                 changes |= self._fixes(turn, context)
-        calls = changes.pop("tool_calls", None)
-        if calls:
+        if calls := changes.pop("tool_calls", None):
             _put_arguments(pieces, calls)
         for name, new in changes.items():
             for at, piece in enumerate(pieces):
                 setattr(piece, name, None if at else new)
-        return bool(changes or calls)
+        for choice in choices if changes or calls else ():
+            choice.logprobs = None  # they spell out the text as it was
 
     def _fixes(self, turn: Turn, context: Context) -> dict[str, Any]:
         context = replace(context, finish_reason=turn.finish_reason, tool_calls=turn.tool_calls)
