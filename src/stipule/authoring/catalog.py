@@ -36,11 +36,6 @@ class Entry(NamedTuple):
         return self.level + (", input too" if mode.name in self.modes else ", input only")
 
     @property
-    def summary(self) -> str:
-        """The first paragraph of the doc comment."""
-        return _summary(self.rule.doc)
-
-    @property
     def clauses(self) -> list[str]:
         """The checks as they were written, and the fix."""
         lines, each = [], ""
@@ -60,6 +55,7 @@ class Entry(NamedTuple):
 
 
 def _summary(doc: str) -> str:
+    """Give the first paragraph of a doc comment."""
     return " ".join(doc.partition("\n\n")[0].split())
 
 
@@ -116,7 +112,7 @@ def _title(mode: Mode) -> str:
 
 def listing(mode: Mode) -> str:
     """List a mode's rules, one to a line."""
-    rows = [(e.rule.code, e.level_in(mode), e.summary) for e in entries([mode])]
+    rows = [(e.rule.code, e.level_in(mode), _summary(e.rule.doc)) for e in entries([mode])]
     codes, levels = (max((len(row[n]) for row in rows), default=0) for n in (0, 1))
     lines = [f"  {code:{codes}}  {level:{levels}}  {text}".rstrip() for code, level, text in rows]
     return "\n".join(map(printable, [_title(mode), *lines]))
@@ -133,7 +129,7 @@ def reference(modes: list[Mode], chosen: list[Entry]) -> str:
     for mode in modes:
         rows = (
             f"| [`{e.rule.code}`](#{e.rule.code.lower()}) | {e.level_in(mode)} "
-            f"| {_cell(e.summary)} |"
+            f"| {_cell(_summary(e.rule.doc))} |"
             for e in entries([mode])
         )
         table = "\n".join(["| Code | Level | |", "|---|---|---|", *rows])

@@ -47,7 +47,8 @@ class Batch:
             except InputError as error:
                 data = self._unreadable(item, error)
             else:
-                self.passed += (is_good := passes(outcome))
+                is_good = passes(outcome)
+                self.passed += is_good
                 self.failed += not is_good
                 if self.output not in ("json", "jsonl"):
                     show(item, outcome)
@@ -75,7 +76,8 @@ def batched(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--jsonl", is_flag=True, help="Read standard input as JSON Lines, as it arrives.")
     @wraps(command)
     def run(inputs: tuple[str, ...], jsonl: bool, output: str, **given: Any) -> None:
-        command(batch := Batch(inputs, jsonl, output), **given)
+        batch = Batch(inputs, jsonl, output)
+        command(batch, **given)
         sys.exit(2 if batch.unreadable else 1 if batch.failed else 0)
 
     return run

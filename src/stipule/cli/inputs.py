@@ -73,17 +73,14 @@ def read_items(paths: Sequence[str], text_field: str | None, stdin_records: bool
     """Give every item in order. A plain file fills `text_field`, or else is one JSON record."""
     for path in paths:
         try:
-            files = _files_in(path, text_field) if path != STDIN and os.path.isdir(path) else [path]
+            if path != STDIN and os.path.isdir(path):
+                yield from read_items(_files_in(path, text_field), text_field, stdin_records)
+            else:
+                yield from _items_in(path, text_field, stdin_records)
         except InputError as error:
             yield Item(path, None, {}, str(error))
-            continue
-        for file in files:
-            try:
-                yield from _items_in(file, text_field, stdin_records)
-            except InputError as error:
-                yield Item(file, None, {}, str(error))
-            except OSError as error:
-                yield Item(file, None, {}, str(unreadable(file, error)))
+        except OSError as error:
+            yield Item(path, None, {}, str(unreadable(path, error)))
 
 
 def _files_in(folder: str, text_field: str | None) -> list[str]:

@@ -36,20 +36,16 @@ def _table_in(path: str) -> Any:
     return tools.get("stipule") if isinstance(tools, dict) else None
 
 
-def _checked(table: Any, path: str) -> Settings:
-    with errors_at(path):
-        found = read(Settings, table, "tool.stipule")
-    for key in table.keys() & {"rules", "references"}:
-        setattr(found, key, os.path.normpath(os.path.join(os.path.dirname(path), table[key])))
-    return found
-
-
 def find_settings() -> Settings:
     """Read the nearest `pyproject.toml` that has the table, from the current folder upward."""
     for folder in (Path.cwd(), *Path.cwd().parents):
         path = os.path.relpath(folder / "pyproject.toml")
         if (table := _table_in(path)) is not None:
-            return _checked(table, path)
+            with errors_at(path):
+                found = read(Settings, table, "tool.stipule")
+            for key in table.keys() & {"rules", "references"}:
+                setattr(found, key, os.path.normpath(Path(path).parent / table[key]))
+            return found
     return Settings()
 
 

@@ -23,17 +23,17 @@ def command(batch: Batch, **given: Any) -> None:
 
     INPUTS are text files, .jsonl files of records, folders of those, or - for standard input.
     """
-    defaults, output = options.Defaults(**given), batch.output
+    defaults = options.Defaults(**given)
     found: list[ci_formats.Annotation] = []
 
     def show(item: Item, result: Result) -> None:
-        if output == "text":
+        if batch.output == "text":
             show_findings(item.name, result)
         else:
             found.extend(annotations_of(item, result))
 
     batch.run(lambda item: Mode.check(*defaults.read(item)), bool, show)
-    if output in ci_formats.FORMATS:
+    if batch.output in ci_formats.FORMATS:
         docs = {
             rule.code: rule.doc for mode in defaults.engine.with_inputs for rule in mode.spec.rules
         }
@@ -41,7 +41,7 @@ def command(batch: Batch, **given: Any) -> None:
             ci_formats.Annotation("input", "error", error, item.path, item.line or 1)
             for item, error in batch.unreadable
         ]
-        ci_formats.print_annotations(output, found, docs, troubles)
-    if output == "text" and batch.passed + batch.failed:
+        ci_formats.print_annotations(batch.output, found, docs, troubles)
+    if batch.output == "text" and batch.passed + batch.failed:
         unreadable = f", {len(batch.unreadable)} unreadable" if batch.unreadable else ""
         click.echo(f"{batch.passed} valid, {batch.failed} invalid{unreadable}")

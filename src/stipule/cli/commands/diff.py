@@ -109,5 +109,4 @@ def command(
         click.echo(json.dumps(changes.to_dict(), indent=2, default=str))
     else:
         _show(changes.to_dict())
-    turned = changes.newly_blocked.replies or changes.newly_allowed.replies
-    sys.exit(2 if changes.unreadable else 1 if turned else 0)
+    sys.exit(2 if changes.unreadable else 1 if any(changes.turned.values()) else 0)

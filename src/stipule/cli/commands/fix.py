@@ -21,9 +21,7 @@ _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def _write_out(text: str) -> None:
-    sys.stdout.flush()
-    sys.stdout.buffer.write(text.encode("utf-8", "replace"))
-    sys.stdout.buffer.flush()
+    click.echo(text.encode("utf-8", "replace"), nl=False)
 
 
 def show_diff(name: str, before: str, after: str) -> None:

@@ -163,7 +163,7 @@ def _tenant(given: dict[str, Any], **own: Any) -> Settings:
     from stipule.gateway.reloading import LivePolicy
 
     # Reloads run outside the command, where the project's settings are out of reach.
-    project, allowed, upstream = project_settings(), given["allow_mode"], given["upstream"]
+    project, allowed = project_settings(), given["allow_mode"]
     is_projects = not own["tenant"] or given["rules_path"] in (None, project.rules)
     rules_path = given["rules_path"] or project.rules
     mode = given["mode"] or (project.mode if is_projects else None)
@@ -178,6 +178,7 @@ def _tenant(given: dict[str, Any], **own: Any) -> Settings:
         rules = options.load_rules(rules_path, given["phase"], given["overrides"])
         return Policy(rules, read_facts(facts) if facts else None, mode, allowed)
 
+    upstream = given["upstream"]
     derived = {
         "upstream": None if upstream is None else addresses.checked_upstream(upstream),
         "given": values,
