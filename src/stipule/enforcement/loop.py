@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from stipule.enforcement.gates import Gate, Review
 from stipule.enforcement.outcome import Attempt, Generation
-from stipule.enforcement.prompts import asked_options, complaints, reprompt, unmade_calls
+from stipule.enforcement.prompts import asked_options, reprompt
 from stipule.runtime.context import Context
 from stipule.runtime.errors import InputError
 from stipule.runtime.mode import Mode
@@ -98,15 +98,17 @@ class Loop(NamedTuple):
     def feedback(self, attempts: Sequence[Attempt]) -> Feedback | None:
         """Say how to ask again, unless the last attempt is valid or there is to be no other."""
         last = attempts[-1]
-        hopeless = any(review.decision == "refuse" for review in last.reviews.values())
+        reviews = self.reviews_of(last)
+        hopeless = any(review.decision == "refuse" for _, review in reviews)
         if last.valid or hopeless or len(attempts) == self.context.max_attempts:
             return None
-        lines = complaints(self.mode, last.result)
-        for gate in self.gates:
-            if gate.name in last.reviews:
-                lines += gate.feedback(last.text, last.reviews[gate.name])
-        prompt = reprompt(lines, unmade_calls(self.mode, last))
+        lines = [line for gate, review in reviews for line in gate.feedback(last.text, review)]
+        prompt = reprompt(self.mode, last, lines)
         return Feedback(last.original.covered_text, prompt, asked_options(self.mode, last.result))
+
+    def reviews_of(self, attempt: Attempt) -> list[tuple[Gate, Review]]:
+        """Pair each gate that saw an attempt with what it said."""
+        return [(g, attempt.reviews[g.name]) for g in self.gates if g.name in attempt.reviews]
 
     def _review(self, gate: Gate, text: str, context: Context) -> Review:
         with self.watch(gate.name):

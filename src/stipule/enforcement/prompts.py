@@ -1,6 +1,6 @@
 """Write prompts from the same rules that check the reply. Their frame is in `rules/prompts/`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from stipule.enforcement.outcome import Attempt, error_codes
@@ -33,7 +33,7 @@ def _broken_rules(mode: Mode, result: Result) -> list[RuleSpec]:
     return [rule for rule in mode.spec.rules if rule.code in codes]
 
 
-def complaints(mode: Mode, result: Result) -> list[str]:
+def _complaints(mode: Mode, result: Result) -> list[str]:
     """Say what is wrong with a reply, and then what each broken rule asks for."""
     rules, text, lines = _broken_rules(mode, result), result.covered_text, []
     for rule in rules:
@@ -62,7 +62,7 @@ def asked_options(mode: Mode, result: Result) -> dict[str, Any]:
     return options
 
 
-def unmade_calls(mode: Mode, attempt: Attempt) -> list[str]:
+def _unmade_calls(mode: Mode, attempt: Attempt) -> list[str]:
     """Write out an attempt's tool calls. While any holds a value to mask, only their names."""
     masks = mode.grading().masks
     are_clean = not any(f.path and f.code in masks for f in attempt.result.findings)
@@ -76,10 +76,11 @@ def _shortened(text: str, longest: int) -> str:
     return text[:longest] + "…" * (len(text) > longest)
 
 
-def reprompt(lines: Iterable[str], calls: Sequence[str] = ()) -> str:
-    """Ask for the reply again, with these faults put right. The `calls` in it were not made."""
+def reprompt(mode: Mode, attempt: Attempt, of_gates: Iterable[str]) -> str:
+    """Ask for a reply again, with its faults and the gates' put right. Its calls were not made."""
     wording = policy(_WORDING)
+    lines = [*_complaints(mode, attempt.result), *of_gates]
     parts = [wording["opening"], *(f"- {line}" for line in lines), ""]
-    if calls:
+    if calls := _unmade_calls(mode, attempt):
         parts += [wording["unmade"], *(f"- {call}" for call in calls), wording["recall"], ""]
     return "\n".join([*parts, wording["closing"]])

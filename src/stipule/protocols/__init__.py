@@ -11,7 +11,7 @@ import msgspec
 
 from stipule.enforcement.inputs import Input, system_prompt, words_in
 from stipule.enforcement.loop import Feedback
-from stipule.io.json import to_json
+from stipule.io.json import parse_json, to_json
 from stipule.runtime.context import ToolCalls
 from stipule.runtime.errors import InputError
 
@@ -164,6 +164,14 @@ class Protocol(ABC):
 def named_event(kind: str, fields: Json) -> bytes:
     """Frame one event, with its type in both places."""
     return f"event: {kind}\n".encode() + b"data: " + to_json({"type": kind, **fields}) + b"\n\n"
+
+
+def json_in(data: bytes | str) -> Any:
+    """Parse JSON, or give None for what is not."""
+    try:
+        return parse_json(data)
+    except InputError:
+        return None
 
 
 def objects(value: object, name: str) -> list[Json]:

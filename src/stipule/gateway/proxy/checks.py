@@ -1,12 +1,12 @@
 """What one request's replies are held to: the operator's settings, and its `stipule` field."""
 
-from typing import Any
-
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from stipule.clinical.requests import PatientField, StudiesField
-from stipule.enforcement.gates.options import builtin_gates
+from stipule.enforcement.gates import Gate
+from stipule.enforcement.gates.clinical import ClinicalGate
+from stipule.enforcement.gates.grounding import GroundingGate
 from stipule.enforcement.inputs import words_in
 from stipule.enforcement.loop import Loop
 from stipule.enforcement.requests import GivenValues, ReferenceTable
@@ -56,21 +56,21 @@ def loop_for(
         check_references(references := options.references)
         for fact_id in references:
             cited_source(references, fact_id)
-    scrub: dict[str, Any] | None = None
-    if settings.scrub or options.scrub or options.patient is not None:
-        studies = getattr(options.scrub, "evidence", None)
-        scrub = {"patient": options.patient, "evidence": studies, "tables": settings.tables}
-    ground: dict[str, Any] | None = None
-    if settings.ground or options.ground:
-        ground = asdict(options.ground or GroundOptions()) | services.scoring
-        if ground["evidence"] is None and facts is None:
-            raise InputError("the grounding check needs `stipule.ground.evidence`, a list of texts")
-        if ground["evidence"] is None and facts is not None:
-            ground["evidence"] = [statement(row) for row in facts.values()]
     attempts = 1 if settings.observe else settings.max_attempts
     given = {**(options.given or {}), **settings.given}
-    usual = Context(references=references, given=given, max_attempts=attempts)
-    gates, context = builtin_gates(usual, scrub, ground)
+    context = Context(references=references, given=given, max_attempts=attempts)
+    gates: list[Gate] = []
+    if settings.scrub or options.scrub or options.patient is not None:
+        gates.append(ClinicalGate(tables=settings.tables))
+        studies = getattr(options.scrub, "evidence", None)
+        context = replace(context, patient=options.patient, studies=studies)
+    if settings.ground or options.ground:
+        gates.append(GroundingGate(**services.scoring))
+        context = replace(context, **asdict(options.ground or GroundOptions()))
+        if context.evidence is None and facts is None:
+            raise InputError("the grounding check needs `stipule.ground.evidence`, a list of texts")
+        if context.evidence is None and facts is not None:
+            context = replace(context, evidence=[statement(row) for row in facts.values()])
     return Loop(mode, [*gates, *settings.gates], context)
 
 

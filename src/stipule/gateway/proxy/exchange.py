@@ -11,16 +11,14 @@ from typing import TypeVar
 from stipule.enforcement.inputs import Input
 from stipule.enforcement.loop import Feedback, Loop
 from stipule.enforcement.outcome import Attempt, ContractError, Generation, error_codes
-from stipule.gateway import log
 from stipule.gateway.call import Call
 from stipule.gateway.errors import ApiError
 from stipule.gateway.heavy import QUICK_SIZE
 from stipule.gateway.proxy.checks import for_request
 from stipule.gateway.proxy.outcomes import OUTCOMES, Outcome
 from stipule.gateway.proxy.upstream import UpstreamResponse
-from stipule.gateway.telemetry.audit_log import AuditLog, attempt_record
+from stipule.gateway.telemetry.audit_log import attempt_record
 from stipule.protocols import Assembly, Json, Turn, UnreadableReplyError, summed_usage
-from stipule.runtime.errors import InputError
 from stipule.runtime.mode import Mode
 
 T = TypeVar("T")
@@ -39,7 +37,7 @@ class Exchange:
         self._id = call.added_headers["x-stipule-request"] = os.urandom(12).hex()
         call.noted |= {"request": self._id, "mode": loop.mode.name}
 
-    async def run(self, work: Callable[[], T], size: int, has_gates: bool = False) -> T:
+    async def _run(self, work: Callable[[], T], size: int, has_gates: bool = False) -> T:
         """Do some work here, or in the pool if it may take long."""
         if has_gates or size > QUICK_SIZE:
             return await self._services.for_replies.run(work)
@@ -49,7 +47,7 @@ class Exchange:
     async def first_response(self, below: str = "") -> AsyncIterator[UpstreamResponse]:
         """Call the model, once the gates have accepted their options and the rules the input."""
         # Gates read their evidence now, and that may be long.
-        await self.run(self.loop.prepare, 0, bool(self.loop.gates))
+        await self._run(self.loop.prepare, 0, bool(self.loop.gates))
         if self.loop.mode.input:
             await self._check_input(self.loop.mode.input)
         async with self._response_to(self.body, below) as response:
@@ -59,7 +57,7 @@ class Exchange:
         checked, metrics = Input(self.loop.mode, self.loop.context), self._services.metrics
         with self._tracing.span("input"):
             mend = partial(self.call.protocol.with_input, self.body, checked)
-            mended, refusal = await self.run(mend, self.call.size), checked.refusal
+            mended, refusal = await self._run(mend, self.call.size), checked.refusal
             passed = "valid" if mended == self.body else "fixed"
             outcome = passed if refusal is None else "refused"
             self._tracing.note(outcome=outcome)
@@ -80,7 +78,7 @@ class Exchange:
             async with upstream.open(self.call, body, self.call.protocol.path + below) as response:
                 yield response
         except UnreadableReplyError:
-            self.count_unreadable()
+            self.count("unreadable")
             raise
 
     def turns_of(self, answer: Json) -> list[Turn]:
@@ -103,7 +101,8 @@ class Exchange:
         attempts: list[Attempt] = []
         while not turn.is_refusal:
             answer = Generation(turn.text or "", turn.finish_reason, turn.tool_calls or None)
-            judge = partial(self.loop.take, answer, number := len(attempts) + 1)
+            number = len(attempts) + 1
+            judge = partial(self.loop.take, answer, number)
             attempts.append(await self.attempt(judge, turn, position, number))
             if (feedback := self.loop.feedback(attempts)) is None:
                 break
@@ -134,7 +133,7 @@ class Exchange:
         """Judge a turn, count it and log it. A reply that can't be logged is not delivered."""
         began, mode, metrics = time.perf_counter(), self.loop.mode, self._services.metrics
         with self._tracing.span("attempt"):
-            attempt = await self.run(judge, len(turn.text or ""), bool(self.loop.gates))
+            attempt = await self._run(judge, len(turn.text or ""), bool(self.loop.gates))
             if self._tracing.is_on:
                 codes = list(dict.fromkeys(finding.code for finding in attempt.original.findings))
                 self._tracing.note(attempt=number, mode=mode.name, valid=attempt.valid, codes=codes)
@@ -142,22 +141,11 @@ class Exchange:
         metrics.count(mode, attempt.original, attempt.result)
         if audit_log := self._services.audit_log:
             record = attempt_record(attempt, self.loop, self._id, position, number, self.settings)
-            await self._write(audit_log, record)
+            await audit_log.append(record, is_required=not self.settings.observe)
         return attempt
 
-    async def _write(self, audit_log: AuditLog, record: Json) -> None:
-        try:
-            await audit_log.append(record)
-        except InputError as error:
-            log.error("%s", error)
-            if not self.settings.observe:
-                raise ApiError(503, "audit_log_failed", "cannot write the audit log") from None
-
-    def count_unreadable(self) -> None:
-        """Note a reply that was never checked."""
-        self._count(["unreadable"])
-
-    def _count(self, names: list[str]) -> None:
+    def count(self, *names: str) -> None:
+        """Note what became of each reply, as one of `OUTCOMES`."""
         for name in names:
             self._services.metrics.add("replies", self.loop.mode.name, name)
         worst = max(names, key=OUTCOMES.index)
@@ -165,7 +153,8 @@ class Exchange:
 
     def conclude(self, outcomes: list[Outcome]) -> None:
         """Count the outcomes, and raise the refusal if there is one."""
-        self._count(names := [outcome.name() for outcome in outcomes])
+        names = [outcome.name() for outcome in outcomes]
+        self.count(*names)
         if "refused" in names and not self.settings.observe:
             raise outcomes[names.index("refused")].refusal(self.usage)
 

@@ -28,7 +28,7 @@ async def observe(exchange: Exchange) -> Response | None:
             answer = await response.answer(exchange.new_assembly(), pieces=pieces())
             exchange.conclude(await exchange.enforce(exchange.turns_of(answer)))
         except (ApiError, UnreadableReplyError):
-            exchange.count_unreadable()
+            exchange.count("unreadable")
         for piece in unread:
             pass_on(piece)
         async for piece in response.pieces():

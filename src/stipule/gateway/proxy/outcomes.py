@@ -63,13 +63,12 @@ class Outcome:
     def report(self) -> Json:
         """Describe a turn that was judged."""
         last = self.attempts[-1]
-        reviewed = (gate for gate in self.loop.gates if gate.name in last.reviews)
         fixes = [edit.code for edit in last.edits]
         if last.tool_calls != last.generated_calls:
             left = {finding.code for finding in last.result.findings}
             fixes += [f.code for f in last.original.findings if f.path and f.code not in left]
         return {
-            **{gate.name: gate.report(last.reviews[gate.name]) for gate in reviewed},
+            **{gate.name: gate.report(review) for gate, review in self.loop.reviews_of(last)},
             **last.result.to_dict(),
             "outcome": self.name(),
             "attempts": len(self.attempts),
@@ -82,8 +81,8 @@ class Outcome:
         last, tries = self.attempts[-1], len(self.attempts)
         details = {"mode": last.result.mode, "codes": refusal_codes(last), "attempts": tries}
         details["usage"] = usage
-        for gate in self.loop.gates:
-            if (review := last.reviews.get(gate.name)) and not review.passes:
+        for gate, review in self.loop.reviews_of(last):
+            if not review.passes:
                 details |= gate.refusal(review)
         message = str(ContractError(self.attempts))
         return ApiError(422, "contract_violation", message, details=details)

@@ -4,7 +4,6 @@ import asyncio
 import math
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
@@ -16,8 +15,8 @@ from stipule.gateway.call import EVENTS, JSON, Call
 from stipule.gateway.errors import NO_RETRY, ApiError
 from stipule.gateway.settings import UPSTREAM_KEY_VARIABLE, Settings
 from stipule.gateway.shared import Windows
-from stipule.io.json import parse_json, to_json
-from stipule.protocols import Assembly, Json, Protocol, UnreadableReplyError
+from stipule.io.json import to_json
+from stipule.protocols import Assembly, Json, Protocol, UnreadableReplyError, json_in
 from stipule.runtime.errors import InputError
 
 _MOST_REPLY_BYTES = 64 << 20
@@ -87,7 +86,7 @@ class UpstreamResponse:
             data = "" if event.event in _HEARTBEATS else event.data.strip()
             if data == "[DONE]":
                 assembly.ended = True
-            elif ended and _json_in(data) is None:
+            elif ended and json_in(data) is None:
                 break
             elif data:
                 for index, text in assembly.take(self.parse(data)):
@@ -101,7 +100,7 @@ class UpstreamResponse:
 
     def parse(self, data: bytes | str) -> Json:
         """Read a body or an event. An error is raised, even if it came with status 200."""
-        document = _json_in(data)
+        document = json_in(data)
         if not isinstance(document, dict):
             raise UnreadableReplyError("it is not a JSON object")
         if failure := self._protocol.failure_in(document):
@@ -111,7 +110,7 @@ class UpstreamResponse:
     async def failure(self) -> ApiError:
         """Restate a response whose status is not 200."""
         status = self._response.status
-        document = _json_in(await self.whole())
+        document = json_in(await self.whole())
         if 400 <= status < 600:
             return self._error(status, document)
         error = self._error(502, document)
@@ -247,13 +246,6 @@ class Upstream:
 
 def _is_plain(header: str) -> bool:
     return bool(header) and header.isascii() and header.isprintable()
-
-
-def _json_in(data: bytes | str) -> Any:
-    try:
-        return parse_json(data)
-    except InputError:
-        return None
 
 
 def _dropped() -> ApiError:

@@ -1,7 +1,7 @@
 """The routes that need no model. Each takes a record of the command of the same name."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from collections.abc import Callable
+from typing import Any, cast, get_type_hints
 
 from msgspec.structs import replace
 from starlette.responses import Response
@@ -17,13 +17,10 @@ from stipule.gateway.services import Services
 from stipule.grounding.requests import GroundRequest, SummariesRequest
 from stipule.grounding.summaries import SummariesData
 from stipule.grounding.verdict import VerdictData
-from stipule.io.validation import Request
 from stipule.runtime.context import Context
 from stipule.runtime.mode import Mode
 from stipule.runtime.repair.fixing import FixedData, fix
 from stipule.runtime.result import ResultData
-
-R = TypeVar("R", bound=Request)
 
 
 def _reply(services: Services, request: ReplyRequest) -> tuple[Mode, str, Context]:
@@ -52,10 +49,10 @@ def _scrub(services: Services, request: ScrubRequest) -> ScrubData:
     return clinical.scrub(**request.arguments(), tables=services.settings.tables).to_dict()
 
 
-def _ground(services: Services, request: GroundRequest) -> Mapping[str, Any]:
+def _ground(services: Services, request: GroundRequest) -> VerdictData:
     """Check a response against its evidence."""
     # These routes only report, so a request may give its own threshold.
-    return grounding.ground(**services.scoring | request.arguments()).to_dict()
+    return cast(VerdictData, grounding.ground(**services.scoring | request.arguments()).to_dict())
 
 
 def _summaries(services: Services, request: SummariesRequest) -> SummariesData:
@@ -63,9 +60,11 @@ def _summaries(services: Services, request: SummariesRequest) -> SummariesData:
     return grounding.check_summaries(**services.scoring | request.arguments()).to_dict()
 
 
-def _route(
-    name: str, takes: type[R], run: Callable[[Services, R], Mapping[str, Any]], gives: type
-) -> Route:
+def _route(run: Callable[..., Any]) -> Route:
+    """Serve a function under its name. Its types and its docstring describe the route."""
+    hints = get_type_hints(run)
+    takes, gives = hints["request"], hints["return"]
+
     async def handle(call: Call) -> Response:
         record = await call.record()
 
@@ -77,13 +76,7 @@ def _route(
             return answer()
         return await call.while_connected(call.services.for_reports.run(answer))
 
-    return Route("POST", f"/v1/{name}", handle, run.__doc__ or "", takes, gives)
+    return Route("POST", f"/v1/{run.__name__.lstrip('_')}", handle, run.__doc__ or "", takes, gives)
 
 
-ROUTES = [
-    _route("check", ReplyRequest, _check, ResultData),
-    _route("fix", ReplyRequest, _fix, FixedData),
-    _route("scrub", ScrubRequest, _scrub, ScrubData),
-    _route("ground", GroundRequest, _ground, VerdictData),
-    _route("summaries", SummariesRequest, _summaries, SummariesData),
-]
+ROUTES = [_route(run) for run in (_check, _fix, _scrub, _ground, _summaries)]

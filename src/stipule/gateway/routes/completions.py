@@ -1,6 +1,7 @@
 """The routes that stand in for a provider: one for each protocol, and the list of models."""
 
 import re
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -28,7 +29,7 @@ def _routes(protocol: Protocol, counter: str = "") -> list[Route]:
     name, option = f"Enforced{protocol.request.__name__}", ("stipule", Options | None, None)
     takes: Any = msgspec.defstruct(name, [option], bases=(protocol.request,))
 
-    async def begin(call: Call) -> Exchange:
+    async def handle(call: Call, below: str = "") -> Response:
         services = call.services
         services.needed_upstream()
         await count_request(call)
@@ -41,20 +42,16 @@ def _routes(protocol: Protocol, counter: str = "") -> list[Route]:
             if not _DEPLOYMENT.fullmatch(deployment):
                 raise InputError("a deployment's name has letters, digits, `.`, `-` and `_`")
             body["model"] = deployment
-        return Exchange(call, loop, body)
-
-    async def handle(call: Call) -> Response:
-        relay = observe if call.services.settings.observe else _enforce
-        return await call.while_connected(relay(await begin(call)))
-
-    async def count(call: Call) -> Response:
-        return await call.while_connected(_count(await begin(call), counter))
+        exchange = Exchange(call, loop, body)
+        relay = observe if services.settings.observe else _enforce
+        return await call.while_connected(_count(exchange, below) if below else relay(exchange))
 
     summary = "The provider's route, enforced. A reply that can't be repaired gives 422."
     counts = "The provider's count of a request's tokens, after the input rules."
     path = f"/v1/{protocol.path}"
     routes = [Route("POST", path, handle, summary, takes, protocol.response, protocol=protocol)]
     if counter:
+        count = partial(handle, below=counter)
         routes.append(Route("POST", path + counter, count, counts, takes, Json, protocol=protocol))
     return routes
 

@@ -10,6 +10,8 @@ from typing import Any
 from stipule.audit.replies import LOG_FORMAT
 from stipule.enforcement.loop import Loop
 from stipule.enforcement.outcome import Attempt
+from stipule.gateway import log
+from stipule.gateway.errors import ApiError
 from stipule.gateway.settings import Settings
 from stipule.io.appending import append_lines
 from stipule.io.json import to_json
@@ -44,9 +46,8 @@ def attempt_record(
         "codes": list(dict.fromkeys(finding.code for finding in errors_first)),
         "accepted": attempt.valid,
     }
-    for gate in loop.gates:
-        if gate.name in attempt.reviews:
-            record.setdefault(gate.name, gate.status(attempt.reviews[gate.name]))
+    for gate, review in loop.reviews_of(attempt):
+        record.setdefault(gate.name, gate.status(review))
     record |= _request_fields(attempt, loop, settings.mask_audit_log)
     if references is not None:
         text = plain(attempt.generated)
@@ -85,10 +86,15 @@ class AuditLog:
         self._writer = ThreadPoolExecutor(1)
         append_lines(path, b"", _OPENING)
 
-    async def append(self, record: dict[str, Any]) -> None:
+    async def append(self, record: dict[str, Any], is_required: bool) -> None:
         """Return once the record is on the disk. A client that leaves can't stop the write."""
-        write = self._writer.submit(append_lines, self._path, to_json(record) + b"\n", _OPENING)
-        await asyncio.shield(asyncio.wrap_future(write))
+        try:
+            write = self._writer.submit(append_lines, self._path, to_json(record) + b"\n", _OPENING)
+            await asyncio.shield(asyncio.wrap_future(write))
+        except InputError as error:
+            log.error("%s", error)
+            if is_required:
+                raise ApiError(503, "audit_log_failed", "cannot write the audit log") from None
 
     async def is_writable(self) -> bool:
         """Tell whether a record could be written now."""

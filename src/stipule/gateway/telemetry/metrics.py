@@ -97,13 +97,10 @@ class Metrics:
         self.add("checks", mode.title, "true" if given.valid else "false")
         for code, severity in {finding[:2]: None for finding in given.findings}:
             self.add("findings", mode.title, code, severity)
-        if final.phase < LAST_PHASE and final.valid:
+        if final.phase < LAST_PHASE and final.valid and final.findings:
+            warned = {finding.code for finding in final.findings}
             for phase in range(final.phase + 1, LAST_PHASE + 1):
-                self._count_at(mode, phase, {finding.code for finding in final.findings})
-
-    def _count_at(self, mode: Mode, phase: int, warned: set[str]) -> None:
-        failing = sorted(warned & mode.grading(phase).errors) if warned else ()
-        if failing:
-            self.add("would_block", mode.title, phase)
-        for code in failing:
-            self.add("would_block_findings", mode.title, phase, code)
+                if failing := sorted(warned & mode.grading(phase).errors):
+                    self.add("would_block", mode.title, phase)
+                for code in failing:
+                    self.add("would_block_findings", mode.title, phase, code)

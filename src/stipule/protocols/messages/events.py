@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
-from stipule.io.json import parse_json, to_json
+from stipule.io.json import to_json
 from stipule.protocols import (
     Assembly,
     Json,
     UnreadableReplyError,
+    json_in,
     named_event,
     object_at,
     objects,
@@ -15,7 +16,6 @@ from stipule.protocols import (
     whole_characters,
 )
 from stipule.protocols.messages.blocks import THOUGHTS, is_call
-from stipule.runtime.errors import InputError
 
 # Each kind of delta, with the field that holds its piece.
 _PIECES = {
@@ -92,7 +92,8 @@ class Events(Assembly):
         for index, block in self._blocks.items():
             block |= {name: whole_characters("".join(p)) for name, p in self._pieces[index].items()}
             if written := block.pop("partial_json", "").strip():
-                block["input"] = _parsed(written)
+                # An input that is no object stays text, for the rules to refuse.
+                block["input"] = value if isinstance(value := json_in(written), dict) else written
         return self._message | {"content": list(self._blocks.values())}
 
     def release(self, index: int, text: str) -> bytes:
@@ -112,14 +113,6 @@ class Events(Assembly):
         last = {"delta": closing, "usage": answer.get("usage") or {"output_tokens": 0}}
         events.append(named_event("message_delta", last | {"stipule": answer["stipule"]}))
         return b"".join([*events, named_event("message_stop", {})])
-
-
-def _parsed(written: str) -> object:
-    """Read a call's input. One that is no object stays text, for the rules to refuse."""
-    try:
-        return value if isinstance(value := parse_json(written), dict) else written
-    except InputError:
-        return written
 
 
 def _start(message: Json, **more: Json) -> bytes:
