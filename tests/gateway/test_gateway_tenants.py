@@ -103,6 +103,7 @@ ROW = '[[tenant]]\nname = "a"\nkey_env = "CARDS_KEY"\n'
         (ROW + 'gate = "no:such"', "tenant a: --gate"),
         (ROW + 'allow_mode = "shop"', "tenant a: --allow-mode"),
         ("timeout = nan", "--timeout must be a number"),
+        (ROW + "check_timeout = nan", "tenant a: --check-timeout must be a number"),
         ('rules = "a\\u0000"', "`rules`: it must hold no NUL"),
         (ROW + "port = 1", "`port` holds for the whole server"),
         (ROW + 'rules = "missing.stip"', "missing.stip"),
