@@ -68,7 +68,6 @@ def build(tmp_path_factory):
         subprocess.run([compiler, *options, HERE / f"{main}.c", *more, "-lm"], check=True)
         return work / main
 
-    compiled.flags = flags
     return compiled
 
 
@@ -131,9 +130,7 @@ def test_the_findings_are_the_same(arm, name):
 
 
 @needs_arm
-def test_numbers_are_rounded_alike(arm, build, request):
-    fuses = "-ffp-contract=off" not in build.flags
-    request.applymarker(pytest.mark.xfail(fuses, reason="Arm fuses multiply and add", strict=True))
+def test_numbers_are_rounded_alike(arm):
     chance = random.Random(1)
 
     def number():
