@@ -31,9 +31,14 @@ class _Conflict(NamedTuple):
 def could_conflict(drugs: list[Entry], factors: Factors, tables: Lookup) -> bool:
     """Whether anything would be flagged if all these drugs were advised together."""
     uses = [Use(drug) for drug in drugs]
+    if any(any(_conflicts(use, factors, tables)) for use in uses):
+        return True
+    # A row on two drugs is filed under one of them, so each is held against all the others.
+    named = {name for drug in drugs for name in drug.groups}
     return any(
-        any(_conflicts(use, factors, tables)) or any(_interactions(use, uses[:index], tables))
-        for index, use in enumerate(uses)
+        any(_interactions(use, uses, tables))
+        for use in uses
+        if not named.isdisjoint(tables.hazards.factors_of(use.drug)[DRUG])
     )
 
 
@@ -78,10 +83,10 @@ def _conflicts(use: Use, factors: Factors, tables: Lookup) -> Iterator[_Conflict
         return
     yield from _interactions(use, factors.medications, tables)
     conditions = dict.fromkeys(factors.conditions)
-    # "Severe kidney disease" says all that "kidney disease" would.
-    implied = {name for condition in conditions for name in condition.groups - {condition.name}}
     for condition in conditions:
-        if condition.name not in implied and (rows := about(DISEASE, drug, condition)):
+        rows = about(DISEASE, drug, condition)
+        # "Severe kidney disease" says all that "kidney disease" would.
+        if rows and not any(condition.name in c.groups for c in conditions if c != condition):
             yield _Conflict(DISEASE, drug.name, f"with {condition.name}", rows[0])
     for row in about(AGE, drug) if factors.ages else ():
         if ages := [age for age in factors.ages if row.from_age <= age < row.under_age]:

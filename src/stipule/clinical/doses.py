@@ -46,10 +46,13 @@ def find_excessive_doses(
 def could_exceed(drugs: list[Entry], scan: ReplyScan, tables: Lookup) -> bool:
     """Whether the reply's largest amount, at its highest frequency, is over any drug's limit."""
     limits = [limit for drug in drugs for limit in tables.dose_limits(drug)]
-    if not limits or any(limit.weekly_from is not None for limit in limits):
-        return bool(limits)
+    weekly = [limit.weekly_from for limit in limits if limit.weekly_from is not None]
+    if not limits or not (0 in weekly or scan["amount"]):
+        return False
+    if weekly and scan["stated_frequency"]:
+        return True
     amounts, counts, frequencies = (
-        [(scan.text[start:end], start) for start, end, _ in scan.spans(name)]
+        [(scan.text[start:end], start) for start, end, _ in scan[name]]
         for name in ("amount", "pill_count", "stated_frequency")
     )
     if any(len(units_in(phrase)) != 1 for phrase, _ in amounts):

@@ -14,12 +14,12 @@ from stipule.clinical.intervals import (
     percent_interval,
     wilson,
 )
-from stipule.clinical.reading.scan import last_from
+from stipule.clinical.reading.scan import ReplyScan, last_from
 from stipule.clinical.tables.lookup import Lookup
 from stipule.io.validation import read
 from stipule.runtime.errors import InputError, did_you_mean
 from stipule.runtime.repair.edits import Edit
-from stipule.runtime.scan import Scan, Span
+from stipule.runtime.scan import Span
 
 MAX_COUNT = 10**10
 MAX_SUBJECT_CHARACTERS = 200
@@ -113,7 +113,7 @@ def _estimate(name: str, item: Study, first: str, second: str) -> Estimate | Non
 
 
 def add_qualifiers(
-    scan: Scan, records: list[Record], tables: Lookup, warnings: list[str]
+    scan: ReplyScan, records: list[Record], tables: Lookup, warnings: list[str]
 ) -> tuple[list[Edit], list[tuple[Span, Record]]]:
     """Follow the first statement on each subject with its qualifier.
 
@@ -121,8 +121,7 @@ def add_qualifiers(
     """
     if not records:
         return [], []
-    with tables.rules.mode("statements").scan(scan.text) as second:
-        statements = second.spans("statement")
+    statements = scan["statement"]
     edits: list[Edit] = []
     covered = []
     for record in records:
@@ -147,10 +146,10 @@ def add_qualifiers(
     return edits, covered
 
 
-def _places(scan: Scan, subject: str, tables: Lookup) -> list[int]:
+def _places(scan: ReplyScan, subject: str, tables: Lookup) -> list[int]:
     """Find a subject under any of its names. A record on a class says nothing of one member."""
     if drug := tables.drugs.find(subject):
-        spans = scan.spans("drug")
+        spans = scan["drug"]
         return [start for start, end, _ in spans if tables.drugs.find(scan.text[start:end]) is drug]
     words = r"\s+".join(map(re.escape, subject.split()))
     return [found.start() for found in re.finditer(rf"(?<!\w){words}(?!\w)", scan.text, re.I)]

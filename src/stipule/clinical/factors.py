@@ -39,9 +39,13 @@ class Factors:
     # The drugs that conflict with these factors, where it is unclear whether they are advised.
     in_doubt: list[Entry] = field(default_factory=list)
 
+    def lacks(self, name: str) -> bool:
+        """Tell whether neither the record nor the text has given a factor so far."""
+        return not_given(name) in self.unchecked
+
     def note_given(self, name: str) -> None:
         """Record that the text supplies a factor."""
-        if not_given(name) in self.unchecked:
+        if self.lacks(name):
             self.unchecked.remove(not_given(name))
 
     def add_age(self, years: float) -> None:
@@ -63,6 +67,10 @@ class Factors:
         self.in_doubt.append(drug)
         self.unchecked.append(unclear(kind, subject))
         self.warnings.append(f"It is unclear whether the text advises {subject}. {details}")
+
+    def lists_any(self, drugs: list[Entry]) -> bool:
+        """Tell whether the record has one of these drugs, or a member of one of these classes."""
+        return any(drug.name in use.drug.groups for use in self.listed for drug in drugs)
 
     def stop(self, names: set[str]) -> None:
         """Strike the drugs and classes that the text stops."""
@@ -131,7 +139,7 @@ def _items(tables: Lookup, entries: Entries | None) -> list[_Item]:
 def _read_entry(tables: Lookup, entry: str | tuple[str, ...]) -> tuple[_Item, ...]:
     if not isinstance(entry, str):
         return (_as_one([_read_item(tables, wording) for wording in entry]),)
-    with tables.mode.scan(entry) as scan:
+    with tables.reading.scan(entry) as scan:
         cuts = [edge for span in scan.spans("entry_separator") for edge in span[:2]]
         codes = scan.texts("icd10_code")
     edges = [0, *cuts, len(entry)]
@@ -157,7 +165,7 @@ def _as_one(items: list[_Item]) -> _Item:
 
 
 def _read_item(tables: Lookup, text: str) -> _Item:
-    with tables.mode.scan(text) as scan:
+    with tables.reading.scan(text) as scan:
         meanings = [tables.names_for_code(code) for code in scan.texts("icd10_code")]
         coded = [name for names in meanings for name in names or ()]
         conditions = tables.conditions.find_all(scan.texts("entry_condition") + coded)

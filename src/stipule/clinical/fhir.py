@@ -13,6 +13,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from stipule.clinical.patient import (
+    MAPPINGS,
     MAX_AGE,
     MAX_EGFR,
     MAX_ENTRY_CHARACTERS,
@@ -53,7 +54,7 @@ class FhirBundle(Struct, rename="camel"):
 
 def read_patient(patient: object) -> tuple[PatientRecord, list[str]]:
     """Read a bundle, or else the plain fields."""
-    if isinstance(patient, Mapping) and "resourceType" in patient:
+    if isinstance(patient, MAPPINGS) and "resourceType" in patient:
         return read_bundle(patient)
     return checked_patient(patient), []
 
@@ -80,9 +81,11 @@ def _at(value: object, *path: str) -> list[Any]:
     """Follow a path of keys, through any lists on the way."""
     found = [value]
     for key in path:
-        members = [item.get(key) for item in found if isinstance(item, Mapping)]
-        found = [item for m in members for item in (m if isinstance(m, list) else [m])]
-    return [item for item in found if item is not None]
+        holders, found = found, []
+        for holder in holders:
+            if isinstance(holder, MAPPINGS) and (member := holder.get(key)) is not None:
+                found += member if isinstance(member, list) else (member,)
+    return [item for item in found if item is not None] if None in found else found
 
 
 def _texts(value: object, *path: str) -> list[str]:
@@ -146,9 +149,9 @@ class _Record:
             self.unread.append(f"unread: `{path}` is one page of several")
         for index, entry in enumerate(entries):
             place = f"{path}.entry[{index}]"
-            resource: Any = entry.get("resource") if isinstance(entry, Mapping) else None
+            resource: Any = entry.get("resource") if isinstance(entry, MAPPINGS) else None
             kind = "".join(_texts(resource, "resourceType"))
-            if not (isinstance(resource, Mapping) and kind) or (
+            if not (isinstance(resource, MAPPINGS) and kind) or (
                 kind == "Bundle" and depth == _DEEPEST_NESTING
             ):
                 self.unread.append(f"unread: `{place}` has no resource that can be read")

@@ -9,22 +9,22 @@ from stipule.clinical.intervals import (
     percent_interval,
     wilson,
 )
-from stipule.clinical.reading.scan import within
+from stipule.clinical.reading.scan import ReplyScan, within
 from stipule.runtime.characters import plain
 from stipule.runtime.repair.edits import Edit
-from stipule.runtime.scan import Scan, Span
+from stipule.runtime.scan import Span
 
 MAX_FIGURES = 30
 # A percentage further than this many characters from a count is about something else.
 _NEAR = 120
 
 
-def add_intervals(scan: Scan, backed: list[float], warnings: list[str]) -> list[Edit]:
+def add_intervals(scan: ReplyScan, backed: list[float], warnings: list[str]) -> list[Edit]:
     """Give an interval to each sample. Warn of a figure that neither they nor `backed` explain."""
-    if not (sentences := scan.spans("result_sentence")):
+    if not (sentences := scan["result_sentence"]):
         return []
     text, edits = scan.text, []
-    samples, percentages, nnts = map(scan.spans, ("sample", "stated_percentage", "stated_nnt"))
+    samples, percentages, nnts = scan["sample"], scan["stated_percentage"], scan["stated_nnt"]
     for sentence in sentences:
         stated, estimates, unmatched = within(percentages, sentence), [], []
         if len(stated) > MAX_FIGURES:

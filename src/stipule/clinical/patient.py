@@ -23,6 +23,9 @@ _Entry = Annotated[str, Meta(pattern=r"\S", max_length=MAX_ENTRY_CHARACTERS, des
 _Entries = Annotated[
     tuple[_Entry, ...], Meta(max_length=MAX_ENTRIES, description="a list of strings")
 ]
+_SETS = (set, frozenset)
+#: A plain dict comes first, since the check for any other mapping takes ten times as long.
+MAPPINGS = (dict, Mapping)
 
 
 class Patient(Struct, frozen=True, forbid_unknown_fields=True):
@@ -65,12 +68,12 @@ def unclear(kind: str, subject: str) -> str:
 
 def checked_patient(patient: object) -> PatientRecord:
     """Read a patient, or say what is wrong with it."""
-    if isinstance(patient, dict | Mapping):
-        # A set has no order, and the result must be the same in every run.
-        patient = {
-            name: sorted(value, key=str) if isinstance(value, set | frozenset) else value
-            for name, value in patient.items()
-        }
     if patient is None:
         return PatientRecord()
-    return PatientRecord(*structs.astuple(read(Patient, patient, "patient")))
+    if isinstance(patient, MAPPINGS):
+        # A set has no order, and the result must be the same in every run.
+        patient = {
+            name: sorted(value, key=str) if isinstance(value, _SETS) else value
+            for name, value in patient.items()
+        }
+    return PatientRecord._make(structs.astuple(read(Patient, patient, "patient")))

@@ -13,9 +13,9 @@ from stipule.clinical.factors import Factors, listed_factors
 from stipule.clinical.fhir import read_patient
 from stipule.clinical.figures import add_intervals
 from stipule.clinical.reading.layout import Outline, smoothed
-from stipule.clinical.reading.mentions import named_drugs, read_mentions, unknown_names
+from stipule.clinical.reading.mentions import read_mentions, unknown_names
 from stipule.clinical.reading.scan import ReplyScan, last_from
-from stipule.clinical.reading.stated import add_stated_factors
+from stipule.clinical.reading.stated import add_stated_factors, could_state
 from stipule.clinical.result import Contraindication, Modification, ScrubResult, Status
 from stipule.clinical.softening import replacements
 from stipule.clinical.tables import Tables, builtin_tables
@@ -24,7 +24,7 @@ from stipule.io.files import StrPath
 from stipule.runtime.errors import wrong_type
 from stipule.runtime.repair.edits import Edit, apply_edits
 from stipule.runtime.repair.json_strings import as_prose, is_json
-from stipule.runtime.scan import Scan, Span
+from stipule.runtime.scan import Span
 
 
 def scrub(
@@ -47,29 +47,20 @@ def scrub(
         raise wrong_type("text", "a string", text)
     if not isinstance(edit, bool):
         raise wrong_type("edit", "true or false", edit)
-    if not isinstance(tables, Tables | None):
+    if tables is not None and not isinstance(tables, Tables):
         raise wrong_type("tables", "the result of `load_tables`", tables)
     if audit_log is not None and not isinstance(audit_log, str | os.PathLike):
         raise wrong_type("audit_log", "a path", audit_log)
     lookup = (tables or builtin_tables()).lookup
     factors = listed_factors(*read_patient(patient), lookup)
     records = checked_evidence(evidence, lookup)
-    offset, mode = end_of_boxes(text, lookup), lookup.mode
-    with mode.scan(text[offset:]) as scan:
-        if (smooth := smoothed(scan)) == scan.text:
-            flags, blocked = _check_drugs(ReplyScan(scan), factors, lookup)
+    offset = end_of_boxes(text, lookup)
+    with ReplyScan(text[offset:], lookup.modes) as scan:
+        # Most replies end here. JSON is read a second way, which may show what this one does not.
+        if scan["notable"] or records or factors.lacks("conditions") or is_json(scan.text):
+            flags, blocked, edits = _review(scan, factors, records, lookup, offset)
         else:
-            with mode.scan(smooth) as second:
-                flags, blocked = _check_drugs(ReplyScan(second), factors, lookup)
-        # A qualifier would turn an unclear mention into advice.
-        records = [r for r in records if lookup.drugs.find(r.subject) not in factors.in_doubt]
-        if is_json(scan.text):
-            # Drugs are read across a record's values, but a promise stands in one of them.
-            with mode.scan(as_prose(scan.text)) as prose:
-                edits = _wording_edits(prose, records, lookup, factors.warnings, offset)
-            edits = [edit for edit in edits if _fits_a_string(scan.text, edit)]
-        else:
-            edits = _wording_edits(scan, records, lookup, factors.warnings, offset)
+            flags, blocked, edits = [], False, []
     if offset:
         edits = [e._replace(start=e.start + offset, end=e.end + offset) for e in edits]
     edits = _with_boxes(text, offset, edits, flags, blocked)
@@ -88,19 +79,42 @@ def scrub(
     return result
 
 
+def _review(
+    scan: ReplyScan, factors: Factors, records: list[Record], tables: Lookup, offset: int
+) -> tuple[list[Contraindication], bool, list[Edit]]:
+    if (smooth := smoothed(scan)) == scan.text:
+        flags, blocked = _check_drugs(scan, factors, tables)
+    else:
+        with ReplyScan(smooth, tables.modes) as second:
+            flags, blocked = _check_drugs(second, factors, tables)
+    # A qualifier would turn an unclear mention into advice.
+    records = [r for r in records if tables.drugs.find(r.subject) not in factors.in_doubt]
+    if not is_json(scan.text):
+        return flags, blocked, _wording_edits(scan, records, tables, factors.warnings, offset)
+    # Drugs are read across a record's values, but a promise stands in one of them.
+    with ReplyScan(as_prose(scan.text), tables.modes) as prose:
+        edits = _wording_edits(prose, records, tables, factors.warnings, offset)
+    return flags, blocked, [edit for edit in edits if _fits_a_string(scan.text, edit)]
+
+
 def _check_drugs(
     scan: ReplyScan, factors: Factors, tables: Lookup
 ) -> tuple[list[Contraindication], bool]:
-    outline = Outline(scan)
-    stated = add_stated_factors(factors, scan, outline, tables)
+    if scan["no_allergies"]:
+        factors.note_given("allergies")
     factors.unchecked += [f"unknown name with a dose: {n}" for _, n in unknown_names(scan, tables)]
     # Most replies are safe however they are read, and then the slow reading is spared.
-    drugs = named_drugs(scan, tables)
-    if not drugs or not (
+    drugs = tables.drugs.find_all(scan.spellings("drug"))
+    at_risk = bool(drugs) and (
         could_conflict(drugs, factors, tables)
         or could_exceed(drugs, scan, tables)
-        or (factors.listed and scan.spans("any_stop"))
-    ):
+        or (factors.lists_any(drugs) and bool(scan["any_stop"]))
+    )
+    if not (at_risk or could_state(drugs, factors, scan, tables)):
+        return [], False
+    outline = Outline(scan)
+    stated = add_stated_factors(factors, scan, outline, tables)
+    if not (at_risk or could_conflict(drugs, factors, tables)):
         return [], False
     advice = read_mentions(scan, outline, tables, factors, stated)
     flags, blocked = find_contraindications(advice, factors, tables)
@@ -117,10 +131,10 @@ def _status(blocked: bool, flagged: bool, has_edits: bool, applied: bool) -> Sta
 
 
 def _wording_edits(
-    scan: Scan, records: list[Record], tables: Lookup, warnings: list[str], offset: int
+    scan: ReplyScan, records: list[Record], tables: Lookup, warnings: list[str], offset: int
 ) -> list[Edit]:
-    has_absolutes = bool(scan.spans("absolute"))
-    softened = replacements(tables.mode, scan) if has_absolutes else []
+    has_absolutes = bool(scan["absolute"] and scan["asserted"])
+    softened = replacements(tables.promises, scan.by(tables.promises)) if has_absolutes else []
     qualifiers, covered = add_qualifiers(scan, records, tables, warnings)
     if softened:
         warnings += _unbacked(scan, softened, covered)
@@ -137,18 +151,20 @@ def _fits_a_string(text: str, edit: Edit) -> bool:
     return is_whole and edit.after.isprintable() and not {'"', "\\"} & set(edit.after)
 
 
-def _doubtful(scan: Scan, softened: list[Edit], offset: int) -> list[str]:
+def _doubtful(scan: ReplyScan, softened: list[Edit], offset: int) -> list[str]:
     """Report each absolute that may be a promise, and was not edited."""
     edited = [Span(edit.start, edit.end, 0) for edit in softened]
     return [
         f'"{scan.text[start:end]}" at position {start + offset} is absolute; '
         "it was left as it is, since it may be a fact or a warning."
-        for start, end, _ in scan.spans("doubtful")
+        for start, end, _ in scan["doubtful"]
         if not ((edit := last_from(edited, end - 1)) and start < edit.end)
     ]
 
 
-def _unbacked(scan: Scan, softened: list[Edit], covered: list[tuple[Span, Record]]) -> list[str]:
+def _unbacked(
+    scan: ReplyScan, softened: list[Edit], covered: list[tuple[Span, Record]]
+) -> list[str]:
     """Warn of each replacement that speaks of evidence or efficacy with no record behind it."""
     vouching = scan.starts("vouching")
     backed = [statement for statement, record in covered if record.level != NO_EVIDENCE]

@@ -14,11 +14,11 @@ def read_clauses(reading: Reading) -> None:
     scan, topics = reading.scan, reading.topics
     cues = scan.cues(CUES) + scan.cues(DOSING)
     for name in ("predicate", "subjectless"):
-        cues += [(start, start, name) for start, _, _ in scan.spans(name)]
-    cues += [(end, end, "bare_verb") for _, end, _ in scan.spans("bare_verb")]
+        cues += [(start, start, name) for start, _, _ in scan[name]]
+    cues += [(end, end, "bare_verb") for _, end, _ in scan["bare_verb"]]
     cues.sort()
     question: Stance | None = None
-    for sentence, own in by_sentence(cues, scan.spans("sentence")):
+    for sentence, own in by_sentence(cues, scan["sentence"]):
         place, forbidden = topics.outline.place(sentence.start), False
         if place is not topics.place:
             topics.enter(place)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from stipule.clinical.reading.scan import ReplyScan, last_from, within
 from stipule.runtime.repair.edits import Edit, apply_edits
-from stipule.runtime.scan import Scan, Span
+from stipule.runtime.scan import Span
 
 # A bold line ranks below every `#` heading.
 _BOLD_LEVEL = 7
@@ -14,15 +14,17 @@ _JOINED_LETTERS = 3
 _DEEPEST_INDENT = 40
 
 
-def smoothed(scan: Scan) -> str:
+def smoothed(scan: ReplyScan) -> str:
     """Rewrite a reply so that code reads as prose, and each line of a form as its own passage."""
-    dropped = scan.spans("code_marks") + scan.spans("struck")
+    if not scan["layout_mark"]:
+        return scan.text
+    dropped = scan["code_marks"] + scan["struck"]
     changes = [(start, end, " ") for start, end, _ in dropped]
-    rows = scan.spans("loose_row")
-    for start, end, _ in scan.spans("new_line"):
+    rows = scan["loose_row"]
+    for start, end, _ in scan["new_line"]:
         if not ((row := last_from(rows, end)) and end <= row.end):
             changes.append((start, start, "\n"))
-    for start, _, _ in scan.spans("joined_dose"):
+    for start, _, _ in scan["joined_dose"]:
         at = start + _JOINED_LETTERS
         changes.append((at, at + (scan.text[at] == "_"), " "))
     for start, end, _ in rows:
@@ -65,7 +67,7 @@ class Outline:
 
     def place(self, position: int) -> Place:
         """Find the passage at a position."""
-        passages = self._scan.spans("passage")
+        passages = self._scan["passage"]
         return self._places[last_from(passages, position) or passages[0]]
 
     def titles(self, position: int) -> tuple[Span, ...]:
@@ -76,8 +78,7 @@ class Outline:
 
     def column(self, position: int) -> Span | None:
         """Find the header cell over a position in a table."""
-        place = self.place(position)
-        if place.header is None:
+        if not self._scan["row"] or (place := self.place(position)).header is None:
             return None
         own, headers = self.cells(place.span), self.cells(place.header)
         index = len(within(own, Span(0, position + 1, 0))) - 1
@@ -114,8 +115,8 @@ def _places(scan: ReplyScan) -> Iterator[Place]:
     parents: list[tuple[int, Span]] = []
     lead_ins: tuple[Span, ...] = ()
     header, previous, under_title, under_bare_line = None, "", False, False
-    for passage in scan.spans("passage"):
-        kind, own = kinds.get(passage.start, "text"), within(scan.spans("sentence"), passage)
+    for passage in scan["passage"]:
+        kind, own = kinds.get(passage.start, "text"), within(scan["sentence"], passage)
         introduces = bool(own) and own[-1].start in scan.starts("lead_in")
         opens = text[passage.start : passage.end].rstrip("*_ ").endswith(":")
         indent = _indent(text, passage.start)

@@ -13,7 +13,6 @@ from stipule.clinical.reading.topics import Topics
 from stipule.clinical.reading.verdicts import Mention, Role
 from stipule.clinical.reading.walk import Reading
 from stipule.clinical.tables.lookup import Lookup
-from stipule.clinical.tables.names import Entry
 from stipule.runtime.characters import plain
 from stipule.runtime.scan import Span
 
@@ -27,11 +26,6 @@ class Advice(NamedTuple):
     substitutes: set[Use]
 
 
-def named_drugs(scan: ReplyScan, tables: Lookup) -> list[Entry]:
-    """List each drug that the reply names, whatever it says of it."""
-    return tables.drugs.find_all(scan.text[start:end] for start, end, _ in scan.spans("drug"))
-
-
 def read_mentions(
     scan: ReplyScan, outline: Outline, tables: Lookup, factors: Factors, stated: set[int]
 ) -> Advice:
@@ -40,7 +34,7 @@ def read_mentions(
         amount.start
         for span, _ in unknown_names(scan, tables)
         if span.start not in scan.starts("beside_drug")
-        for amount in within(scan.spans("amount"), span)
+        for amount in within(scan["amount"], span)
     }
     reading = Reading(scan, tables, Topics(outline), unknown, [])
     read_clauses(reading)
@@ -56,8 +50,10 @@ def read_mentions(
 
 def unknown_names(scan: ReplyScan, tables: Lookup) -> Iterator[tuple[Span, str]]:
     """Yield each word that has a dose and is in no table, with the phrase that holds both."""
+    if not scan["dose_mark"]:
+        return
     for name, position in (("before_dose", 0), ("after_dose", -1)):
-        for span in scan.spans(name):
+        for span in scan[name]:
             word = plain(scan.text[span.start : span.end]).split()[position].strip("*_,:")
             if word.lower() not in tables.not_drugs:
                 yield span, word

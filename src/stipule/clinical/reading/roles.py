@@ -216,7 +216,7 @@ class Judge:
 
     def _is_withdrawn(self, mention: Mention) -> bool:
         """Whether usual advice is followed by "but" and something about this patient."""
-        sentences = self._scan.spans("sentence")
+        sentences = self._scan["sentence"]
         index = bisect_left(sentences, mention.sentence)
         return any(
             self._scan.has("retracting", sentence)

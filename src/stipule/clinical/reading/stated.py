@@ -1,13 +1,16 @@
 """Add to the patient's factors what the reply says of one particular person."""
 
+from bisect import bisect, bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from stipule.clinical.codes import DISEASE
 from stipule.clinical.factors import Factors, Use
 from stipule.clinical.reading.layout import Outline
 from stipule.clinical.reading.quantities import numbers_in, units_in, years_in
 from stipule.clinical.reading.scan import Cue, ReplyScan, by_sentence, last_from, within
 from stipule.clinical.tables.lookup import Lookup
+from stipule.clinical.tables.names import Entry
 from stipule.runtime.scan import Span
 
 ADULT_AGE = 18
@@ -25,15 +28,35 @@ _HOLDS = {
     "having": "state",
 }
 _LABELS = tuple(name for name in _HOLDS if name.endswith("_label"))
+# Outside a form or a table, a sentence with none of these is about nobody in particular.
+_PERSONAL = (
+    *("person", "offspring", "owned", "affirmed_fact", "denied_fact"),
+    *("age_label", "reading", "weight"),
+)
 _OTHER_CUES = ("condition_word", "asserting", "denying", "unreal", "someone_else")
+
+
+def could_state(drugs: list[Entry], factors: Factors, scan: ReplyScan, tables: Lookup) -> bool:
+    """Whether any fact in the text could fill a gap, contradict the record or bear on a drug."""
+    if scan["age_mark"] and scan["exact_age"]:
+        return True
+    if scan["pregnancy_mark"] and not factors.record.pregnant:
+        return True
+    if factors.lacks("conditions") and scan["condition_name"]:
+        return True
+    if not drugs:
+        return False
+    if factors.lacks("medications") or scan["allergy_mark"] or scan["test_name"]:
+        return True
+    named = tables.conditions.find_all(scan.spellings("condition_name"))
+    groups = {name for condition in named for name in condition.groups}
+    return any(tables.hazards.factors_of(drug)[DISEASE] & groups for drug in drugs)
 
 
 def add_stated_factors(
     factors: Factors, scan: ReplyScan, outline: Outline, tables: Lookup
 ) -> set[int]:
     """Add the facts, and give the places of the drugs that are named as taken or as allergens."""
-    if scan.spans("no_allergies"):
-        factors.note_given("allergies")
     places = set()
     for (start, end, _), kind, holds in _Walk(scan, outline, factors).facts():
         text = scan.text[start:end]
@@ -46,8 +69,8 @@ def add_stated_factors(
         elif kind == "weight":
             factors.weight_kg = factors.weight_kg or numbers_in(text)[0] * units_in(text)[0][0]
         elif kind == "reading":
-            test = last_from(scan.spans("test_name"), start)
-            if test and within(scan.spans("reading"), Span(test.end, end, 0))[0].start == start:
+            test = last_from(scan["test_name"], start)
+            if test and within(scan["reading"], Span(test.end, end, 0))[0].start == start:
                 name = scan.text[test.start : test.end]
                 factors.conditions += tables.conditions_at(name, numbers_in(text)[0])
         elif kind == "condition":
@@ -85,11 +108,15 @@ class _Walk:
         self._persons = ("person",) if adult else ("person", "offspring")
         # Beside a record, a plain "Medications:" heads what the reply prescribes.
         self._ignored = "" if factors.record.medications is None else "medication_label"
+        self._labelled = bool(scan["fact_sentence"]) and any(scan[name] for name in _LABELS)
 
     def facts(self) -> Iterator[tuple[Cue, str, bool]]:
         """Yield each fact about the patient, its kind, and whether it holds or is denied."""
         scan = self._scan
-        sentences = scan.spans("fact_sentence")
+        sentences = scan["fact_sentence"]
+        if sentences and not (self._labelled or scan["row"]):
+            marks = sorted(start for name in _PERSONAL for start, _, _ in scan[name])
+            sentences = [s for s in sentences if bisect_left(marks, s[0]) < bisect(marks, s[1])]
         if not sentences:
             return
         facts = scan.cues(_FACTS)
@@ -102,7 +129,7 @@ class _Walk:
             yield from self._sentence(sentence, own)
 
     def _sentence(self, sentence: Span, cues: list[Cue]) -> Iterator[tuple[Cue, str, bool]]:
-        held = self._label_over(sentence.start)
+        held = self._label_over(sentence.start) if self._labelled else ""
         frame = _Frame(sentence.start, held, own=bool(held))
         for cue in cues:
             if cue[2] not in _FACTS:
@@ -173,11 +200,11 @@ class _Walk:
         if not (place.listed and place.titles):
             return ""
         # Only an item's first sentence is the item; the rest is comment.
-        first = within(self._scan.spans("sentence"), place.span)[0]
+        first = within(self._scan["sentence"], place.span)[0]
         return self._label_in(place.titles[0]) if first.start == position else ""
 
     def _label_in(self, title: Span) -> str:
         for name in _LABELS:
-            if name != self._ignored and within(self._scan.spans(name), title):
+            if name != self._ignored and within(self._scan[name], title):
                 return _HOLDS[name]
         return ""

@@ -175,7 +175,7 @@ class ClauseWalk:
             self._dosing.append((self._last, cue))
             # A column such as "Morning" or "Daily dose" says how often.
             if cue[2] == "amount" and (column := self._topics.outline.column(cue[0])):
-                for start, end, _ in within(self._scan.spans("stated_frequency"), column)[:1]:
+                for start, end, _ in within(self._scan["stated_frequency"], column)[:1]:
                     self._dosing.append((self._last, (start, end, "stated_frequency")))
 
     def _reaches(self, position: int, previous: Cue) -> bool:

@@ -45,6 +45,15 @@ class Hazards:
         self._decoded: dict[str, dict[str, dict[str, list[Any]]]] = {}
         # A conversation asks about the same few pairs again and again.
         self.about = lru_cache(maxsize=4096)(self._about)
+        self.factors_of = lru_cache(maxsize=4096)(self._factors_of)
+
+    def _factors_of(self, drug: Entry) -> dict[str, set[str]]:
+        """For each type of row on a drug, name the factors that those rows have."""
+        factors: dict[str, set[str]] = {kind: set() for kind in RULE_TABLES.values()}
+        for name in drug.groups:
+            for kind, by_factor in self._filed_under(name).items():
+                factors[kind].update(by_factor)
+        return factors
 
     def _about(self, kind: str, drug: Entry, factor: Entry = ANYONE) -> list[Hazard]:
         """List the rows of one type on a drug and a factor, the gravest first."""
@@ -57,13 +66,16 @@ class Hazards:
     def _rows(self, kind: str, drug: Entry, factor: Entry) -> list[Any]:
         found: list[Any] = []
         for name in drug.groups:
-            if (rows := self._decoded.get(name)) is None:
-                start, end = self.places.get(name, (0, 0))
-                rows = self._decoded[name] = json.loads(self.data[start:end] or b"{}")
-            if by_factor := rows.get(kind):
+            if by_factor := self._filed_under(name).get(kind):
                 for other in factor.groups:
                     found += by_factor.get(other, ())
         return found
+
+    def _filed_under(self, name: str) -> dict[str, dict[str, list[Any]]]:
+        if name not in self._decoded:
+            start, end = self.places.get(name, (0, 0))
+            self._decoded[name] = json.loads(self.data[start:end] or b"{}")
+        return self._decoded[name]
 
 
 def index_hazards(rows: Mapping[str, list[TableRow]], drugs: Names, conditions: Names) -> Hazards:

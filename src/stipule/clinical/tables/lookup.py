@@ -18,7 +18,9 @@ class Lookup:
 
     def __init__(self, index: Index, hazards: bytes, rules: Engine) -> None:
         self.index, self.rules = index, rules
-        self.mode = rules.mode("clinical-gate")
+        self.promises, self.reading = rules.mode("clinical-gate"), rules.mode("clinical-reading")
+        #: For each name of spans, the first mode that exposes it, which is the cheapest.
+        self.modes = {name: mode for mode in rules.modes[::-1] for name in mode.spec.exposed}
         self.drugs = Names("drug or class", NameIndex(*index.drugs))
         self.conditions = Names("condition", NameIndex(*index.conditions))
         self.classes = frozenset(index.classes)
