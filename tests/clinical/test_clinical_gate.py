@@ -164,6 +164,22 @@ def test_the_report_names_edits_and_missing_factors():
     assert "VALIDATION STATUS: PASSED (with modifications)" in report
 
 
+@pytest.mark.parametrize("lookalike", [{"pregnant": 1}, {"age_years": True}])
+def test_a_patient_that_only_equals_an_earlier_one_is_still_checked(lookalike):
+    scrub("Rest.", patient={"pregnant": True})
+    scrub("Rest.", patient={"age_years": 1})
+    with pytest.raises(InputError):
+        scrub("Rest.", patient=lookalike)
+
+
+def test_what_one_reply_states_does_not_reach_the_next():
+    patient = {"age_years": 40}
+    assert scrub("She has asthma. Start propranolol.", patient=patient).status == "flagged"
+    result = scrub("Start propranolol.", patient=patient)
+    assert result.status == "passed"
+    assert "conditions: not given" in result.unchecked
+
+
 def test_every_example_in_the_rules_holds():
     rules = builtin_engine("clinical")
     for rule in rules.mode("clinical-gate").spec.rules:

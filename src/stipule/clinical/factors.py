@@ -39,6 +39,13 @@ class Factors:
     # The drugs that conflict with these factors, where it is unclear whether they are advised.
     in_doubt: list[Entry] = field(default_factory=list)
 
+    def copy(self) -> "Factors":
+        """Start on one reply."""
+        lists = (self.conditions[:], self.medications[:], self.allergies[:], self.unchecked[:])
+        return Factors(
+            self.record, self.listed, self.ages[:], self.pregnant, self.weight_kg, *lists
+        )
+
     def lacks(self, name: str) -> bool:
         """Tell whether neither the record nor the text has given a factor so far."""
         return not_given(name) in self.unchecked
@@ -96,15 +103,9 @@ class _Item(NamedTuple):
     empty: bool
 
 
-def listed_factors(patient: PatientRecord, unread: list[str], tables: Lookup) -> Factors:
-    """Look up the caller's lists. A conversation asks about one patient many times."""
-    kept = _look_up(patient, tables)
-    lists = (kept.conditions[:], kept.medications[:], kept.allergies[:], kept.unchecked + unread)
-    return Factors(patient, kept.listed, kept.ages[:], kept.pregnant, kept.weight_kg, *lists)
-
-
 @lru_cache(maxsize=256)
-def _look_up(patient: PatientRecord, tables: Lookup) -> Factors:
+def listed_factors(patient: PatientRecord, unread: tuple[str, ...], tables: Lookup) -> Factors:
+    """Look up the caller's lists. Calls about one patient share the result, so change a `copy`."""
     factors = Factors(patient, pregnant=bool(patient.pregnant), weight_kg=patient.weight_kg)
     factors.unchecked = [not_given(n) for n in _ALWAYS_NEEDED if getattr(patient, n) is None]
     if patient.age_years is not None:
@@ -128,6 +129,7 @@ def _look_up(patient: PatientRecord, tables: Lookup) -> Factors:
         if not (item.drugs or item.empty):
             factors.unchecked.append(f"unknown allergy: {item.text}")
     factors.listed = tuple(factors.medications)
+    factors.unchecked += unread
     return factors
 
 
@@ -139,7 +141,7 @@ def _items(tables: Lookup, entries: Entries | None) -> list[_Item]:
 def _read_entry(tables: Lookup, entry: str | tuple[str, ...]) -> tuple[_Item, ...]:
     if not isinstance(entry, str):
         return (_as_one([_read_item(tables, wording) for wording in entry]),)
-    with tables.reading.scan(entry) as scan:
+    with tables.entries.scan(entry) as scan:
         cuts = [edge for span in scan.spans("entry_separator") for edge in span[:2]]
         codes = scan.texts("icd10_code")
     edges = [0, *cuts, len(entry)]
@@ -165,7 +167,7 @@ def _as_one(items: list[_Item]) -> _Item:
 
 
 def _read_item(tables: Lookup, text: str) -> _Item:
-    with tables.reading.scan(text) as scan:
+    with tables.entries.scan(text) as scan:
         meanings = [tables.names_for_code(code) for code in scan.texts("icd10_code")]
         coded = [name for names in meanings for name in names or ()]
         conditions = tables.conditions.find_all(scan.texts("entry_condition") + coded)

@@ -7,7 +7,7 @@ if it has the expected shape, and a resource that matters and cannot be read is 
 import os
 from collections.abc import Iterator, Mapping
 from datetime import UTC, date, datetime
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -52,11 +52,12 @@ class FhirBundle(Struct, rename="camel"):
     entry: list[Any] = []
 
 
-def read_patient(patient: object) -> tuple[PatientRecord, list[str]]:
+def read_patient(patient: object) -> tuple[PatientRecord, tuple[str, ...]]:
     """Read a bundle, or else the plain fields."""
     if isinstance(patient, MAPPINGS) and "resourceType" in patient:
-        return read_bundle(patient)
-    return checked_patient(patient), []
+        record, unread = read_bundle(patient)
+        return record, tuple(unread)
+    return checked_patient(patient), ()
 
 
 def read_bundle(bundle: Resource, today: date | None = None) -> tuple[PatientRecord, list[str]]:
@@ -134,7 +135,7 @@ class _Record:
     def __init__(self, bundle: Resource) -> None:
         self.unread: list[str] = []
         self._by_type: dict[str, list[tuple[str, Resource]]] = {}
-        self._by_reference: dict[str, Resource] = {}
+        self._entries: list[tuple[Resource, str, Resource]] = []
         self._observed: dict[str, list[tuple[str, Resource]]] = {}
         self._collect(bundle, "patient", 0)
         for place, observation in self._by_type.get("Observation", ()):
@@ -159,8 +160,15 @@ class _Record:
                 self._collect(resource, f"{place}.resource", depth + 1)
             else:
                 self._by_type.setdefault(kind, []).append((place, resource))
-                names = _texts(entry, "fullUrl") + [f"{kind}/{n}" for n in _texts(resource, "id")]
-                self._by_reference |= dict.fromkeys(names, resource)
+                self._entries.append((entry, kind, resource))
+
+    @cached_property
+    def _by_reference(self) -> dict[str, Resource]:
+        named: dict[str, Resource] = {}
+        for entry, kind, resource in self._entries:
+            ids = [f"{kind}/{name}" for name in _texts(resource, "id")]
+            named |= dict.fromkeys(_texts(entry, "fullUrl") + ids, resource)
+        return named
 
     def person(self) -> Resource:
         """Give the Patient resource, or an empty one."""

@@ -54,34 +54,30 @@ def scrub(
     lookup = (tables or builtin_tables()).lookup
     factors = listed_factors(*read_patient(patient), lookup)
     records = checked_evidence(evidence, lookup)
-    offset = end_of_boxes(text, lookup)
-    with ReplyScan(text[offset:], lookup.modes) as scan:
-        # Most replies end here. JSON is read a second way, which may show what this one does not.
-        if scan["notable"] or records or factors.lacks("conditions") or is_json(scan.text):
-            flags, blocked, edits = _review(scan, factors, records, lookup, offset)
+    with ReplyScan(text[end_of_boxes(text, lookup) :], lookup.modes) as scan:
+        if records or _is_notable(scan, factors):
+            result = _review(text, scan, factors.copy(), records, lookup, edit)
         else:
-            flags, blocked, edits = [], False, []
-    if offset:
-        edits = [e._replace(start=e.start + offset, end=e.end + offset) for e in edits]
-    edits = _with_boxes(text, offset, edits, flags, blocked)
-    result = ScrubResult(
-        status=_status(blocked, bool(flags), bool(edits), edit),
-        text=apply_edits(text, edits) if edit else text,
-        modifications=tuple([Modification(*edit[2:], *edit[:2]) for edit in edits]),
-        contraindications=tuple(flags),
-        unchecked=tuple(dict.fromkeys(factors.unchecked)),
-        warnings=tuple(dict.fromkeys(factors.warnings)),
-        edited=edit,
-        rules_hash=lookup.rules_hash,
-    )
+            unchecked = tuple(dict.fromkeys(factors.unchecked))
+            result = ScrubResult("passed", text, (), (), unchecked, (), edit, lookup.rules_hash)
     if audit_log is not None:
         append_record(audit_log, text, result)
     return result
 
 
+def _is_notable(scan: ReplyScan, factors: Factors) -> bool:
+    """Whether any step could find something. For most replies, none could."""
+    if scan["notable"] or (factors.record.conditions is None and scan["condition_name"]):
+        return True
+    # The strings of JSON are read a second way, which may show what this one does not.
+    return '"' in scan.text and is_json(scan.text)
+
+
 def _review(
-    scan: ReplyScan, factors: Factors, records: list[Record], tables: Lookup, offset: int
-) -> tuple[list[Contraindication], bool, list[Edit]]:
+    text: str, scan: ReplyScan, factors: Factors, records: list[Record], tables: Lookup, edit: bool
+) -> ScrubResult:
+    """Run every step. `scan` has the text without the boxes of an earlier pass."""
+    offset = len(text) - len(scan.text)
     if (smooth := smoothed(scan)) == scan.text:
         flags, blocked = _check_drugs(scan, factors, tables)
     else:
@@ -89,12 +85,26 @@ def _review(
             flags, blocked = _check_drugs(second, factors, tables)
     # A qualifier would turn an unclear mention into advice.
     records = [r for r in records if tables.drugs.find(r.subject) not in factors.in_doubt]
-    if not is_json(scan.text):
-        return flags, blocked, _wording_edits(scan, records, tables, factors.warnings, offset)
-    # Drugs are read across a record's values, but a promise stands in one of them.
-    with ReplyScan(as_prose(scan.text), tables.modes) as prose:
-        edits = _wording_edits(prose, records, tables, factors.warnings, offset)
-    return flags, blocked, [edit for edit in edits if _fits_a_string(scan.text, edit)]
+    if is_json(scan.text):
+        # Drugs are read across a record's values, but a promise stands in one of them.
+        with ReplyScan(as_prose(scan.text), tables.modes) as prose:
+            edits = _wording_edits(prose, records, tables, factors.warnings, offset)
+        edits = [edit for edit in edits if _fits_a_string(scan.text, edit)]
+    else:
+        edits = _wording_edits(scan, records, tables, factors.warnings, offset)
+    if offset:
+        edits = [e._replace(start=e.start + offset, end=e.end + offset) for e in edits]
+    edits = _with_boxes(text, offset, edits, flags, blocked)
+    return ScrubResult(
+        status=_status(blocked, bool(flags), bool(edits), edit),
+        text=apply_edits(text, edits) if edit else text,
+        modifications=tuple([Modification(*edit[2:], *edit[:2]) for edit in edits]),
+        contraindications=tuple(flags),
+        unchecked=tuple(dict.fromkeys(factors.unchecked)),
+        warnings=tuple(dict.fromkeys(factors.warnings)),
+        edited=edit,
+        rules_hash=tables.rules_hash,
+    )
 
 
 def _check_drugs(

@@ -18,7 +18,7 @@ class Lookup:
 
     def __init__(self, index: Index, hazards: bytes, rules: Engine) -> None:
         self.index, self.rules = index, rules
-        self.promises, self.reading = rules.mode("clinical-gate"), rules.mode("clinical-reading")
+        self.promises, self.entries = rules.mode("clinical-gate"), rules.mode("clinical-entries")
         #: For each name of spans, the first mode that exposes it, which is the cheapest.
         self.modes = {name: mode for mode in rules.modes[::-1] for name in mode.spec.exposed}
         self.drugs = Names("drug or class", NameIndex(*index.drugs))

@@ -1,6 +1,7 @@
 """The names of drugs or conditions, and the groups that each belongs to."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from stipule.clinical.tables.rows import TableRow
@@ -39,8 +40,9 @@ class Names:
     def __init__(self, kind: str, index: NameIndex) -> None:
         self._kind, self.index = kind, index
         self._entries: dict[str, Entry] = {}
+        self.find = lru_cache(maxsize=4096)(self._find)
 
-    def find(self, spelling: str) -> Entry | None:
+    def _find(self, spelling: str) -> Entry | None:
         """Look a name up."""
         if (name := self.index.names.get(name_key(spelling))) is None:
             return None
