@@ -1,6 +1,7 @@
 """One compiled mode, ready to run."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
 import hyperscan
 import msgspec
@@ -45,7 +46,7 @@ class Mode:
 
     __slots__ = (
         *("_calls_read", "_compiled", "_gradings", "_levels", "_needs", "_second"),
-        *("_silent", "_usual"),
+        *("_silent", "_usual", "check_plainly"),
         *("aliases", "database", "idle", "input", "is_input", "name", "reads_text", "spec"),
     )
 
@@ -74,6 +75,15 @@ class Mode:
         self.reads_text = any(rule.reads_text for rule in self.rules_in_force())
         self.idle: list[Scan] = []
         self.idle.append(self.new_scan())
+        #: Checks a text and its blocks in one call into C, or gives None for `check` to do it.
+        self.check_plainly: Callable[[str, object], Result | None] = partial(
+            check_plainly,
+            [] if spec.givens else self.idle,
+            Result,
+            self._usual,
+            self._levels,
+            spec.tags,
+        )
 
     def new_scan(self) -> Scan:
         """Make one more `Scan`, for when none is idle."""
@@ -138,10 +148,8 @@ class Mode:
 
     def check(self, text: str, context: Context = NO_CONTEXT) -> Result:
         """Check one reply."""
-        if context is NO_CONTEXT and not self.spec.givens:
-            result = check_plainly(self.idle, Result, self._usual, self._levels, text)
-            if result is not None:
-                return result
+        if context is NO_CONTEXT and (result := self.check_plainly(text, None)) is not None:
+            return result
         grading = self._usual if context.phase is None else self.grading(context.phase)
         with self.scan(text, context) as scan:
             return Result(grading, text, scan.report(grading.levels))

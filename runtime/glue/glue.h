@@ -50,11 +50,12 @@ int return_scanner(scanner *self);
 PyObject *kernel_error(int64_t code);
 PyObject *check_plainly(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
 PyObject *new_verdict(PyTypeObject *type, PyObject *grading, PyObject *text, PyObject *report);
-int prepare_scanners(void);
+int prepare_scanners(void), prepare_encoding(void);
+PyObject *utf8_of(PyObject *text);
+/* Give the bytes of a text and its blocks, which are declared to the kernel; or None if Python must. */
+PyObject *with_blocks(stipule_workspace *workspace, PyObject *text, PyObject *blocks, PyObject *tags);
 /* `data` is a text, a stream, or the bytes of a text with what is attached to it. Both return -1 on an error. */
 int read_data(scanner *self, PyObject *text, PyObject *data, int how);
 int settle_data(scanner *self, PyObject *levels, stipule_settled *settled);
 
 #define METHOD(function) (PyCFunction)(void (*)(void))function
-
-static inline PyObject *utf8_of(PyObject *text) { return PyUnicode_AsEncodedString(text, NULL, "surrogatepass"); }

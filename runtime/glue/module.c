@@ -16,7 +16,7 @@ static PyMethodDef functions[] = {
 static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "_glue", .m_size = -1, .m_methods = functions};
 
 PyMODINIT_FUNC PyInit__glue(void) {
-    PyObject *module = prepare_scanners() ? NULL : PyModule_Create(&definition);
+    PyObject *module = prepare_scanners() || prepare_encoding() ? NULL : PyModule_Create(&definition);
     if (module && (PyModule_AddType(module, &scanner_type) || PyModule_AddType(module, &verdict_type) || PyModule_AddType(module, &arrivals_type))) Py_CLEAR(module);
     return module;
 }

@@ -181,16 +181,18 @@ static PyObject *leave(scanner *self, PyObject *const *arguments, Py_ssize_t cou
     Py_RETURN_NONE;
 }
 
-/* The arguments are a mode's idle scanners, the type of the result, a grading, its levels and a text. */
 PyObject *check_plainly(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
-    if (!has_arguments(count, 5, 5)) return NULL;
-    PyObject *text = arguments[4];
-    scanner *self = PyUnicode_Check(text) && PyUnicode_GET_LENGTH(text) < LARGE_TEXT ? borrow_scanner(arguments[0]) : NULL;
+    if (!has_arguments(count, 7, 7)) return NULL;
+    PyObject *idle = arguments[0], *type = arguments[1], *grading = arguments[2], *levels = arguments[3];
+    PyObject *tags = arguments[4], *text = arguments[5], *blocks = arguments[6];
+    scanner *self = PyUnicode_Check(text) && PyUnicode_GET_LENGTH(text) < LARGE_TEXT ? borrow_scanner(idle) : NULL;
     if (!self) Py_RETURN_NONE;
-    PyObject *found = read_data(self, text, text, 0) ? NULL : judged(self, arguments[3], 0);
-    if (!found) Py_DECREF(self);
-    PyObject *result = found && !return_scanner(self) ? new_verdict((PyTypeObject *)arguments[1], arguments[2], text, found) : NULL;
-    Py_XDECREF(found);
+    PyObject *data = blocks == Py_None ? Py_NewRef(text) : with_blocks(self->workspace, text, blocks, tags);
+    PyObject *result = data == Py_None ? Py_NewRef(data) : !data || read_data(self, text, data, 0) ? NULL : judged(self, levels, 0);
+    Py_XDECREF(data);
+    if (!result) Py_DECREF(self);
+    else if (return_scanner(self)) Py_CLEAR(result);
+    if (result && result != Py_None) Py_SETREF(result, new_verdict((PyTypeObject *)type, grading, text, result));
     return result;
 }
 

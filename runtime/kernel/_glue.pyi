@@ -52,8 +52,15 @@ class Verdict:
     @property
     def warnings(self) -> list[str]: ...
 
-# Checks a short text that has no context. Gives None for any other, or if no scanner is idle.
+# Checks a short text with no context but its blocks. Gives None where Python must do it.
 def check_plainly(
-    idle: list[Any], kind: type[_Result], grading: object, levels: bytes, text: str, /
+    idle: list[Any],
+    kind: type[_Result],
+    grading: object,
+    levels: bytes,
+    tags: list[str],
+    text: str,
+    blocks: object,
+    /,
 ) -> _Result | None: ...
 def has_null(json: bytes, /) -> bool: ...

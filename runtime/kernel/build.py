@@ -11,6 +11,12 @@ from stipule.runtime import characters, program
 from stipule.runtime.operations import OPERATIONS, SPANS
 
 HERE = Path(__file__).parent
+OPTIMISATION = (
+    "-O3",
+    "-flto=auto",
+    "-finline-limit=240",  # the kernel is many small functions; a check takes 3% less
+    "-ffp-contract=off",  # a fused multiply and add, as on Arm, rounds long numbers differently
+)
 
 
 def _enum(prefix: str, names: Iterable[str]) -> str:
@@ -84,15 +90,8 @@ def builder(sources: Path, generated: Path) -> FFI:
         sources=list(map(str, c_files(sources))),
         depends=sorted(map(str, sources.rglob("*.h"))),
         include_dirs=[str(sources), str(generated)],
-        # A fused multiply and add, as on Arm, would round long numbers differently.
-        extra_compile_args=[
-            "-O3",
-            "-std=gnu11",
-            "-fvisibility=hidden",
-            "-flto",
-            "-ffp-contract=off",
-        ],
-        extra_link_args=["-O3", "-flto=auto"],
+        extra_compile_args=["-std=gnu11", "-fvisibility=hidden", *OPTIMISATION],
+        extra_link_args=[*OPTIMISATION],
         libraries=["m"],
     )
     return ffi

@@ -70,7 +70,7 @@ static bool set_up_stages(workspace *w) {
 }
 
 stipule_workspace *stipule_open(const char *data, size_t size) {
-    static const struct stipule_calls calls = {stipule_read, stipule_judge, stipule_select, stipule_settle, stipule_glance};
+    static const struct stipule_calls calls = {stipule_attach, stipule_read, stipule_judge, stipule_select, stipule_settle, stipule_glance};
     workspace *w = calloc(1, sizeof *w);
     if (!w) return NULL;
     w->shown.calls = &calls;

@@ -104,6 +104,7 @@ int64_t stipule_measure(stipule_workspace *workspace, uint32_t units, uint32_t v
 
 /* For a caller that is not linked with the kernel. */
 struct stipule_calls {
+    int (*attach)(stipule_workspace *, uint32_t, size_t, size_t);
     int (*read)(stipule_workspace *, const char *, size_t, int);
     int64_t (*judge)(stipule_workspace *, const char *, uint32_t, int);
     int64_t (*select)(stipule_workspace *, uint32_t, int);

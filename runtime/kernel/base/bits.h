@@ -14,14 +14,13 @@ static inline uint32_t count_bits(uint64_t x) {
     return (uint32_t)(((x + (x >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56);
 }
 
+static inline void fill_word(uint64_t *word, uint64_t mask, bool value) { *word = value ? *word | mask : *word & ~mask; }
+
 static inline void fill_bits(uint64_t *map, uint32_t start, uint32_t end, bool value) {
-    while (start < end) {
-        uint32_t word_end = (start | 63) + 1, stop = word_end < end ? word_end : end;
-        uint64_t mask = ~0ull >> (64 - (stop - start)) << start % 64;
-        if (value) map[start / 64] |= mask;
-        else map[start / 64] &= ~mask;
-        start = stop;
-    }
+    if (start >= end) return;
+    uint64_t *word = map + start / 64, *last = map + (end - 1) / 64, mask = ~0ull << start % 64;
+    for (; word < last; mask = ~0ull) fill_word(word++, mask, value);
+    fill_word(last, mask & ~0ull >> -end % 64, value);
 }
 
 /* The first position in [at, end) whose bit, exclusive-or `flip`, is set; or else `end`. */

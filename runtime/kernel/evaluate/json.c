@@ -23,19 +23,19 @@ static uint64_t specials(const uint8_t *at) {
     return (((x ^ ones * '"') - ones) | ((x ^ ones * '\\') - ones) | (x - ones * ' ')) & ~x & ones * 0x80;
 }
 
-static uint32_t skip_string(const source *s, uint32_t at) {
+/* The first quote, backslash or control character from `at` on, or the end. */
+static inline uint32_t skip_plain(const source *s, uint32_t at) {
+    for (uint64_t found; at + 8 <= s->end; at += 8)
+        if ((found = specials(s->text + at))) return at + (uint32_t)__builtin_ctzll(found) / 8;
+    for (uint8_t c; (c = at_or_zero(s, at)) >= ' ' && c != '"' && c != '\\';) at++;
+    return at;
+}
+
+static inline uint32_t skip_string(const source *s, uint32_t at) {
     if (at_or_zero(s, at++) != '"') return 0;
-    for (;;) {
-        uint64_t found = 0;
-        while (at + 8 <= s->end && !(found = specials(s->text + at))) at += 8;
-        if (found) at += (uint32_t)__builtin_ctzll(found) / 8;
-        uint8_t c;
-        while ((c = at_or_zero(s, at)) >= ' ' && c != '"' && c != '\\') at++;
-        if (c != '\\') return c == '"' ? at + 1 : 0;
-        uint32_t size = read_json_escape(s->text, at, s->end).size;
-        if (!size) return 0;
-        at += size;
-    }
+    for (uint32_t size; at_or_zero(s, at = skip_plain(s, at)) == '\\'; at += size)
+        if (!(size = read_json_escape(s->text, at, s->end).size)) return 0;
+    return at_or_zero(s, at) == '"' ? at + 1 : 0;
 }
 
 static uint32_t skip_digits(const source *s, uint32_t at) {
@@ -145,15 +145,19 @@ static uint32_t walk(evaluation *w, span s, const source *value) {
     return skip_value(value, value->start, 0, w, &w->children);
 }
 
+static uint32_t kind_by_start(const source *value) {
+    uint8_t c = at_or_zero(value, value->start);
+    return !c ? JSON_INVALID : c == '{' ? JSON_OBJECT : c == '[' ? JSON_LIST : c == '"' ? JSON_STRING
+         : c == 'n' ? JSON_NULL : is_lower(c) ? JSON_BOOLEAN : JSON_NUMBER;
+}
+
 uint32_t json_kind(evaluation *w, span s) {
     uint32_t block = s.tag < TAG_MEMBER ? block_index(w, s) : NONE;
     if (block != NONE && w->reply->block_kinds.at[block] != NONE) return w->reply->block_kinds.at[block];
     source value = value_of(w, s);
-    uint8_t c = at_or_zero(&value, value.start);
-    uint32_t kind = c == '{' ? JSON_OBJECT : c == '[' ? JSON_LIST : c == '"' ? JSON_STRING
-                  : c == 'n' ? JSON_NULL : is_lower(c) ? JSON_BOOLEAN : JSON_NUMBER;
+    uint32_t kind = kind_by_start(&value);
     /* A part of valid JSON needs no second look. */
-    if (!c || (s.tag < TAG_MEMBER && walk(w, s, &value) != value.end)) kind = JSON_INVALID;
+    if (kind != JSON_INVALID && s.tag < TAG_MEMBER && walk(w, s, &value) != value.end) kind = JSON_INVALID;
     if (block != NONE) w->reply->block_kinds.at[block] = kind;
     return kind;
 }
@@ -172,19 +176,17 @@ span json_member_value(evaluation *w, span member) {
 }
 
 double json_number(evaluation *w, span s) {
-    if (json_kind(w, s) != JSON_NUMBER) return NAN;
     source value = value_of(w, s);
+    if ((s.tag < TAG_MEMBER ? json_kind(w, s) : kind_by_start(&value)) != JSON_NUMBER) return NAN;
     return parse_decimal(value.text, value.start, value.end, false);
 }
 
 static void decode_string(evaluation *w, source s, bytes *to) {
-    uint32_t at = s.start + 1, end = skip_string(&s, s.start);
-    while (at + 1 < end) {
-        const uint8_t *escape = memchr(s.text + at, '\\', end - 1 - at);
-        uint32_t plain_end = escape ? (uint32_t)(escape - s.text) : end - 1;
+    for (uint32_t at = s.start + 1;;) {
+        uint32_t plain_end = skip_plain(&s, at);
         append(w, to, s.text + at, plain_end - at);
-        if (!escape) return;
-        character c = read_json_escape(s.text, plain_end, s.end);
+        character c = at_or_zero(&s, plain_end) == '\\' ? read_json_escape(s.text, plain_end, s.end) : (character){0};
+        if (!c.size) return;
         append_character(w->out_of_memory, to, c.code);
         at = plain_end + c.size;
     }

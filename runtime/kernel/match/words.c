@@ -70,22 +70,28 @@ bool index_words(word_index *index, const program *p) {
     return has_room;
 }
 
+/* A range is moved to the bottom of the signed bytes, where one comparison finds it. */
+static inline void keep_sixteen(char *to, const uint8_t *from) {
+    typedef uint8_t sixteen __attribute__((vector_size(16)));
+    typedef int8_t signed_sixteen __attribute__((vector_size(16)));
+    sixteen v;
+    memcpy(&v, from, 16);
+    signed_sixteen letter = (signed_sixteen)((v | 32) + (128 - 'a')), digit = (signed_sixteen)(v + (128 - '0'));
+    v = (v | 32) & (sixteen)((letter < -128 + 26) | (digit < -128 + 10));
+    memcpy(to, &v, 16);
+}
+
 /* Copy the text with its ASCII letters in lower case, its digits, and zero for all else. */
 static const char *keep_letters(matching *w) {
-    typedef uint8_t sixteen __attribute__((vector_size(16)));
-    const uint32_t size = w->reply->size, whole = size & ~15u;
-    RESERVE(w, w->letters, (size_t)size + 2 * PADDING);
+    const size_t size = w->scanned_size, whole = size & ~(size_t)63;
+    RESERVE(w, w->letters, whole + 64 + PADDING);
     const uint8_t *text = w->reply->text;
     char *letters = w->letters.at;
-    uint8_t tail[16] = {0};
+    uint8_t tail[64 + PADDING] = {0};
     if (size > whole) memcpy(tail, text + whole, size - whole);
-    for (uint32_t at = 0; at <= whole; at += 16) {
-        sixteen v;
-        memcpy(&v, at < whole ? text + at : tail, 16);
-        v = (v | 32) & (sixteen)(((sixteen)((v | 32) - 'a') < 26) | ((sixteen)(v - '0') < 10));
-        memcpy(letters + at, &v, 16);
-    }
-    memset(letters + whole + 16, 0, PADDING);
+    for (size_t at = 0; at < whole; at += 64)
+        for (int i = 0; i < 64; i += 16) keep_sixteen(letters + at + i, text + at + i);
+    for (size_t i = 0; i < sizeof tail; i += 16) keep_sixteen(letters + whole + i, tail + i);
     return letters;
 }
 

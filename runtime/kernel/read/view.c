@@ -16,13 +16,12 @@ static uint64_t load(const uint8_t *at) {
 /* The next byte that is a control character or not ASCII. Most line feeds are passed over. */
 static uint32_t next_unusual(const uint8_t *input, uint32_t at, uint32_t end) {
     typedef int8_t sixteen __attribute__((vector_size(16)));
-    for (; end - at >= 32 && input[at] < 0x80; at += 32) {
-        sixteen a, b;
-        uint64_t found[2];
-        memcpy(&a, input + at, 16), memcpy(&b, input + at + 16, 16);
-        a = ((a < ' ') & (a != '\n')) | ((b < ' ') & (b != '\n')); /* signed, so beyond ASCII too */
-        memcpy(found, &a, 16);
-        if ((found[0] | found[1]) & HIGH_BITS) break;
+    for (; end - at >= 64 && input[at] < 0x80; at += 64) {
+        sixteen v, usual = ~(sixteen){0};
+        uint64_t all[2];
+        for (int i = 0; i < 64; i += 16) memcpy(&v, input + at + i, 16), usual &= (v >= ' ') | (v == '\n'); /* signed, so only ASCII */
+        memcpy(all, &usual, 16);
+        if (~(all[0] & all[1])) break;
     }
     for (uint64_t word; end - at >= 8; at += 8) {
         word = load(input + at);
@@ -139,13 +138,10 @@ uint32_t view_offset(const reader *w, uint32_t at) {
     return MIN(at, w->size);
 }
 
-static uint32_t continuations(const uint8_t *input, uint32_t at, uint32_t end) {
-    uint32_t count = 0;
-    for (; end - at >= 8; at += 8) {
-        uint64_t word = load(input + at);
-        count += (uint32_t)(((word & ~(word << 1) & HIGH_BITS) >> 7) * EACH_BYTE >> 56);
-    }
-    for (; at < end; at++) count += is_continuation(input[at]);
+/* For 64 bytes at most. The compiler vectorises a count that fits in a byte. */
+static inline uint32_t continuations(const uint8_t *input, size_t size) {
+    uint8_t count = 0;
+    for (size_t at = 0; at < size; at++) count += (int8_t)input[at] < -64;
     return count;
 }
 
@@ -153,10 +149,10 @@ static uint32_t code_points_before(reader *w, uint32_t at) {
     if (!w->wide) return at;
     if (!w->input_ranks.count) PUSH(w, w->input_ranks, 0);
     for (uint32_t chunk = w->input_ranks.count; chunk <= at / 64; chunk++) {
-        uint32_t rank = LAST(w->input_ranks) + continuations(w->input, chunk * 64 - 64, chunk * 64);
+        uint32_t rank = LAST(w->input_ranks) + continuations(w->input + chunk * 64 - 64, 64);
         PUSH(w, w->input_ranks, rank);
     }
-    return at - w->input_ranks.at[at / 64] - continuations(w->input, at & ~63u, at);
+    return at - w->input_ranks.at[at / 64] - continuations(w->input + (at & ~63u), at % 64);
 }
 
 /* Rounds up inside a character whose plain form is longer than one byte. */

@@ -71,9 +71,10 @@ class Rules:
             found = self._engine.mode(mode)
         if role != "assistant":
             found = found.for_role(role)
-        is_bare = blocks is None and references is None and phase is None and given is None
-        if is_bare and finish_reason is None and tool_calls is None:
-            return found.check(text)
+        if references is phase is finish_reason is given is tool_calls is None:
+            result = found.check_plainly(text, blocks)
+            if result is not None:
+                return result
         context = Context(blocks, references, phase, finish_reason, given, tool_calls)
         return found.check(text, context)
 
