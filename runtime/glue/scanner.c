@@ -107,15 +107,16 @@ PyObject *kernel_error(int64_t code) {
 
 int read_data(scanner *self, PyObject *text, PyObject *data, int how) {
     const char *bytes;
+    uint32_t quiet = 0;
     bool is_wide = PyUnicode_Check(data) && !PyUnicode_IS_ASCII(data);
     if (!(data = is_wide ? utf8_of(data) : Py_NewRef(data))) return -1;
     Py_XSETREF(self->text, Py_NewRef(text));
     Py_XSETREF(self->data, data);
     if (PyUnicode_Check(data)) bytes = PyUnicode_DATA(data), self->size = PyUnicode_GET_LENGTH(data);
-    else if (PyObject_TypeCheck(data, &arrivals_type)) bytes = ((arrivals *)data)->bytes, self->size = ((arrivals *)data)->size;
+    else if (PyObject_TypeCheck(data, &arrivals_type)) bytes = ((arrivals *)data)->bytes, self->size = ((arrivals *)data)->size, quiet = ((arrivals *)data)->watch.quiet;
     else if (PyBytes_AsStringAndSize(data, (char **)&bytes, &self->size)) return -1;
     int code;
-    IN_KERNEL(self, code = self->workspace->calls->read(self->workspace, bytes, (size_t)self->size, self->how | how));
+    IN_KERNEL(self, code = self->workspace->calls->read(self->workspace, bytes, (size_t)self->size, self->how | how, quiet));
     return code ? (kernel_error(code), -1) : 0;
 }
 

@@ -119,12 +119,13 @@ static bool has_trigger(const matching *form) {
 }
 
 /* Look the words up in the plain form, and in the bare one if it differs and matters. */
-static matching *read_forms(workspace *w, int how) {
+static matching *read_forms(workspace *w, int how, uint32_t quiet) {
     bool has_bare = (w->reply.disguised || w->needs_bare) && read_bare(&w->reply, &w->bare);
     w->matches.bare = has_bare ? &w->bare_matches : NULL;
     w->matches.scanned_attached = how & STIPULE_ANYWHERE && w->reply.attached.count;
     for (matching *form = &w->matches; form; form = form->bare) {
         form->scanned_size = how & STIPULE_ANYWHERE ? form->reply->size : form->reply->end;
+        form->scanned_from = quiet = quiet ? MIN(view_offset(form->reply, quiet), form->scanned_size) : 0;
         form->placed = form->is_flooded = false, form->open_end = NONE, form->reported.count = 0;
         form->reported.limit = w->words.scans_for_terms ? SIZE_MAX : FEW_REPORTS + form->scanned_size / BYTES_FOR_A_REPORT;
         look_up_words(form);
@@ -134,13 +135,16 @@ static matching *read_forms(workspace *w, int how) {
 
 static int scan_forms(workspace *w, matching *first, bool is_second) {
     for (matching *form = first; form && !form->is_flooded; form = form->bare) {
-        if (w->shown.scan(w->shown.scanner, is_second, (const char *)form->reply->text, form->scanned_size, &form->reported)) return STIPULE_SCAN_FAILED;
+        size_t earlier = form->reported.count;
+        const char *text = (const char *)form->reply->text + form->scanned_from;
+        if (w->shown.scan(w->shown.scanner, is_second, text, form->scanned_size - form->scanned_from, &form->reported)) return STIPULE_SCAN_FAILED;
+        for (size_t i = earlier; form->scanned_from && i < form->reported.count; i++) form->reported.at[i].end += form->scanned_from;
         for (matching *each = form->reported.count < form->reported.limit ? NULL : first; each; each = each->bare) note_flood(each);
     }
     return 0;
 }
 
-int stipule_read(stipule_workspace *shown, const char *input, size_t size, int how) {
+int stipule_read(stipule_workspace *shown, const char *input, size_t size, int how, uint32_t quiet) {
     ENTER(shown, STIPULE_NO_MEMORY);
     if (size > MAX_TEXT_BYTES) return STIPULE_TOO_LONG;
     if (w->largest_size > LARGE_INPUT && size < w->largest_size / 256) release_buffers(w);
@@ -148,7 +152,7 @@ int stipule_read(stipule_workspace *shown, const char *input, size_t size, int h
     w->rules.walked.start = w->rules.finish = NONE;
     memset(w->rules.ready, 0, w->reply.program.node_count * sizeof *w->rules.ready);
     read_reply(&w->reply, input, (uint32_t)size);
-    int failure = scan_forms(w, read_forms(w, how), false);
+    int failure = scan_forms(w, read_forms(w, how, quiet), false);
     return !failure && (how & STIPULE_ARRIVING || has_trigger(&w->matches)) ? scan_forms(w, &w->matches, true) : failure;
 }
 
@@ -203,7 +207,7 @@ int stipule_glance(stipule_workspace *shown, stipule_watch *watch, const char *i
     if (!watch->matchers || watch->passed == seen) return false;
     ENTER(shown, STIPULE_NO_MEMORY);
     read_reply(&w->reply, input + watch->from, (uint32_t)size - watch->from);
-    for (matching *form = read_forms(w, 0); form; form = form->bare) form->is_flooded = true;
+    for (matching *form = read_forms(w, 0, 0); form; form = form->bare) form->is_flooded = true;
     uint32_t word_before = seen - MIN(seen, watch->from + 1);
     return has_match_after(&w->matches, watch->matchers, view_offset(&w->reply, word_before));
 }

@@ -33,6 +33,7 @@ typedef struct {
     uint32_t passed, from;  /* where bytes are yet to be sorted, and where a match could start */
     uint32_t state;
     uint32_t held;          /* the look's `safe`, in bytes */
+    uint32_t quiet;         /* no term or pattern has a match that starts before this, or ever will */
     uint64_t matchers;      /* a bit for each matcher whose match would call for one */
 } stipule_watch;
 
@@ -72,8 +73,9 @@ int stipule_attach(stipule_workspace *workspace, uint32_t tag, size_t start, siz
 /* Fill a set with the caller's values, each followed by VALUE_END. They stay until the next call. */
 int stipule_give(stipule_workspace *workspace, uint32_t set, const char *values, size_t size);
 
-/* Take in a reply, and have it scanned. `input` must outlive the calls that follow. */
-int stipule_read(stipule_workspace *workspace, const char *input, size_t size, int how);
+/* Take in a reply, and have it scanned from `quiet` on, which is 0 or else a watch's.
+ * `input` must outlive the calls that follow. */
+int stipule_read(stipule_workspace *workspace, const char *input, size_t size, int how, uint32_t quiet);
 
 /* Write the reply's fact ids in plain form, each followed by a space. Returns the size. */
 int64_t stipule_fact_ids(stipule_workspace *workspace);
@@ -105,7 +107,7 @@ int64_t stipule_measure(stipule_workspace *workspace, uint32_t units, uint32_t v
 /* For a caller that is not linked with the kernel. */
 struct stipule_calls {
     int (*attach)(stipule_workspace *, uint32_t, size_t, size_t);
-    int (*read)(stipule_workspace *, const char *, size_t, int);
+    int (*read)(stipule_workspace *, const char *, size_t, int, uint32_t);
     int64_t (*judge)(stipule_workspace *, const char *, uint32_t, int);
     int64_t (*select)(stipule_workspace *, uint32_t, int);
     stipule_settled (*settle)(stipule_workspace *, const char *, uint32_t);

@@ -56,7 +56,7 @@ int main(void) {
         } else if (got.kind == ATTACH) {
             size = stipule_attach(w, got.number, words[0], words[1]);
         } else if (got.kind == READ) {
-            size = stipule_read(w, got.bytes, got.size, got.number ? STIPULE_ANYWHERE : 0);
+            size = stipule_read(w, got.bytes, got.size, got.number ? STIPULE_ANYWHERE : 0, 0);
             /* The kernel borrows the input until the next one. */
             free(input), input = got.bytes, got.bytes = NULL;
         } else if (got.kind == JUDGE) {

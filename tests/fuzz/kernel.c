@@ -43,7 +43,7 @@ static void arrive(workspace *w, const char *text, size_t length, const char *le
     stipule_watch watch = {0};
     for (size_t size = 0, looks = 0; (size += step) <= length && looks < 6;) {
         if (watch.is_set && !stipule_glance(&w->shown, &watch, text, size)) continue;
-        stipule_read(&w->shown, text, size, STIPULE_ARRIVING);
+        stipule_read(&w->shown, text, size, STIPULE_ARRIVING, watch.quiet);
         watch = stipule_settle(&w->shown, levels, watch.held).watch, looks++;
         if (watch.held > size) abort();
     }
@@ -93,7 +93,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (uint32_t set = 0; set < w->reply.program.set_count; set++)
         if (w->reply.program.set[set].string == NONE) stipule_give(&w->shown, set, text, MIN(length, data[5]));
     w->shown.scan = scan, w->shown.scanner = (void *)data, signal_count = w->reply.program.signal_count + 1;
-    stipule_read(&w->shown, text, length, data[1] & 4 ? STIPULE_ANYWHERE : 0);
+    stipule_read(&w->shown, text, length, data[1] & 4 ? STIPULE_ANYWHERE : 0, data[1] & 1 ? 0 : data[7] * (data[7] > 200));
     stipule_fact_ids(&w->shown);
     stipule_inform(&w->shown, data[3] % 2, "\1\0\1", 3);
     stipule_judge(&w->shown, levels, 3, data[1] & 16);

@@ -48,7 +48,7 @@ typedef struct matching {
     VECTOR(stipule_match) found_words;
     bytes letters;
     struct matching *bare; /* the same on the reply's bare form, if that was scanned too */
-    uint32_t scanned_size;
+    uint32_t scanned_from, scanned_size;
     uint64_t live; /* a bit for each matcher that has hits */
     bool placed, scanned_attached;
     bool is_flooded;      /* the scan was given up, so a pattern may end anywhere */

@@ -89,7 +89,7 @@ static const char *keep_letters(matching *w) {
     char *letters = w->letters.at;
     uint8_t tail[64 + PADDING] = {0};
     if (size > whole) memcpy(tail, text + whole, size - whole);
-    for (size_t at = 0; at < whole; at += 64)
+    for (size_t at = w->scanned_from & ~63u; at < whole; at += 64)
         for (int i = 0; i < 64; i += 16) keep_sixteen(letters + at + i, text + at + i);
     for (size_t i = 0; i < sizeof tail; i += 16) keep_sixteen(letters + whole + i, tail + i);
     return letters;
@@ -118,8 +118,9 @@ void look_up_words(matching *w) {
     w->found_words.count = 0;
     if (!filter) return;
     const char *letters = keep_letters(w);
-    uint64_t before = 0;
-    for (uint32_t block = 0; block < end; block += 64) {
+    const uint32_t first = w->scanned_from & ~63u;
+    uint64_t before = first && is_alnum(w->reply->text[first - 1]);
+    for (uint32_t block = first; block < end; block += 64) {
         uint64_t here = w->reply->map[MAP_LETTER][block / 64] & ~w->reply->map[MAP_WIDE][block / 64], starts = here & ~(here << 1 | before);
         before = here >> 63;
         if (end - block < 64) starts &= (1ull << (end - block)) - 1;

@@ -52,7 +52,7 @@ static uint32_t settled_layout(settling *w, uint32_t text) {
     for (uint32_t i = starting_before(sentences, text); i-- && sentences->at[i].start >= floor;) {
         /* Until it has a word beyond any citation, it may yet join the sentence before. */
         uint32_t at = skip_lead(w->reply, sentences->at[i].start);
-        if (peek(w->reply, at) == '[') at = next_set(w->reply->map[MAP_BRACKET], at + 1, text);
+        if (peek(w->reply, at) == '[' && !on(w->reply, MAP_GLUE, at)) at = next_set(w->reply->map[MAP_BRACKET], at + 1, text);
         at = next_set(w->reply->map[MAP_WORDY], at, text);
         if (next_set(w->reply->map[MAP_SPACE], at, text) < text || (at < text && w->reply->text[at] >= 0x80)) {
             /* The number before a first sentence may yet be that of a header. */
@@ -66,7 +66,7 @@ static uint32_t settled_layout(settling *w, uint32_t text) {
 void begin_horizons(settling *w) {
     w->settled_text = settled_text(w);
     w->settled_layout = settled_layout(w, w->settled_text);
-    w->matchers = w->units = 0, w->frontier = w->settled_text, w->open_bracket = NONE;
+    w->matchers = w->units = 0, w->frontier = w->settled_text, w->open_bracket = NONE, w->limits_passages = false;
     RESERVE(w, w->horizons, w->program.node_count);
     for (uint32_t i = 0; i < w->program.node_count; i++) w->horizons.at[i].cover = NONE;
 }

@@ -3,6 +3,8 @@
 
 #include "stream.h"
 
+#define FEWEST_QUIET_BYTES 192 /* fewer are scanned again sooner than proved quiet */
+
 static const bounds UNDECIDED = {0, 1};
 
 static bounds exactly(double value) { return (bounds){value, value}; }
@@ -73,6 +75,13 @@ static uint32_t arriving_matches(settling *w, uint32_t index) {
     return hold;
 }
 
+/* Such a check, as in `forbid words > 100`, holds each of its units until that has ended. */
+static bool is_upper_limit(const settling *w, const check_row *check) {
+    const node_row *nodes = w->program.node, *test = &nodes[check->test];
+    if (check->filter != NONE || (test->op != OP_LESS && test->op != OP_AT_MOST)) return false;
+    return nodes[test->a].op == OP_CONSTANT && (nodes[test->b].op == OP_WORDS || nodes[test->b].op == OP_CHARACTERS);
+}
+
 /* Lower `hold` to the first place that the check may yet fault. Returns whether it surely has.
  * Where faults are `mended` in flight, one that is sure and whole holds nothing back. */
 static bool settle_check(settling *w, const check_row *check, bool mended, uint32_t held, uint32_t *hold) {
@@ -107,6 +116,7 @@ static bool settle_check(settling *w, const check_row *check, bool mended, uint3
         }
         at = MIN(at, from);
     }
+    w->limits_passages |= each->op == OP_UNIT && (each->a == UNIT_PASSAGE || each->a == UNIT_PARAGRAPH) && !mended && is_upper_limit(w, check);
     *hold = MIN(*hold, at);
     return certain;
 }
@@ -116,6 +126,19 @@ static bool surely_counts(const settling *w, const rule_row *rule, const char *l
     for (uint32_t i = 0; i < rule->quieter_count; i++)
         if (levels[w->program.quieter[rule->quieters + i].rule] == LEVEL_WARNING) return false;
     return true;
+}
+
+/* Most replies have no match, and then the next look need scan only from where one may yet begin. */
+static uint32_t quiet_until(settling *w) {
+    const program *p = &w->program;
+    uint32_t known = w->matches->scanned_from, quiet = w->settled_text;
+    if (quiet < known + FEWEST_QUIET_BYTES || w->rules->live != ALWAYS_LIVE || w->reply->json.end) return known;
+    for (const node_row *node = p->node; node < p->node + p->node_count; node++) {
+        if (node->op != OP_MATCH && node->op != OP_HAS_ALL) continue;
+        uint32_t start = unfinished_match(w->matches, node->op == OP_MATCH ? node->a : node->c, SIGHT_THROUGH_MARKS, w->settled_text);
+        quiet = MIN(quiet, start);
+    }
+    return MAX(quiet, known);
 }
 
 stipule_settled settle(settling *w, const char *levels, uint32_t held) {
@@ -132,6 +155,7 @@ stipule_settled settle(settling *w, const char *levels, uint32_t held) {
         }
     }
     stipule_watch watch = watch_after(w, hold);
+    watch.quiet = input_offset(w->reply, quiet_until(w), true);
     watch.held = input_offset(w->reply, hold, true);
     while (watch.held < w->reply->input_end && is_continuation(w->reply->input[watch.held])) watch.held++;
     return (stipule_settled){(int32_t)outside_span(w->reply, (span){0, hold, 0}).end, blocked, w->reply->unit[UNIT_BLOCK].count > 0, watch};

@@ -23,6 +23,7 @@ typedef struct {
      * yet to come starts before the frontier. */
     uint64_t matchers, units;
     uint32_t frontier;
+    bool limits_passages;  /* a rule holds each passage until it ends */
     bool awaits_table;     /* the layout waits to see whether the last line heads one */
     uint32_t open_bracket; /* the bracket that may never close, or NONE */
 } settling;

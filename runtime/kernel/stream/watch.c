@@ -9,7 +9,7 @@
 #define LONGEST_GLANCE 240
 
 /* The kinds of byte. The first three end a sentence or a header only once a whole word follows. */
-enum { STOP = 1, BREAK = 2, COLON = 4, LINE_END = 8, SIGN = 16, CLOSER = 32, QUOTE = 64, BRACKET = 128, URL_SIGN = 256 };
+enum { STOP = 1, BREAK = 2, COLON = 4, LINE_END = 8, SIGN = 16, CLOSER = 32, QUOTE = 64, BRACKET = 128, URL_SIGN = 256, MARK = 512 };
 enum { AWAITS_WORD = 1, AWAITS_SPACE = 2 };
 
 static bool ends_blank_line(const uint8_t *text, uint32_t at) {
@@ -20,8 +20,8 @@ static bool ends_blank_line(const uint8_t *text, uint32_t at) {
 static uint32_t kind_at(const uint8_t *text, uint32_t at, uint32_t end) {
     static const uint16_t KINDS[128] = {
         [0 ... 8] = SIGN, [11 ... 31] = SIGN, ['!'] = STOP, ['?'] = STOP, ['.'] = STOP, [':'] = COLON | URL_SIGN,
-        ['`'] = CLOSER, ['~'] = CLOSER, ['>'] = CLOSER, ['<'] = SIGN, ['['] = SIGN, [']'] = SIGN, ['\\'] = SIGN, ['&'] = SIGN,
-        ['|'] = SIGN, ['"'] = QUOTE, ['\''] = QUOTE, ['('] = BRACKET, [')'] = BRACKET,
+        ['`'] = CLOSER, ['~'] = CLOSER, ['>'] = CLOSER, ['<'] = SIGN, ['['] = MARK, [']'] = SIGN, ['\\'] = MARK, ['&'] = MARK,
+        ['|'] = MARK, ['"'] = QUOTE, ['\''] = QUOTE, ['('] = BRACKET, [')'] = BRACKET,
     };
     if (text[at] == '\n') return BREAK | LINE_END | SIGN * ends_blank_line(text, at);
     if (text[at] == '.' && at + 1 < end && is_alnum(text[at + 1])) return URL_SIGN;
@@ -41,7 +41,9 @@ bool is_stirred(stipule_watch *watch, const uint8_t *input, uint32_t size) {
     if (watch->passed > size || size - (watch->matchers ? watch->from : watch->passed) > LONGEST_GLANCE) return true;
     for (uint32_t end = whole_words_end(input, watch->passed, size); watch->passed < end; watch->passed++) {
         uint8_t c = input[watch->passed];
-        uint32_t kind = is_alpha(c) ? 0 : kind_at(input, watch->passed, end) & watch->kinds;
+        uint32_t kind = is_alpha(c) || c == ' ' ? 0 : kind_at(input, watch->passed, end);
+        if (kind & STOP && watch->kinds & BREAK) watch->kinds |= watch->kinds & STOP ? 0 : COLON; /* a header may follow */
+        kind &= watch->kinds;
         if (watch->state & AWAITS_WORD && (is_alnum(c) || c >= 0x80)) watch->state = AWAITS_SPACE;
         if (kind >= LINE_END || (watch->state & AWAITS_SPACE && is_space(c))) return true;
         if (kind) watch->state |= AWAITS_WORD;
@@ -77,10 +79,17 @@ static bool may_become_header(const settling *w) {
     return false;
 }
 
-static uint32_t kinds_that_matter(const settling *w) {
+/* Whether all is released but the last passage, whose sentences matter to no rule. */
+static bool awaits_passage(const settling *w, uint32_t hold) {
+    const uint64_t sentences = 1ull << UNIT_SENTENCE | 1ull << UNIT_QUESTION | 1ull << UNIT_STATEMENT | 1ull << UNIT_WORD;
+    const spans *passages = &w->reply->unit[UNIT_PASSAGE];
+    return w->limits_passages && !(w->units & sentences) && passages->count && LAST(*passages).start == hold;
+}
+
+static uint32_t kinds_that_matter(const settling *w, uint32_t hold) {
     const uint64_t addresses = 1ull << UNIT_URL | 1ull << UNIT_LINK | 1ull << UNIT_IMAGE;
     const uint64_t lines = 1ull << UNIT_LINE | 1ull << UNIT_BLOCKQUOTE | 1ull << UNIT_BOLD_LINE | 1ull << UNIT_HEADING;
-    return STOP | BREAK | SIGN | CLOSER | (may_become_header(w) ? COLON : 0) | (w->units & lines || w->awaits_table ? LINE_END : 0) |
+    return (awaits_passage(w, hold) ? 0 : STOP | MARK) | BREAK | SIGN | CLOSER | (may_become_header(w) ? COLON : 0) | (w->units & lines || w->awaits_table ? LINE_END : 0) |
            (w->units & addresses ? URL_SIGN : 0) | (w->units >> UNIT_QUOTE & 1 ? QUOTE : 0) | (w->open_bracket <= w->settled_layout ? BRACKET : 0);
 }
 
@@ -94,11 +103,12 @@ stipule_watch watch_after(settling *w, uint32_t hold) {
         /* What ends just before the frontier may still wait for its neighbour. */
         uint32_t from = whole_words_end(r->text, 0, word_end_before(r, MAP_WORDY, w->frontier));
         if (has_match_after(w->matches, w->matchers, from)) return watch;
-        watch = (stipule_watch){.kinds = kinds_that_matter(w), .matchers = w->matchers, .from = input_offset(r, from, false)};
+        if (awaits_passage(w, hold)) after_word = MAX(after_word, hold);
+        watch = (stipule_watch){.kinds = kinds_that_matter(w, hold), .matchers = w->matchers, .from = input_offset(r, from, false)};
     }
     /* Letters that make no word are those of a header or a marker. */
     for (uint32_t at = after_word; at < end; at++)
-        if (is_alnum(r->text[at]) || kind_at(r->text, at, end) & (watch.kinds | BRACKET)) watch.state = AWAITS_WORD;
+        if ((is_alnum(r->text[at]) && (watch.kinds & (STOP | BREAK)) != BREAK) || kind_at(r->text, at, end) & (watch.kinds | BRACKET)) watch.state = AWAITS_WORD;
     watch.passed = whole_words_end(r->input, 0, r->input_end);
     watch.is_set = !(watch.state && w->awaits_table);
     return watch;
