@@ -4,9 +4,6 @@
 _Static_assert(MAX_TEXT_BYTES <= 1u << 28, "every offset, and every sum of two, must be well inside 32 bits");
 /* Buffers that grew past this are given back once replies are small again. */
 #define LARGE_INPUT (1u << 20)
-/* With more reports than these allow, it is cheaper to run the patterns over all of the text. */
-#define FEW_REPORTS 1024
-#define BYTES_FOR_A_REPORT 16
 
 typedef struct {
     stipule_workspace shown;
@@ -127,21 +124,9 @@ static matching *read_forms(workspace *w, int how, uint32_t quiet) {
         form->scanned_size = how & STIPULE_ANYWHERE ? form->reply->size : form->reply->end;
         form->scanned_from = quiet = quiet ? MIN(view_offset(form->reply, quiet), form->scanned_size) : 0;
         form->placed = form->is_flooded = false, form->open_end = NONE, form->reported.count = 0;
-        form->reported.limit = w->words.scans_for_terms ? SIZE_MAX : FEW_REPORTS + form->scanned_size / BYTES_FOR_A_REPORT;
         look_up_words(form);
     }
     return &w->matches;
-}
-
-static int scan_forms(workspace *w, matching *first, bool is_second) {
-    for (matching *form = first; form && !form->is_flooded; form = form->bare) {
-        size_t earlier = form->reported.count;
-        const char *text = (const char *)form->reply->text + form->scanned_from;
-        if (w->shown.scan(w->shown.scanner, is_second, text, form->scanned_size - form->scanned_from, &form->reported)) return STIPULE_SCAN_FAILED;
-        for (size_t i = earlier; form->scanned_from && i < form->reported.count; i++) form->reported.at[i].end += form->scanned_from;
-        for (matching *each = form->reported.count < form->reported.limit ? NULL : first; each; each = each->bare) note_flood(each);
-    }
-    return 0;
 }
 
 int stipule_read(stipule_workspace *shown, const char *input, size_t size, int how, uint32_t quiet) {
@@ -152,8 +137,8 @@ int stipule_read(stipule_workspace *shown, const char *input, size_t size, int h
     w->rules.walked.start = w->rules.finish = NONE;
     memset(w->rules.ready, 0, w->reply.program.node_count * sizeof *w->rules.ready);
     read_reply(&w->reply, input, (uint32_t)size);
-    int failure = scan_forms(w, read_forms(w, how, quiet), false);
-    return !failure && (how & STIPULE_ARRIVING || has_trigger(&w->matches)) ? scan_forms(w, &w->matches, true) : failure;
+    int failure = scan_forms(shown, read_forms(w, how, quiet), false);
+    return !failure && (how & STIPULE_ARRIVING || has_trigger(&w->matches)) ? scan_forms(shown, &w->matches, true) : failure;
 }
 
 static void prepare(workspace *w) {

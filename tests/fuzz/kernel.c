@@ -31,7 +31,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
 
 static int scan(void *scanner, int is_second, const char *text, uint32_t size, stipule_matches *reports) {
     const uint8_t *header = scanner;
-    size_t most = header[1] & 1 ? (size_t)size * 8 : MIN((size_t)size * 8, reports->limit - reports->count - 1);
+    size_t most = header[1] & 1 ? (size_t)size * 8 : MIN((size_t)size * 8, header[1] & 64 ? 3000 : reports->limit - reports->count - 1);
     reports->at = realloc(reports->at, (reports->capacity = reports->count + most + 1) * sizeof *reports->at);
     for (uint32_t i = 0; i < most && reports->count < reports->limit && (header[0] & 0x80 || !is_second); i++)
         reports->at[reports->count++] = (stipule_match){(header[3] + i) % signal_count, 1 + (uint32_t)((uint64_t)i * size / most)};

@@ -58,7 +58,7 @@ typedef struct matching {
     uint32_t longest_term;
     spans *hits; /* for each matcher: every term found, or every end that the scan reported */
     value_set *sets;
-    spans candidates, unseen;
+    spans candidates, unseen, unchecked;
     numbers stack, team_ends;
     stamps visited;
 } matching;
@@ -66,7 +66,7 @@ typedef struct matching {
 bool index_words(word_index *index, const program *p);
 void look_up_words(matching *w);
 static inline bool has_reports(const matching *w) { return w->reported.count || w->found_words.count || w->is_flooded; }
-void note_flood(matching *w);
+int scan_forms(const stipule_workspace *caller, matching *first, bool is_second);
 void release_matching(matching *w);
 void release_memory(step_memory *m);
 const spans *matcher_hits(matching *w, uint32_t matcher);
@@ -100,7 +100,9 @@ bool any_ends_after(matching *w, uint64_t matchers, uint32_t at);
 uint32_t first_crew(matching *w, uint32_t matcher, bool from_everywhere);
 uint32_t joint_crew(matching *w, uint64_t matchers);
 const step *learn_step(matching *w, uint32_t crew, uint32_t teams, uint32_t symbol, uint32_t at, uint32_t code);
+/* Whether a pattern could match in the reply's alphabet; and with which bytes a match can end. */
 bool can_spell(matching *w, uint32_t entry);
+void find_last_bytes(matching *w, uint32_t entry, bool may_end[256]);
 
 static inline bool in_word(const matching *w, uint32_t at) {
     return at < w->reply->size && (w->reply->text[at] == '_' || bit_at(w->reply->map[MAP_LETTER], at));

@@ -82,14 +82,6 @@ static bool pattern_counts(const matching *w, span s) {
     return url && url->start == s.start;
 }
 
-void note_flood(matching *w) {
-    bool has[256] = {0};
-    for (uint32_t at = 0; at < w->scanned_size; at++) has[w->reply->text[at]] = true;
-    memset(w->alphabet, 0, sizeof w->alphabet);
-    for (uint32_t c = 0; c < 256; c++) w->alphabet[MIN(c / 32, 4)] |= (uint32_t)has[c] << c % 32;
-    w->is_flooded = true, w->reported.count = 0;
-}
-
 static bool may_match(matching *w, uint32_t matcher) {
     const matcher_row *row = &w->program.matcher[matcher];
     return w->is_flooded && row->is_pattern ? can_spell(w, row->entry) : matcher_hits(w, matcher)->count;
@@ -180,6 +172,6 @@ void select_trailing(matching *w, uint32_t matcher, uint32_t visible_end, spans 
 
 void release_matching(matching *w) {
     RELEASE(w->candidates), RELEASE(w->team_ends), RELEASE(w->open_terms), RELEASE(w->term_chains);
-    RELEASE(w->reported), RELEASE(w->found_words), RELEASE(w->letters), RELEASE(w->unseen), RELEASE(w->stack), RELEASE(w->visited.marks);
+    RELEASE(w->reported), RELEASE(w->found_words), RELEASE(w->letters), RELEASE(w->unseen), RELEASE(w->unchecked), RELEASE(w->stack), RELEASE(w->visited.marks);
     for (uint32_t i = 0; w->hits && i < w->program.matcher_count; i++) RELEASE(w->hits[i]);
 }

@@ -20,13 +20,15 @@ static character unusual_symbol(const matching *w, uint32_t at, uint32_t *symbol
 }
 
 /* Run a crew of so many `teams` from `at`, and a new team from each of the `ends`, or with NULL from
- * every place from `floor` on. Matches come last to first. */
-static inline __attribute__((always_inline)) void run(matching *w, uint32_t crew, uint32_t teams, uint32_t at, const spans *ends, uint32_t floor, spans *found) {
+ * every place from `floor` on that `may_end` allows, if that is given. Matches come last to first. */
+static inline __attribute__((always_inline)) void run(matching *w, uint32_t crew, uint32_t teams, uint32_t at, const spans *ends, uint32_t floor, const bool *may_end, spans *found) {
     const uint8_t *text = w->reply->text;
     const uint32_t last_usual = MAX(w->reply->end, 2) - 2;
     uint32_t *team_ends = w->team_ends.at, left = ends ? ends->count : 0;
     for (team_ends[0] = at; teams || (ends ? left : at + 1 > floor);) {
         if (ends && !teams) at = ends->at[left - 1].start;
+        if (may_end && !teams)
+            while (at && !may_end[text[at - 1]]) at--;
         uint32_t symbol, sets_out = !ends && at >= floor;
         for (; left && ends->at[left - 1].start >= at; left--) sets_out |= ends->at[left - 1].start == at;
         character c;
@@ -42,9 +44,13 @@ static inline __attribute__((always_inline)) void run(matching *w, uint32_t crew
     }
 }
 
-static void run_from(matching *w, uint32_t crew, uint32_t teams, uint32_t at, const spans *ends, spans *found) { run(w, crew, teams, at, ends, 0, found); }
+static void run_from(matching *w, uint32_t crew, uint32_t teams, uint32_t at, const spans *ends, spans *found) { run(w, crew, teams, at, ends, 0, NULL, found); }
 
-static void run_all(matching *w, uint32_t crew, uint32_t floor, spans *found) { run(w, crew, 0, w->scanned_size, NULL, floor, found); }
+static void run_all(matching *w, uint32_t matcher, spans *found) {
+    bool may_end[256];
+    find_last_bytes(w, w->program.matcher[matcher].entry, may_end);
+    run(w, first_crew(w, matcher, false), 0, w->scanned_size, NULL, 0, may_end, found);
+}
 
 /* Each end is run alone, since the longest match may fail its check where a shorter one passes.
  * The compiler bounds their length. Matches that overlap are joined, so that a mask covers both. */
@@ -60,6 +66,17 @@ static void run_checked(matching *w, uint32_t matcher, uint32_t end, spans *foun
     found->count = kept;
 }
 
+/* One pass without the check finds the stretches in which a match can end. */
+static void run_all_checked(matching *w, uint32_t matcher, spans *found) {
+    w->unchecked.count = 0;
+    run_all(w, matcher, &w->unchecked);
+    /* They come by falling start. Let their ends fall too. */
+    for (uint32_t i = w->unchecked.count, reach = 0; i--;) reach = w->unchecked.at[i].end = MAX(w->unchecked.at[i].end, reach);
+    for (uint32_t i = 0, end = NONE; i < w->unchecked.count; i++)
+        for (end = MIN(end, w->unchecked.at[i].end); end > w->unchecked.at[i].start; end--)
+            if (end == w->reply->size || !is_continuation(w->reply->text[end])) run_checked(w, matcher, end, found);
+}
+
 static void prepare(matching *w, spans *found) {
     found->count = 0;
     RESERVE(w, w->team_ends, w->program.state_count + 2);
@@ -69,12 +86,11 @@ void match_pattern(matching *w, uint32_t matcher, const spans *ends, spans *foun
     prepare(w, found);
     if (!w->program.matcher[matcher].checksum) {
         if (ends) run_from(w, first_crew(w, matcher, false), 0, 0, ends, found);
-        else run_all(w, first_crew(w, matcher, false), 0, found);
+        else run_all(w, matcher, found);
     } else if (ends) {
         for (uint32_t i = ends->count; i--;) run_checked(w, matcher, ends->at[i].start, found);
     } else {
-        for (uint32_t end = w->scanned_size; end; end--)
-            if (end == w->reply->size || !is_continuation(w->reply->text[end])) run_checked(w, matcher, end, found);
+        run_all_checked(w, matcher, found);
     }
     for (uint32_t i = 0, j = found->count; i + 1 < j--; i++) {
         span swapped = found->at[i];
@@ -85,7 +101,7 @@ void match_pattern(matching *w, uint32_t matcher, const spans *ends, spans *foun
 
 bool any_ends_after(matching *w, uint64_t matchers, uint32_t at) {
     prepare(w, &w->candidates);
-    run_all(w, joint_crew(w, matchers), at + 1, &w->candidates);
+    run(w, joint_crew(w, matchers), 0, w->scanned_size, NULL, at + 1, NULL, &w->candidates);
     return w->candidates.count;
 }
 

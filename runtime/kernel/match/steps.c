@@ -159,26 +159,38 @@ const step *learn_step(matching *w, uint32_t crew, uint32_t teams, uint32_t symb
     return *place = learned, place;
 }
 
-/* Whether the pattern has a path that takes only characters of the reply's alphabet. */
-bool can_spell(matching *w, uint32_t entry) {
+static uint32_t ascii_part(const class_row *c, int i) { return (uint32_t[]){c->ascii0, c->ascii1, c->ascii2, c->ascii3}[i]; }
+
+/* Walk a pattern's paths that take only characters of `alphabet`, and tell whether one accepts.
+ * `met` gets the ASCII characters of each class that is reached. */
+static bool explore(matching *w, uint32_t entry, const uint32_t alphabet[5], uint32_t met[4]) {
     const program *p = &w->program;
     uint32_t stamp = next_stamp(w->out_of_memory, &w->visited, p->state_count);
+    bool accepts = false;
     w->stack.count = 0;
     for (PUSH(w, w->stack, entry); w->stack.count;) {
         uint32_t index = w->stack.at[--w->stack.count];
-        const state_row *state = &p->state[index];
-        if (state->kind == STATE_ACCEPT) return true;
         if (w->visited.marks.at[index] == stamp) continue;
         w->visited.marks.at[index] = stamp;
-        if (state->kind == STATE_CLASS) {
+        const state_row *state = &p->state[index];
+        uint32_t goes_on = state->kind > STATE_CLASS;
+        accepts |= state->kind == STATE_ACCEPT;
+        for (int i = 0; state->kind == STATE_CLASS && i < 4; i++) {
             const class_row *c = &p->class[state->argument];
-            const uint32_t *has = w->alphabet;
-            if (!((c->ascii0 & has[0]) | (c->ascii1 & has[1]) | (c->ascii2 & has[2]) | (c->ascii3 & has[3]) || (c->ranges && has[4]))) continue;
+            met[i] |= ascii_part(c, i), goes_on |= (ascii_part(c, i) & alphabet[i]) | (c->ranges && alphabet[4]);
         }
         if (state->kind == STATE_SPLIT) PUSH(w, w->stack, state->argument);
-        PUSH(w, w->stack, state->next);
+        if (goes_on) PUSH(w, w->stack, state->next);
     }
-    return false;
+    return accepts;
+}
+
+bool can_spell(matching *w, uint32_t entry) { return explore(w, entry, w->alphabet, (uint32_t[4]){0}); }
+
+void find_last_bytes(matching *w, uint32_t entry, bool may_end[256]) {
+    uint32_t met[4] = {0};
+    explore(w, entry, (const uint32_t[5]){0}, met);
+    for (uint32_t c = 0; c < 256; c++) may_end[c] = c >= 0x80 || met[c / 32] >> c % 32 & 1;
 }
 
 void release_memory(step_memory *m) { RELEASE(m->steps), RELEASE(m->words), RELEASE(m->crews), RELEASE(m->first_crews), RELEASE(m->draft); }
