@@ -110,6 +110,7 @@ stipule_watch watch_after(settling *w, uint32_t hold) {
     for (uint32_t at = after_word; at < end; at++)
         if ((is_alnum(r->text[at]) && (watch.kinds & (STOP | BREAK)) != BREAK) || kind_at(r->text, at, end) & (watch.kinds | BRACKET)) watch.state = AWAITS_WORD;
     watch.passed = whole_words_end(r->input, 0, r->input_end);
-    watch.is_set = !(watch.state && w->awaits_table);
+    /* A table or a line begins with its first mark, before it has a word. */
+    watch.is_set = !(watch.state && (w->awaits_table || (watch.kinds & STOP && watch.kinds & LINE_END)));
     return watch;
 }
