@@ -1,8 +1,10 @@
 """The corpus, and a timer that shares out the machine's noise."""
 
 import json
+import re
 import statistics
 import time
+from collections import Counter
 from pathlib import Path
 
 import hyperscan
@@ -45,6 +47,11 @@ def bare_scanner(replies):
     return run
 
 
+def word_counter(*texts):
+    """Count the words of the texts: a yardstick for work that is mostly Python's."""
+    return lambda: Counter(re.findall(r"\w+", " ".join(texts).lower()))
+
+
 def fastest(*functions, rounds=25, repeats=20):
     """Give each function's best processor time in seconds. They take turns, round by round."""
     best = [float("inf")] * len(functions)
@@ -57,10 +64,10 @@ def fastest(*functions, rounds=25, repeats=20):
     return best
 
 
-def cost_ratio(function, peer, rounds=200):
+def cost_ratio(function, peer, rounds=200, repeats=10):
     """Give the median ratio of two processor times that are taken side by side.
 
     A ratio of best times would jump whenever only one side meets a quiet moment of the machine.
     """
-    pairs = (fastest(function, peer, rounds=1, repeats=10) for _ in range(rounds))
+    pairs = (fastest(function, peer, rounds=1, repeats=repeats) for _ in range(rounds))
     return statistics.median(ours / theirs for ours, theirs in pairs)

@@ -18,7 +18,6 @@ from stipule.compiler.builtin import builtin_roots
 from stipule.compiler.sources import Sources
 from stipule.runtime.characters import plain
 
-SHARED = HERE.parent.parent / "shared"
 NO_MATCH = "Zebras graze"
 
 
@@ -84,7 +83,7 @@ def run_peer(command, job):
 
 
 def javascript(replies, spec):
-    if not (shutil.which("node") and spec.exists()):
+    if not (shutil.which("node") and spec and spec.exists()):
         raise LookupError("it needs node, and the specification that --spec names")
     answer = run_peer(
         ["node", HERE / "peers" / "javascript.js"], {"spec": str(spec), "replies": replies}
@@ -156,10 +155,9 @@ def chart(means):
 
 
 def main():
-    real = SHARED / "outside" / "replies.jsonl"
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--replies", type=Path, default=real if real.exists() else CORPUS)
-    parser.add_argument("--spec", type=Path, default=SHARED / "specs" / "validator-rules.md")
+    parser.add_argument("--replies", type=Path, default=CORPUS)
+    parser.add_argument("--spec", type=Path, help="Markdown with the JavaScript validators")
     parser.add_argument(
         "--peers", type=Path, default=HERE.parent / ".venv-peers", help="a virtual environment"
     )

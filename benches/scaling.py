@@ -25,13 +25,28 @@ FLOODS = {
     "only patterns": "[HR]",
     "only sentences": "a. ",
     "only blocks": "<coach></coach>",
+    "only line feeds": "\n",
+    "only numbers": "4111 ",
+    "only cards": "4242 4242 4242 4242, ",
+    "only IBANs": "Pay GB82 WEST 1234 5698 7654 32. ",
+    "only phones": "Call (415) 555-0132. ",
+    "only addresses": "From 203.0.113.42 or a@b.co. ",
+    "only promotion": "It works well off-label, and is 100% safe. ",
 }
+PACKS = """import builtin "pii" import builtin "secrets" import builtin "promotion"
+mode packs { use mask_pii, mask_secrets, promotion }"""
+JUDGES = dict.fromkeys(RULES.modes, RULES) | {"packs": stipule.loads(PACKS)}
+# Where every character occurs, no pattern can be ruled out.
+EVERY_CHARACTER = f"**{string.printable}**"
 # The kernel's own high-water mark, unlike ru_maxrss, is not inherited from the parent.
 PEAK_MEMORY = """
 import re, sys, stipule
 peak = lambda: int(re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1])
-text = sys.argv[1] * int(sys.argv[2]); stipule.check("a", sys.argv[3]); before = peak()
-stipule.check(text, sys.argv[3]); print(peak() - before)
+unit, count, mode, packs = sys.argv[1:]
+rules = stipule.loads(packs) if mode == "packs" else stipule.load()
+text = unit * int(count); rules.check("a", mode)
+open("/proc/self/clear_refs", "w").write("5"); before = peak()
+rules.check(text, mode); print(peak() - before)
 """
 START_UP = """
 import time; start = time.perf_counter()
@@ -43,22 +58,34 @@ def python(script, *arguments):
     return float(subprocess.check_output([sys.executable, "-c", script, *map(str, arguments)]))
 
 
-def flood_time(unit, size, mode):
-    reply = {"text": unit * (size // len(unit.encode())), "mode": mode}
-    return fastest(checker([reply]), rounds=5 if size < 1 << 22 else 2, repeats=1)[0]
+def flood(unit, size, mode, end=""):
+    text = unit * (size // len(unit.encode())) + end
+
+    def run():
+        result = JUDGES[mode].check(text, mode)
+        return result.errors, result.warnings
+
+    return run
+
+
+def slowest(unit, end=""):
+    times = fastest(*(flood(unit, 1 << 16, mode, end) for mode in JUDGES), rounds=5, repeats=1)
+    return max(zip(times, JUDGES, strict=True))
 
 
 def floods():
-    print("Flood, in its slowest mode: ms at 64 KB; time and memory from 1 MB to 10 MB")
+    print("Flood, in its slowest mode: ms at 64 KB, and with every character after it;")
+    print("time from 64 KB to 640 KB; time and memory from 1 MB to 10 MB")
     for name, unit in FLOODS.items():
-        seconds, mode = max((flood_time(unit, 1 << 16, mode), mode) for mode in RULES.modes)
-        growth = flood_time(unit, 10**7, mode) / flood_time(unit, 10**6, mode)
+        seconds, mode = slowest(unit)
+        sizes = (1 << 16, 10 << 16, 10**6, 10**7)
+        a, b, c, d = fastest(*(flood(unit, size, mode) for size in sizes), rounds=3, repeats=1)
         small, large = (
-            python(PEAK_MEMORY, unit, n // len(unit.encode()), mode) for n in (10**6, 10**7)
+            python(PEAK_MEMORY, unit, size // len(unit.encode()), mode, PACKS) for size in sizes[2:]
         )
         print(
-            f"  {name:16} {seconds * 1e3:5.1f} ms  x{growth:4.1f}  "
-            f"x{large / max(small, 1):4.1f} ({large / 1024:.0f} MB)"
+            f"  {name:16} {seconds * 1e3:4.1f} {slowest(unit, EVERY_CHARACTER)[0] * 1e3:4.1f} ms"
+            f"  x{b / a:4.1f}  x{d / c:4.1f}  x{large / max(small, 1):4.1f} ({large / 1024:.0f} MB)"
         )
 
 

@@ -4,12 +4,13 @@ import statistics
 
 import pytest
 from common import RULES, bare_scanner, cost_ratio, fixer, read_replies
-from workloads import checker
+from workloads import checker, streamer
 
 REPLIES = read_replies()
-# About half as much again as is measured; docs/performance.md has the figure.
-MOST_BARE_SCANS = 17
+# Under twice what is measured; docs/performance.md has the figures.
+MOST_BARE_SCANS = 12
 MOST_CHECKS_FOR_A_FIX = 5
+MOST_CHECKS_FOR_A_STREAM = 42
 
 
 @pytest.mark.parametrize("reply", REPLIES, ids=lambda reply: reply["id"])
@@ -30,3 +31,9 @@ def test_a_fix_costs_few_checks():
     checks = cost_ratio(fixer(REPLIES), checker(REPLIES))
     print(f"\nfix / check: {checks:.1f}")
     assert checks < MOST_CHECKS_FOR_A_FIX
+
+
+def test_a_stream_costs_few_checks():
+    checks = cost_ratio(streamer(REPLIES), checker(REPLIES), rounds=60)
+    print(f"\nstream / check: {checks:.1f}")
+    assert checks < MOST_CHECKS_FOR_A_STREAM

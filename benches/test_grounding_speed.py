@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from common import cost_ratio, word_counter
 
 import stipule
 
@@ -35,10 +36,16 @@ def catalogue(words):
     return pages, claims
 
 
-@pytest.mark.parametrize("words", [2_500, 5_000, 10_000, 20_000, 40_000])
-def test_a_300_word_response(benchmark, words):
+@pytest.mark.parametrize(("words", "limit"), [(2_500, 36), (10_000, 18), (40_000, 34)])
+def test_a_300_word_response(benchmark, words, limit):
     evidence, claims = catalogue(words)
     response = "\n\n".join(claims[:14])
     assert len(response.split()) >= 300
-    verdict = benchmark(stipule.ground, response, evidence, query="Tell me about these laptops.")
-    assert verdict.approved
+
+    def ground():
+        return stipule.ground(response, evidence, query="Tell me about these laptops.")
+
+    assert benchmark(ground).approved
+    cost = cost_ratio(ground, word_counter(response, *evidence), rounds=15, repeats=1)
+    print(f"\nground / word count, {words:,} words: {cost:.1f}")
+    assert cost < limit
