@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from itertools import count
 
-from stipule.protocols import Assembly, Json, named_event, object_at, text_at
+from stipule.protocols import Assembly, Json, UnreadableReplyError, named_event, object_at, text_at
 from stipule.protocols.responses.items import text_part, without_words
 
 _LAST = ("response.completed", "response.incomplete", "response.failed")
@@ -51,7 +51,8 @@ class Events(Assembly):
         if self._message is None and item.get("type") == "message":
             self._message, self._leading = item, list(self._done)
             is_needed = self.body.get("tools") and any(each.get("content") for each in self._done)
-            self._may_release &= bool(self._response) and not is_needed
+            is_usual = all(each.get("type") == "reasoning" for each in self._done)
+            self._may_release &= bool(self._response) and is_usual and not is_needed
         else:
             self._may_release &= self._message is None and item.get("type") == "reasoning"
 
@@ -81,6 +82,8 @@ class Events(Assembly):
     def rest(self, answer: Json) -> bytes:
         events = [] if self.sent else self._opening(answer)
         kinds = [item["type"] for item in answer["output"]]
+        if self.sent and "message" not in kinds:
+            raise UnreadableReplyError("it ends without the message of its events")
         first = kinds.index("message") if self.sent else 0
         for at, item in list(enumerate(answer["output"]))[first:]:
             index = at + (len(self._leading) - first) * bool(self.sent)
