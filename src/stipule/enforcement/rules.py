@@ -71,7 +71,8 @@ class Rules:
             found = self._engine.mode(mode)
         if role != "assistant":
             found = found.for_role(role)
-        if references is phase is finish_reason is given is tool_calls is None:
+        is_plain = references is None and phase is None and given is None
+        if is_plain and finish_reason is None and tool_calls is None:
             result = found.check_plainly(text, blocks)
             if result is not None:
                 return result
