@@ -44,7 +44,7 @@ def test_one_reprompt_holds_every_remaining_error_and_the_rules_options():
     assert (asked, said["content"]) == (ASKED[0], outcome.attempts[0].generated)
     assert options == {"max_tokens": 800, "temperature": 0.2}
     for part in (
-        "Bullet 4 has 3 words",
+        "Bullet 4 has a word count of 3",
         "20 to 35 words",
         "lack empathy",
         "charm is not",

@@ -48,7 +48,7 @@ async def count_request(call: Call, by_client: bool = False) -> None:
     name = f"rate {settings.tenant} {'' if settings.tenant_rate else _client(call)}"
     if opens := await call.site.shared.hit(name, most):
         wait = max(1, math.ceil(opens - time.time()))
-        message = f"over {most} requests a minute; try again in {wait} s"
+        message = f"over {most} request{'s' * (most != 1)} a minute; try again in {wait} s"
         raise ApiError(429, "rate_limit_exceeded", message, headers={"retry-after": str(wait)})
 
 
