@@ -10,7 +10,7 @@ from scripted_upstream import ScriptedUpstream
 from support import ROOT
 
 PAGE = (ROOT / "docs" / "gateway.md").read_text(encoding="utf-8")
-SUPPORT, CHAT, TENANTS, OBSERVE, _ = re.findall(r"```sh\nstipule serve(.*?)```", PAGE, re.DOTALL)
+SUPPORT, CHAT, TENANTS, OBSERVE = re.findall(r"```sh\nstipule serve(.*?)```", PAGE, re.DOTALL)
 FILES = dict(re.findall(r'```\w+ title="(.*?)"\n(.*?)```', PAGE, re.DOTALL))
 
 

@@ -132,6 +132,8 @@ def test_every_private_route_needs_the_key(locked):
         ("GET", "/playground/setup"),
         ("POST", "/playground/reply"),
         ("POST", "/playground/rules"),
+        ("POST", "/playground/ground"),
+        ("GET", "/playground/vocabulary"),
     ]
     for headers in ({}, {"Authorization": "Bearer gateway-ke"}, {"Authorization": "Bearer é"}):
         assert {locked.request(*route, None, headers).status for route in routes} == {401}

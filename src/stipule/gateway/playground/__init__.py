@@ -1,1 +1,1 @@
-"""The page on which rules and replies are tried, and its routes."""
+"""The page on which rules and replies are tried (`static/`), and its routes."""

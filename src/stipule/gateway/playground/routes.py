@@ -3,75 +3,82 @@
 import asyncio
 import os
 import sys
+import tomllib
 from functools import partial
 from pathlib import Path
 
 import msgspec
 from starlette.responses import Response
 
+from stipule import grounding
 from stipule.gateway.call import JSON, Call, json_response
 from stipule.gateway.errors import ApiError
-from stipule.gateway.playground import sandbox
+from stipule.gateway.playground import files, sandbox
+from stipule.gateway.playground.drafts import Draft, try_draft
 from stipule.gateway.routes import Route
+from stipule.grounding.requests import GroundRequest
+from stipule.grounding.scorer import Scorer
 from stipule.io.json import to_json
 from stipule.io.validation import read
-from stipule.runtime.spec import Example
 
 _MOST_CHILDREN = 2
 # All that Python needs to start. The keys stay behind.
 _INHERITED = ("HOME", "LD_LIBRARY_PATH", "PATH", "PYTHONHOME", "PYTHONPATH", "PYTHONUSERBASE")
-_FILES = {
-    "/": ("index.html", "text/html"),
-    "/playground/page.css": ("page.css", "text/css"),
-    "/playground/page.js": ("page.js", "text/javascript"),
-}
-_PAGE_HEADERS = {
-    "content-security-policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
-        "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
-    ),
-    "x-content-type-options": "nosniff",
-    "cache-control": "no-cache",
-}
+_SAMPLES = Path(__file__).with_name("samples.toml")
+_STARTER_RULES = Path(__file__).with_name("starter.stip")
 
 
-class _Draft(msgspec.Struct, kw_only=True):
-    text: str
-    mode: str | None = None
-
-
-class _DraftWithRules(_Draft):
+class _DraftWithRules(Draft):
     source: str
 
 
-async def _file(name: str, kind: str, _: Call) -> Response:
-    return Response(Path(__file__).with_name(name).read_bytes(), 200, _PAGE_HEADERS, kind)
-
-
 async def _setup(call: Call) -> Response:
-    """List the modes, each with the replies that its rules give as bad examples."""
-    policy, editable = call.services.policy.current, call.services.settings.edit_rules
-    examples = {
-        mode.name: [
-            {"code": rule.code, "text": failing[0].text}
-            for rule in mode.spec.rules
-            if (failing := list(filter(_fails_unaided, rule.examples)))
-        ]
-        for mode in policy.engine.modes
-    }
-    return json_response({"examples": examples, "mode": policy.usual_mode, "editable": editable})
+    """Give what the page starts from."""
+    policy = call.services.policy.current
+    return json_response(
+        {
+            "modes": policy.engine.names,
+            "mode": policy.usual_mode,
+            "editable": call.services.settings.edit_rules,
+            "samples": tomllib.loads(_SAMPLES.read_text(encoding="utf-8")),
+            "starter_rules": _STARTER_RULES.read_text(encoding="utf-8"),
+        }
+    )
 
 
-def _fails_unaided(example: Example) -> bool:
-    has_options = example.finish_reason is not None or example.references is not None
-    return bool(example.text.strip()) and not (example.passes or has_options or example.tool_calls)
+async def _vocabulary(call: Call) -> Response:
+    """Give the editor its words. Only this route needs the parser in the server's own process."""
+    from stipule.gateway.playground.vocabulary import vocabulary
+
+    _require_editing(call)
+    return json_response(await call.services.for_reports.run(vocabulary))
 
 
 async def _try_served_rules(call: Call) -> Response:
-    """Try a reply on the rules in force. Drafts are no traffic, so nothing is counted."""
-    draft, policy = read(_Draft, await call.record()), call.services.policy.current
-    given = policy.engine, draft.text, draft.mode, policy.context
-    return json_response(await call.services.for_reports.run(partial(sandbox.try_reply, *given)))
+    """Try a draft on the rules in force. Drafts are no traffic, so nothing is counted."""
+    draft, services = read(Draft, await call.record()), call.services
+    policy = services.policy.current
+    work = partial(try_draft, policy.engine, draft, policy.facts, services.settings.given)
+    return await call.while_connected(services.for_reports.run(lambda: json_response(work())))
+
+
+async def _ground(call: Call) -> Response:
+    """Answer as `/v1/ground` does, and add the claims and the threshold that they had to reach."""
+    request, services = GroundRequest.read(await call.record()), call.services
+
+    def answer() -> Response:
+        given = services.scoring | request.arguments()
+        verdict = grounding.ground(**given)
+        threshold = Scorer(None, given["threshold"], given["weights"]).threshold
+        claims = [claim.to_dict() for claim in verdict.claims]
+        return json_response(verdict.to_dict() | {"claims": claims, "threshold": threshold})
+
+    return await call.while_connected(services.for_reports.run(answer))
+
+
+def _require_editing(call: Call) -> None:
+    if not call.services.settings.edit_rules:
+        raise ApiError(403, "editing_off", "editing rules is off here; pass --edit-rules")
 
 
 class _Sandboxes:
@@ -83,8 +90,7 @@ class _Sandboxes:
 
     async def try_sent_rules(self, call: Call) -> Response:
         """Answer with the findings and the fix, or with the compiler's diagnostics."""
-        if not call.services.settings.edit_rules:
-            raise ApiError(403, "editing_off", "editing rules is off here; pass --edit-rules")
+        _require_editing(call)
         return await call.while_connected(self._answer(read(_DraftWithRules, await call.record())))
 
     async def _answer(self, draft: _DraftWithRules) -> Response:
@@ -124,5 +130,7 @@ ROUTES = [
     Route("GET", "/playground/setup", _setup),
     Route("POST", "/playground/reply", _try_served_rules),
     Route("POST", "/playground/rules", _Sandboxes().try_sent_rules),
-    *(Route("GET", path, partial(_file, *_FILES[path]), guarded=False) for path in _FILES),
+    Route("POST", "/playground/ground", _ground),
+    Route("GET", "/playground/vocabulary", _vocabulary),
+    *files.ROUTES,
 ]
