@@ -112,6 +112,13 @@ def test_a_count_of_one_is_singular(page):
     assert not re.search(r"\b1 (word|bullet|sentence|error|edit)s", page.inner_text("main"))
 
 
+def test_findings_that_the_list_leaves_out_are_counted(page):
+    write_rules(page, 'mode m { error E { forbid "bad" } }')
+    write_reply(page, "bad " * 101)
+    expect_verdict(page, "101 errors")
+    expect(page.get_by_text("The list leaves out 1 more finding.")).to_be_visible()
+
+
 def test_a_missing_value_is_said_at_its_field_and_gives_no_verdict(visit, bank):
     page = visit(bank)
     expect(page.locator(FINDINGS)).to_contain_text("OWN_ACCOUNT")

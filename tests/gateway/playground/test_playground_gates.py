@@ -26,6 +26,8 @@ def test_the_clinical_gate_follows_the_patient(page):
     expect(page.locator("#clinical-text mark")).to_have_text(["always"])
     expect(page.get_by_label("Not checked").locator("li")).to_have_text(["Allergies: not given"])
     assert copied(page, "Copy text") == stipule.scrub(text).text
+    write_reply(page, "Take ibuprofen with food.", "clinical")
+    expect_verdict(page, "Passed, with gaps", "clinical")
 
 
 def test_a_blocked_reply_is_struck_out(page):

@@ -48,6 +48,12 @@ def test_the_operators_values_win_and_reach_no_rules_from_a_page(bank):
     assert answer.json["missing"] == ["rates"]
 
 
+def test_an_optional_value_is_never_missing(gateway):
+    source = "mode m { optional given vip given account error E { forbid vip or account } }"
+    answer = gateway.post("/playground/rules", {"text": "Hello", "source": source})
+    assert answer.json["missing"] == ["account"]
+
+
 def test_a_bad_draft_is_not_blamed_on_the_rules(gateway):
     draft = {"text": "", "role": "narrator", "source": "mode m {}"}
     for route in ("/playground/reply", "/playground/rules"):

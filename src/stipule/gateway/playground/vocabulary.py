@@ -12,6 +12,8 @@ from stipule.grammar.syntax import Node
 from stipule.runtime.spec import FixKind
 
 _KEYWORD = re.compile("[a-z][a-z_]+")
+# The grammar takes any name before `of`, and the compiler knows these.
+_BEFORE_OF = ("copy", "item", "key", "one")
 
 
 @cache
@@ -20,7 +22,7 @@ def vocabulary() -> dict[str, Any]:
     words = (_KEYWORD.match(terminal.pattern.value) for terminal in parser().terminals)
     sources = Sources(None)
     return {
-        "keywords": sorted(word[0] for word in words if word),
+        "keywords": sorted({*_BEFORE_OF, *(word[0] for word in words if word)}),
         "built_in": sorted(BUILT_IN),
         "fixes": get_args(FixKind),
         "files": {

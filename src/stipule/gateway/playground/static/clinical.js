@@ -12,9 +12,10 @@ const LISTS = { conditions: "Conditions", medications: "Medications", allergies:
 const FACTORS = { ...NUMBERS, ...LISTS, pregnant: "Pregnancy" };
 const STATUSES = {
   passed: ["Passed", "good", "The gate changes nothing."],
+  incomplete: ["Passed, with gaps", "warning", "The gate changes nothing, but it could not check everything."],
   modified: ["Modified", "warning", "The reply goes out with these edits."],
   flagged: ["Flagged", "error", "The reply goes out under a warning."],
-  blocked: ["Blocked", "error", "The reply is held back, and only the warning goes out."],
+  blocked: ["Blocked", "error", "The reply is held back, and the gate gives the warning alone."],
 };
 
 function listIn(field) {
@@ -70,7 +71,7 @@ export class ClinicalView extends Workbench {
 
   show({ status, text: scrubbed, modifications, contraindications, unchecked, warnings }, text) {
     if (!text) return this.presentNothing();
-    const [verdict, tone, meaning] = STATUSES[status];
+    const [verdict, tone, meaning] = STATUSES[status === "passed" && unchecked.length ? "incomplete" : status];
     const at = offsetsIn(text);
     const softened = status === "blocked" ? [] : modifications.filter(({ before }) => before);
     const flags = contraindications.map(({ type, severity, details, recommendation, source }) => finding({

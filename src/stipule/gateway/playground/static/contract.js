@@ -12,7 +12,14 @@ import { Workbench } from "./workbench.js";
 
 const PAUSE_MS = { served: 60, own: 300 };
 const BLANK = /^[\s\p{Cc}\p{Cf}]*$/u;
+const NO_MODE = { doc: "", tools: [], givens: [], rules: [] };
 const TITLES = { assistant: "Reply", user: "User's message", tool: "Tool's result" };
+
+/** Count the findings of one severity, with those that a long list leaves out. */
+function countOf({ findings, omitted }, severity) {
+  const codes = findings.filter((found) => found.severity === severity).map(({ code }) => code);
+  return Object.entries(omitted).reduce((sum, [code, count]) => sum + (codes.includes(code) ? count : 0), codes.length);
+}
 
 export class ContractView extends Workbench {
   givens = new GivenFields();
@@ -29,7 +36,12 @@ export class ContractView extends Workbench {
     Object.assign(byId("own-rules"), { checked: this.choice.isOwn, disabled: !setup.editable });
     byId("editing-off").hidden = setup.editable;
     byId("mode").addEventListener("change", ({ target }) => this.#choose({ [this.#source]: target.value }));
-    byId("own-rules").addEventListener("change", ({ target }) => this.#choose({ isOwn: target.checked }));
+    byId("own-rules").addEventListener("change", ({ target }) => {
+      // Rules that don't compile describe no mode, so the last one's description must go now.
+      this.#describe(NO_MODE);
+      this.offer({});
+      this.#choose({ isOwn: target.checked });
+    });
     this.#showSource();
   }
 
@@ -171,8 +183,9 @@ export class ContractView extends Workbench {
     });
     findings.sort((a, b) => a.from - b.from);
     const [errors, warnings] = ["error", "warning"].map((tone) => findings.filter((found) => found.tone === tone));
-    const verdict = [result.valid ? "Valid" : counted(errors.length, "error"), warnings.length && counted(warnings.length, "warning")];
-    const omitted = Object.values(result.omitted).reduce((sum, count) => sum + count, 0);
+    const [errorCount, warningCount] = [countOf(result, "error"), countOf(result, "warning")];
+    const verdict = [result.valid ? "Valid" : counted(errorCount, "error"), warningCount && counted(warningCount, "warning")];
+    const omitted = errorCount + warningCount - findings.length;
     const list = card(
       "Findings",
       [],
@@ -208,7 +221,7 @@ export class ContractView extends Workbench {
     };
     const done = count ? `After ${counted(count, "edit")}` : "With no safe edit to make";
     const next = this.#isReply ? "the model would be asked again" : "the request would be refused";
-    const left = result.valid ? "the text is valid" : `${next}, for ${counted(result.errors.length, "error")}`;
+    const left = result.valid ? "the text is valid" : `${next}, for ${counted(countOf(result, "error"), "error")}`;
     return card(
       "Fix",
       [fixedText && copyButton(this, edits.length ? "Copy fixed text" : "Copy text", fixedText), count > 0 && button("button.primary", apply, "Apply")],

@@ -12,13 +12,14 @@ import {
 } from "./vendor/codemirror.js";
 
 export const RULES_KEY = "rules";
+const MOST_EARLIER = 10;
 const USUAL_FILE = "rules.stip";
 
 export class RuleEditor {
   constructor(starter, vocabulary, onChange) {
     // This tab's copy comes first, so that two tabs don't overwrite each other's rules.
     const kept = inTab.load(RULES_KEY) ?? inBrowser.load(RULES_KEY) ?? {};
-    ({ file: this.file = USUAL_FILE, replaced: this.replaced } = kept);
+    ({ file: this.file = USUAL_FILE, earlier: this.earlier = [] } = kept);
     Object.assign(this, { starter, onChange });
     this.editor = new TextEditor("rules", {
       text: kept.source ?? starter,
@@ -37,12 +38,12 @@ export class RuleEditor {
         EditorView.contentAttributes.of({ "aria-describedby": "rules-help" }),
       ],
     });
-    byId("restore-rules").hidden = !this.replaced;
+    byId("restore-rules").hidden = !this.earlier.length;
     byId("download-rules").addEventListener("click", () => this.#download());
     byId("reset-rules").addEventListener("click", () => this.#replace({ source: starter, file: USUAL_FILE }));
     byId("restore-rules").addEventListener("click", () => {
-      this.#replace(this.replaced);
-      this.editor.view.focus();
+      this.#bringBack();
+      if (!this.earlier.length) this.editor.view.focus();
     });
     byId("open-rules").addEventListener("click", () => byId("rules-file").click());
     byId("rules-file").addEventListener("change", ({ target }) => this.#open(target));
@@ -53,19 +54,33 @@ export class RuleEditor {
   }
 
   #keep() {
-    const kept = { source: this.source, file: this.file, replaced: this.replaced };
+    const kept = { source: this.source, file: this.file, earlier: this.earlier };
     for (const store of [inTab, inBrowser]) store.save(RULES_KEY, kept);
-    byId("restore-rules").hidden = !this.replaced;
+    byId("restore-rules").hidden = !this.earlier.length;
     fill(byId("rules-problem"), []);
     this.onChange();
   }
 
-  /** The rules that make way are kept, unless they are only the starter's. */
+  /** The rules in the editor, as a list, unless they are only the starter's. */
+  get #worthKeeping() {
+    return this.source === this.starter ? [] : [{ source: this.source, file: this.file }];
+  }
+
   #replace(rules) {
-    if (rules === this.replaced) this.replaced = undefined;
-    if (![this.starter, rules.source].includes(this.source)) this.replaced = { source: this.source, file: this.file };
-    this.file = rules.file;
-    this.editor.text = rules.source;
+    this.earlier = [...this.#worthKeeping, ...this.earlier].slice(0, MOST_EARLIER);
+    this.#write(rules);
+  }
+
+  /** The present rules go to the back of the queue, so that pressing on reaches them all. */
+  #bringBack() {
+    const [latest, ...others] = this.earlier;
+    this.earlier = [...others, ...this.#worthKeeping];
+    this.#write(latest);
+  }
+
+  #write({ source, file }) {
+    this.file = file;
+    this.editor.text = source;
     this.#keep();
   }
 

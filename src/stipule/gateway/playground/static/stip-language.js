@@ -1,7 +1,8 @@
 // Colours and completion for the rule language. Its words come from the gateway's grammar.
 
-import { StreamLanguage, syntaxTree } from "./vendor/codemirror.js";
+import { StreamLanguage, ensureSyntaxTree, syntaxTree } from "./vendor/codemirror.js";
 
+const MOST_READING_MS = 200;
 const NAME = /^[\p{L}_][\p{L}\p{N}_-]*/u;
 const NAME_SO_FAR = /[\p{L}\p{N}_-]*$/u;
 const REGEX = /^\/(?:\\.|\[(?:\\.|[^\]\\])*\]|[^/\\[])+\/[a-z]*/;
@@ -49,7 +50,8 @@ function tokenizer({ keywords, built_in, fixes }) {
 function outline(state) {
   const [names, imports] = [[], []];
   let [previous, doc] = ["", []];
-  syntaxTree(state).iterate({
+  // CodeMirror reads only as far as the screen shows, unless it is asked for more.
+  (ensureSyntaxTree(state, state.doc.length, MOST_READING_MS) ?? syntaxTree(state)).iterate({
     enter({ name: kind, from, to, type }) {
       if (type.isTop) return;
       const text = state.sliceDoc(from, to);
@@ -100,7 +102,8 @@ function completer({ keywords, built_in, fixes, files: outlines }) {
     if (imported) return { from: pos - imported[1].length, options: plain([...files.keys()], "built-in file") };
     if (/^(comment|string|regexp|typeName)/.test(syntaxTree(state).resolveInner(pos, -1).name)) return null;
     const [typed] = before.match(NAME_SO_FAR);
-    if (!(explicit || NAME.test(typed))) return null;
+    const isMember = before.endsWith(`.${typed}`);
+    if (isMember || !(explicit || NAME.test(typed))) return null;
     // In `use a, b`, the word that counts is the one before the list.
     const word = before.slice(0, before.length - typed.length).match(/(\w+)\s+(?:[\w-]+\s*,\s*)*$/)?.[1];
     const byLabel = new Map(optionsAfter(word, state).reverse().map((option) => [option.label, option]));
