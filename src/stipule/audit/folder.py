@@ -10,7 +10,6 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
-from stipule.audit.report import report_html
 from stipule.audit.tally import Tally
 from stipule.audit.worker import Checked
 from stipule.io.files import write_atomically
@@ -83,10 +82,10 @@ class Folder:
         write_atomically(self._work / "checkpoint", json.dumps(state).encode())
         self._saved_at = time.monotonic()
 
-    def publish(self, rules_hash: str) -> dict[str, Any]:
+    def publish(self, summary: dict[str, Any], page: str) -> None:
         """Put the results in place. `summary.json` goes first and comes last: it marks a whole."""
         self._save()
-        summary, names = self.tally.summary(rules_hash), list(_STREAMS)
+        names = list(_STREAMS)
         if self._parquet:
             names[0] = "findings.parquet"
             _write_parquet(self._work / "findings.jsonl.part", self._work / "findings.parquet.part")
@@ -94,11 +93,9 @@ class Folder:
             (self._path / stale).unlink(missing_ok=True)
         for name in names:
             os.replace(self._work / f"{name}.part", self._path / name)
-        page = report_html(summary, self.tally)
         write_atomically(self._path / "report.html", page.encode("utf-8", "replace"))
         write_atomically(self._path / "summary.json", f"{json.dumps(summary, indent=2)}\n".encode())
         shutil.rmtree(self._work)
-        return summary
 
 
 def require_parquet() -> None:

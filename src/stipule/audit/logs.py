@@ -38,6 +38,7 @@ class Batch(NamedTuple):
     size: int = 0
     first_line: int = 0
     folder: str = ""  # what `path` starts from, for a worker that runs elsewhere
+    number: int = 0  # of the batches before it in its audit
 
     def records(self) -> Iterator[Record]:
         """Parse the batch."""

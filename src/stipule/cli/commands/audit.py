@@ -11,11 +11,13 @@ from msgspec.structs import replace
 from stipule.audit.engines import on_ray, on_this_machine
 from stipule.audit.logs import find_logs
 from stipule.audit.replies import Fields
+from stipule.audit.report.wording import counted
 from stipule.audit.run import Runner, run_audit, total_bytes
 from stipule.audit.worker import Job
 from stipule.cli import options
 from stipule.enforcement.gates import Gate
 from stipule.enforcement.gates.options import builtin_gates
+from stipule.engines import builtin_engine
 from stipule.runtime.context import Context
 from stipule.runtime.excerpts import printable
 
@@ -97,15 +99,18 @@ def command(
                 output,
                 run,
                 parquet=findings == "parquet",
+                gate_modes=builtin_engine("clinical").modes if scrub else (),
                 on_progress=lambda read: bar.update(read - bar.pos),
             )
         except KeyboardInterrupt:
             click.echo("\nInterrupted. Run the same command again to resume.", err=True)
             sys.exit(130)
-    counts = "{records:,} replies, {invalid:,} invalid, {unreadable:,} unreadable".format(**summary)
+    counts = counted(summary["records"], "reply", "replies")
+    counts += ", {invalid:,} invalid, {unreadable:,} unreadable".format(**summary)
     click.echo(f"{counts}{' (resumed)' * resumed}. See {os.path.join(output, 'report.html')}")
     if count := summary["unreadable_times"]:
-        click.echo(f"warning: {count:,} times are not ISO 8601 or Unix, so have no day", err=True)
+        times = counted(count, "reply has", "replies have")
+        click.echo(f"warning: {times} no day, since the time is not ISO 8601 or Unix", err=True)
     if empty := not (summary["records"] or summary["unchecked"] or summary["unreadable"]):
         click.echo("error: the logs have no record", err=True)
     sys.exit(2 if summary["unreadable"] or empty else 1 if summary["invalid"] else 0)
