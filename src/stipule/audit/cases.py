@@ -16,21 +16,31 @@ _NONE: frozenset[Any] = frozenset()
 
 
 class Kind(msgspec.Struct, eq=False, gc=False):
-    """A code at a severity, and the two as JSON. There is one object for each, to hash quickly."""
+    """A code at a severity. There is one object for each, to hash quickly."""
 
     code: str
     severity: str
+
+
+kind_of = cache(Kind)
+
+
+class Remark(msgspec.Struct, gc=False):
+    """A finding less its place, and the same as members of JSON. Many findings share one."""
+
+    kind: Kind
+    message: str
     json: str
 
 
-@cache
-def kind_of(code: str, severity: str) -> Kind:
-    """Give the one object for a code at a severity."""
-    return Kind(code, severity, f'"code": {quoted(code)}, "severity": "{severity}"')
+def remark_of(code: str, severity: str, message: str) -> Remark:
+    """Spell a remark once."""
+    json = f'"code": {quoted(code)}, "severity": "{severity}", "message": {quoted(message)}'
+    return Remark(kind_of(code, severity), message, json)
 
 
-#: A finding's kind, message, start and end.
-Fault = tuple[Kind, str, int, int]
+#: A finding's remark, start and end.
+Fault = tuple[Remark, int, int]
 
 
 class Case(msgspec.Struct, gc=False):

@@ -151,7 +151,9 @@ def replies_in(record: Mapping[str, Any], fields: Fields) -> list[LoggedReply]:
     """List a record's replies: one, or each choice of a completion, or each turn of a chat."""
     if record.get("stipule_log", LOG_FORMAT) not in (LOG_FORMAT, None):
         raise InputError("this log has a later format; upgrade Stipule to read it")
-    text, mode, name, time = [record.get(path) or _field(record, path) for path in fields]
+    text, mode, name, time = map(record.get, fields)
+    if not (text and mode and name and time):
+        text, mode, name, time = [record.get(path) or _field(record, path) for path in fields]
     if text is None and isinstance(record.get("response"), str):
         text = record["response"]  # any `messages` beside it are only the history
     if isinstance(text, str):
@@ -182,8 +184,13 @@ def _unix_day(days: float) -> str:
 
 def day_of(time: Any) -> str | None:
     """Give the UTC day of an ISO 8601 or Unix time. Other spellings may be ambiguous."""
+    if type(time) is int and _EARLIEST_IN_SECONDS < time < _LATEST_IN_SECONDS:
+        return _unix_day(time // _SECONDS_A_DAY)
     try:
         if isinstance(time, str):
+            # The commonest spelling starts with its day, and takes a third of the time so.
+            if time[4:11:3] == "--T" and time[-1] == "Z" and datetime.fromisoformat(time):
+                return time[:10]
             time = time.strip()
             is_unix = len(time) > 8 and time.replace(".", "", 1).isdigit()
             time = float(time) if is_unix else datetime.fromisoformat(time.replace("/", "-"))

@@ -25,14 +25,15 @@ def examples_in(batch: Batch, cases: Sequence[Case]) -> Samples:
     looks, seen, samples = Counter[object](), set[object](), Samples()
     for case in _spread(cases, batch.number, most_looks):
         reply, firsts = None, dict[object, int]()
-        for index, (kind, message, start, end) in enumerate(case.findings):
+        for index, (remark, start, end) in enumerate(case.findings):
+            kind = remark.kind
             key = kind.code, case.mode.name, kind.severity
             if firsts.setdefault(kind, index) < index or looks[key] >= most_looks:
                 continue
             if len(samples.setdefault(key, {})) >= MOST_KEPT:
                 continue
             looks[key] += 1
-            if (look := (key, message, excerpt(case.text, start, end))) in seen:
+            if (look := (key, remark.message, excerpt(case.text, start, end))) in seen:
                 continue
             seen.add(look)
             reply = reply or MaskedReply(case.mode, case.text, case.context)
@@ -56,7 +57,7 @@ def _spread(cases: Sequence[Case], turn: int, most: int) -> Iterator[Case]:
 
 
 def _example(file: str, case: Case, index: int, reply: MaskedReply) -> Example:
-    kind, message, start, end = case.findings[index]
+    remark, start, end = case.findings[index]
     shown, path = excerpt(reply.text, start, end), ""
     if start == len(case.text) and reply.attachments:
         findings = case.result().findings
@@ -68,8 +69,8 @@ def _example(file: str, case: Case, index: int, reply: MaskedReply) -> Example:
         "" if case.reply.id is None else shortened(reply.words(str(case.reply.id))),
         day_of(case.reply.time) or "",
         case.mode.name,
-        kind.severity,
-        shortened(reply.words(message, (start, end))),
+        remark.kind.severity,
+        shortened(reply.words(remark.message, (start, end))),
         reply.words(path),
         *shown,
     )

@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from json.encoder import encode_basestring_ascii as quoted
-from operator import itemgetter
+from operator import attrgetter
 from typing import Any, NamedTuple
 
-from stipule.audit.cases import Case, Kind, kind_of
+from stipule.audit.cases import Case, Kind, Remark, kind_of, remark_of
 from stipule.audit.counting import counts_of
 from stipule.audit.examples import shortened
 from stipule.audit.logs import Batch
@@ -25,8 +25,7 @@ from stipule.runtime.program import Level
 from stipule.runtime.repair.fixing import fix
 from stipule.runtime.result import records_in
 
-_WARNING, _ERROR = Level.WARNING.value, Level.ERROR.value
-_KIND = itemgetter(0)
+_ERROR = Level.ERROR.value
 
 
 class Job(NamedTuple):
@@ -52,7 +51,7 @@ def check_batch(job: Job, batch: Batch) -> Checked:
     worker = _Worker(job, batch)
     cases = worker.cases_in(list(batch.records()))
     # A stage at a time, and a mode at a time, keeps the processor's caches warm.
-    by_mode = sorted(cases, key=lambda case: case.mode.name)
+    by_mode = sorted(cases, key=attrgetter("mode.name"))
     worker.each(by_mode, worker.check)
     faulty = [case for case in by_mode if case.report]
     worker.each(faulty, worker.describe)
@@ -70,7 +69,8 @@ class _Worker:
         self._findings: list[str] = []
         self._unreadable: list[dict[str, Any]] = []
         self._fixable = cache(_fixable_kinds)
-        self._kinds = cache(_kinds_by_level)
+        self._error = cache(partial(_remark_in, "error"))
+        self._warning = cache(partial(_remark_in, "warning"))
         self._settings: dict[object, tuple[Mode, Context]] = {}
 
     def _note_unreadable(self, line: int, error: object) -> None:
@@ -83,7 +83,7 @@ class _Worker:
                 if error:
                     raise InputError(error)
                 for reply in replies_in(record, job.fields):
-                    if reply.is_idle(job.mode):
+                    if reply.text is None and reply.is_idle(job.mode):
                         self._tally.counts["total", "unchecked"] += 1
                     else:
                         cases.append(self._case(line, reply))
@@ -110,19 +110,20 @@ class _Worker:
                 self._note_unreadable(case.line, problem)
 
     def check(self, case: Case) -> None:
-        with case.mode.scan(case.text, case.context) as scan:
-            case.report = scan.report(case.mode.grading(case.context.phase).levels)
+        mode, context = case.mode, case.context
+        with mode.scan(case.text, context) as scan:
+            case.report = scan.report(mode.grading(context.phase).levels)
 
     def describe(self, case: Case) -> None:
         """Read the findings. `Result.findings` takes four times as long, to add their lines."""
-        result, kinds = case.result(), self._kinds(case.mode)
-        said = {_ERROR: iter(result.errors), _WARNING: iter(result.warnings)}
-        case.findings = [
-            (kinds[level][rule], next(said[level]).partition(": ")[2], start, end)
-            for level, rule, start, end in records_in(case.report)
+        result = case.result()
+        errors, warnings = map(self._error, result.errors), map(self._warning, result.warnings)
+        case.findings = findings = [
+            (next(errors if level == _ERROR else warnings), start, end)
+            for level, _, start, end in records_in(case.report)
             if level <= _ERROR
         ]
-        case.kinds, case.valid = frozenset(map(_KIND, case.findings)), result.valid
+        case.kinds, case.valid = frozenset([each[0].kind for each in findings]), result.valid
 
     def fix(self, case: Case) -> None:
         if not case.kinds.isdisjoint(self._fixable(case.mode)):
@@ -140,10 +141,11 @@ class _Worker:
         for gate in self._job.gates:
             review = gate.review(case.text, context)
             found = [
-                (kind_of(gate.code_prefix + f.code, f.severity), *f[2:5]) for f in review.findings
+                (remark_of(gate.code_prefix + f.code, f.severity, f.message), f.start, f.end)
+                for f in review.findings
             ]
             case.findings = [*case.findings, *found]
-            case.kinds |= set(map(_KIND, found))
+            case.kinds |= {remark.kind for remark, _, _ in found}
             self._tally.counts["total", "without evidence"] += review.decision == "skip"
             if review.errors:
                 case.valid = case.made_valid = False
@@ -162,8 +164,8 @@ class _Worker:
         name = "null" if reply.id is None else quoted(str(reply.id))
         head = f'{{"file": {self._file}, "line": {line}, "id": {name}, "mode": {quoted(mode)}'
         self._findings += [
-            f'{head}, {kind.json}, "message": {quoted(message)}, "start": {start}, "end": {end}}}\n'
-            for kind, message, start, end in case.findings
+            f'{head}, {remark.json}, "start": {start}, "end": {end}}}\n'
+            for remark, start, end in case.findings
         ]
 
     def checked(self) -> Checked:
@@ -178,9 +180,9 @@ class _Worker:
         return Checked(self._tally, "".join(self._findings).encode(), unreadable.encode())
 
 
-def _kinds_by_level(mode: Mode) -> dict[int, list[Kind]]:
-    levels = {_WARNING: "warning", _ERROR: "error"}
-    return {n: [kind_of(rule.code, name) for rule in mode.spec.rules] for n, name in levels.items()}
+def _remark_in(severity: str, line: str) -> Remark:
+    code, _, message = line.partition(": ")
+    return remark_of(code, severity, message)
 
 
 def _fixable_kinds(mode: Mode) -> set[Kind]:
