@@ -18,8 +18,9 @@ from support import cases, options_of
 
 import stipule
 from stipule.audit import logs
-from stipule.audit.replies import day_of
+from stipule.audit.replies import Fields, day_of
 from stipule.cli import main
+from stipule.runtime.bundle import ENGINE, digest
 
 STIPULE = [sys.executable, "-m", "stipule.cli"]
 RECORDS = [
@@ -73,6 +74,7 @@ def test_the_summary_and_the_findings():
         "2026-03-02": {"records": 2, "invalid": 1},
         "2026-03-03": {"records": 1, "invalid": 1},
     }
+    assert summary["error_codes_by_mode"] == {"role-play": summary["codes"]}
     assert summary["fix"] == {"made_valid": 1, "codes": {"RP_HAS_COACH_BLOCK": 1}}
     assert summary["blocked_by_phase"] == {"1": 1, "2": 1, "3": 2}
     assert [(f["id"], f["line"], f["start"], f["end"]) for f in table("findings")] == [
@@ -99,7 +101,9 @@ def test_counts_equal_those_of_check_with_any_number_of_workers(monkeypatch):
     assert [f["line"] for f in findings] == [
         n for n, r in enumerate(results, 1) for _ in r.findings
     ]
+    page = read("out/report.html")
     assert (audit("a.jsonl", "--workers", "2"), table("findings")) == (one, findings)
+    assert read("out/report.html") == page
 
 
 def as_csv(delimiter=","):
@@ -201,7 +205,10 @@ def test_unreadable_records_are_counted_and_located():
     assert audit(".") == summary
 
 
-@pytest.mark.parametrize("time", ["01/02/2026", "soon", 46083, True, float("inf"), 1e300, [], None])
+@pytest.mark.parametrize(
+    "time",
+    ["01/02/2026", "2026-02-30T09:00:00Z", "soon", 46083, True, float("inf"), 1e300, [], None],
+)
 def test_a_time_is_never_guessed(time):
     assert day_of(time) is None
 
@@ -267,7 +274,7 @@ def wait_for(condition):
 
 def test_a_killed_run_leaves_no_result_and_resumes():
     write("a.jsonl", lines(cases("modes")) * 300)
-    expected = audit("a.jsonl"), read("out/findings.jsonl")
+    expected, page = (audit("a.jsonl"), read("out/findings.jsonl")), read("out/report.html")
     shutil.rmtree("out")
     eager = "import stipule.audit.folder as f, stipule.cli as c; "
     eager += "f._SECONDS_BETWEEN_CHECKPOINTS = 0; c.main()"
@@ -289,6 +296,20 @@ def test_a_killed_run_leaves_no_result_and_resumes():
     )
     assert "(resumed)" in again.stdout
     assert (json.loads(read("out/summary.json")), read("out/findings.jsonl")) == expected
+    assert read("out/report.html") == page
+
+
+def test_a_checkpoint_without_the_counts_of_this_report_is_redone():
+    write("a.jsonl", lines(RECORDS))
+    expected = audit("a.jsonl"), read("out/findings.jsonl")
+    # As release 0.1.0 names this run, and counts its one batch.
+    stat, settings = os.stat("a.jsonl"), [3, Fields(), None, None, None, None]
+    files = [("a.jsonl", stat.st_size, stat.st_mtime_ns)]
+    name = digest([ENGINE, logs.BATCH_BYTES, expected[0]["rules_hash"], settings, [], files])
+    tally = [[["mode", "role-play", 3]], {}, []]
+    write("out/.unfinished/checkpoint", json.dumps([name, 1, [4, 0], tally]))
+    write("out/.unfinished/findings.jsonl.part", "old\n")
+    assert (audit("a.jsonl"), read("out/findings.jsonl")) == expected
 
 
 def test_records_that_differ_in_one_option_are_each_read_in_full():

@@ -88,6 +88,12 @@ def masked_by_any(modes: Iterable[Mode], words: str, context: Context) -> str:
     return _cover(words, sites)
 
 
+def quotes(message: str, span: str) -> bool:
+    """Tell whether a message has the first word of its finding's span, as a match or as a key."""
+    first = _WORD.search(span, 0, _LONGEST_QUOTE)
+    return (first[0] if first else span) in message
+
+
 def _scanned(mode: Mode, text: str, context: Context) -> _Scanned:
     """Run only the rules that mask, so that no other can quiet them."""
     grading = mode.grading()

@@ -13,7 +13,7 @@ from stipule.audit.replies import day_of
 # For each code, mode and severity. A short log must give all of its variety at once, while a long
 # one gathers it from batch to batch.
 _FIRST_BATCHES = 2
-_LOOKS_AT_FIRST, _LOOKS_LATER = 200, 1
+_LOOKS_AT_FIRST, _LOOKS_LATER = 48, 1
 _HEAD_OF_PATH = re.compile(r"[^.\[]*")
 
 Samples = dict[tuple[str, ...], dict[int, Example]]
@@ -51,9 +51,14 @@ def _spread(cases: Sequence[Case], turn: int, most: int) -> Iterator[Case]:
         if most == 1:
             yield group[turn % len(group)]
         else:
-            distinct = list({case.text: case for case in reversed(group)}.values())[::-1]
+            firsts = {_without_digits(case.text): case for case in reversed(group)}
+            distinct = sorted(firsts.values(), key=lambda case: case.line)
             step = len(distinct) // MOST_KEPT + 1
             yield from [case for first in range(step) for case in distinct[first::step]][:most]
+
+
+def _without_digits(text: str) -> bytes:
+    return text.encode(errors="replace").translate(None, b"0123456789")
 
 
 def _example(file: str, case: Case, index: int, reply: MaskedReply) -> Example:

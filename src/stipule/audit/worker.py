@@ -1,7 +1,7 @@
 """Check one batch. Every engine maps this same function."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, partial
 from json.encoder import encode_basestring_ascii as quoted
 from operator import attrgetter
@@ -11,7 +11,7 @@ from stipule.audit.cases import Case, Kind, Remark, kind_of, remark_of
 from stipule.audit.counting import counts_of
 from stipule.audit.examples import shortened
 from stipule.audit.logs import Batch
-from stipule.audit.masking import masked_by_any
+from stipule.audit.masking import MaskedReply, masked_by_any, quotes
 from stipule.audit.replies import Fields, LoggedReply, replies_in
 from stipule.audit.sampling import examples_in
 from stipule.audit.tally import MOST_LOCATED, Tally
@@ -69,6 +69,7 @@ class _Worker:
         self._findings: list[str] = []
         self._unreadable: list[dict[str, Any]] = []
         self._fixable = cache(_fixable_kinds)
+        self._masking = cache(_masking_kinds)
         self._error = cache(partial(_remark_in, "error"))
         self._warning = cache(partial(_remark_in, "warning"))
         self._settings: dict[object, tuple[Mode, Context]] = {}
@@ -157,6 +158,8 @@ class _Worker:
         faulty = [case for case in judged if case.findings]
         self._tally.examples = examples_in(self._batch, faulty)
         for case in faulty:
+            if not case.kinds.isdisjoint(self._masking(case.mode)):
+                _mask_messages(case, has_gates=bool(self._job.gates))
             self._write(case)
 
     def _write(self, case: Case) -> None:
@@ -186,5 +189,23 @@ def _remark_in(severity: str, line: str) -> Remark:
 
 
 def _fixable_kinds(mode: Mode) -> set[Kind]:
-    codes = [rule.code for rule in mode.spec.rules if rule.fix]
+    return _kinds_of(rule.code for rule in mode.spec.rules if rule.fix)
+
+
+def _masking_kinds(mode: Mode) -> set[Kind]:
+    return _kinds_of(mode.grading().masks)
+
+
+def _kinds_of(codes: Iterable[str]) -> set[Kind]:
     return {kind_of(code, severity) for code in codes for severity in ("warning", "error")}
+
+
+def _mask_messages(case: Case, has_gates: bool) -> None:
+    """Cover the messages of a reply that has a value to mask, if any of them may quote it."""
+    may_quote = has_gates or case.context.blocks or case.context.tool_calls
+    if may_quote or any(quotes(r.message, case.text[start:end]) for r, start, end in case.findings):
+        masked = MaskedReply(case.mode, case.text, case.context).words
+        case.findings = [
+            (remark_of(r.kind.code, r.kind.severity, masked(r.message, (start, end))), start, end)
+            for r, start, end in case.findings
+        ]

@@ -54,12 +54,12 @@ def _worst_mode(figures: Figures) -> Html:
         tag("a", worst.name, href="#modes"),
         f"{worst.failed:,} of its {replies(worst.replies)} "
         f"{'fails' if worst.failed == 1 else 'fail'} ({percent(worst.failed, worst.replies)}).",
-        _tied([mode.name for mode in modes[1:] if mode[1:3] == worst[1:3]]),
-        f"The highest share is in {highest.name}: {highest.failed:,} of {highest.replies:,} "
-        f"({percent(highest.failed, highest.replies)})." * (highest is not worst),
         "It is the only mode in these logs."
         if len(modes) == 1
         else f"That is {percent(worst.failed, figures.summary['invalid'])} of all failures.",
+        _tied([mode.name for mode in modes[1:] if mode[1:3] == worst[1:3]]),
+        f"The highest share is in {highest.name}: {highest.failed:,} of {highest.replies:,} "
+        f"({percent(highest.failed, highest.replies)})." * (highest is not worst),
     )
 
 

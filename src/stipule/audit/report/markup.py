@@ -62,8 +62,8 @@ def bar(share: float, tone: str) -> Html:
 
 
 def code_name(code: str) -> Html:
-    """Write a code, which may break after an underscore."""
-    return tag("code.name", Html(joined(code).replace("_", "_<wbr>")))
+    """Write a rule's code."""
+    return tag("code.name", code)
 
 
 def with_code(text: str) -> Html:
