@@ -6,6 +6,7 @@ With `--release VENV`, time it on two workers in turns with the Stipule installe
 import argparse
 import itertools
 import json
+import os
 import resource
 import shutil
 import statistics
@@ -84,6 +85,14 @@ def timed(command: list[str]) -> tuple[float, float]:
 def against(release: Path, log: Path, output: Path, count: int, pairs: int) -> None:
     write_log(log, count)
     pythons, ratios = (release / "bin" / "python", sys.executable), []
+    # An installed release has its bytecode. A clone gets it here, or would compile at every start.
+    caching = {
+        name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"
+    }
+    subprocess.run(
+        audit_command(sys.executable, log, output, 2), stdout=subprocess.DEVNULL, env=caching
+    )
+    assert take_count(output) == count
     for pair in range(pairs):
         times = {}
         for side in (1, 0) if pair % 2 else (0, 1):

@@ -7,10 +7,16 @@ import socket
 import subprocess
 import sys
 import time
+from importlib.util import find_spec
 
 import psutil
 import pytest
 from support import cases
+
+pytestmark = pytest.mark.skipif(
+    not find_spec("ray") and not os.environ.get("STIPULE_EXTRAS"),
+    reason="needs the extra `ray`; run .ci/extras",
+)
 
 
 @pytest.fixture

@@ -183,7 +183,7 @@ def test_counts_of_one(show, tmp_path):
 
 def test_examples_differ_and_give_their_id_mode_and_date(show, tmp_path):
     texts = [f"The doctor nods {n} times." for n in range(500)]
-    texts[250:250] = ["Fine. The physician leaves the room.", "The rep smiles. I will wait here."]
+    texts[250:250] = ["Fine. The physician leaves the room.", "The clinician smiles. I will wait."]
     records = [
         {"id": f"r{n}", "mode": "Role Play", "time": "2026-03-02T23:00:00-05:00", "text": text}
         for n, text in enumerate(texts)

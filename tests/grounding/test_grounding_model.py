@@ -1,12 +1,19 @@
-"""The model tier: with a checker of the caller's, and with the real default model."""
+"""The model tier: with a checker of the caller's, a tiny network, and the real default model."""
 
+import os
+import shutil
 from importlib.util import find_spec
 
 import pytest
 
 import stipule
+from stipule.grounding import classifier
 
-needs_model = pytest.mark.skipif(not find_spec("transformers"), reason="needs the extra `model`")
+needs_model = pytest.mark.skipif(
+    not find_spec("transformers") and not os.environ.get("STIPULE_EXTRAS"),
+    reason="needs the extra `model`; run .ci/extras",
+)
+MODEL = os.environ.get("STIPULE_TEST_MODEL") or True
 
 MATCH = ["The match was called off because the pitch was waterlogged. Tickets cost $30."]
 REWORDED = "The game was cancelled owing to a flooded pitch."
@@ -58,7 +65,7 @@ def test_a_checker_must_give_a_probability(score):
 @needs_model
 def test_the_model_accepts_a_paraphrase():
     assert not stipule.ground(REWORDED, MATCH).approved
-    verdict = stipule.ground(REWORDED, MATCH, model=True)
+    verdict = stipule.ground(REWORDED, MATCH, model=MODEL)
     assert verdict.approved
     assert verdict.claims[0].entailment > 0.5
 
@@ -66,16 +73,64 @@ def test_the_model_accepts_a_paraphrase():
 @needs_model
 def test_the_model_catches_swapped_roles():
     evidence, swapped = ["The landlord sued the tenant."], "The tenant sued the landlord."
-    assert not stipule.ground(swapped, evidence, model=True).approved
+    assert not stipule.ground(swapped, evidence, model=MODEL).approved
 
 
 @needs_model
 def test_the_end_of_a_long_sentence_is_read():
     rambling = "the club sells scarves and mugs and " * 90 + MATCH[0].lower()
-    assert stipule.ground("The match was cancelled.", [rambling], model=True).approved
+    assert stipule.ground("The match was cancelled.", [rambling], model=MODEL).approved
 
 
 @needs_model
 def test_a_folder_without_a_model_is_a_clear_error(tmp_path):
     with pytest.raises(stipule.InputError, match="cannot load the model"):
         stipule.ground(REWORDED, MATCH, model=tmp_path)
+
+
+def save_tiny_model(folder, labels):
+    """Save a real network of random weights, which needs no download."""
+    import torch
+    import transformers
+
+    torch.manual_seed(0)
+    folder.mkdir()
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "the", "match", "game", "pitch", "was"]
+    (folder / "vocab.txt").write_text("\n".join(words))
+    config = transformers.BertConfig(
+        vocab_size=len(words),
+        hidden_size=16,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        intermediate_size=16,
+        initializer_range=0.5,
+        id2label=dict(enumerate(labels)),
+    )
+    transformers.BertForSequenceClassification(config).save_pretrained(folder)
+    transformers.BertTokenizerFast.from_pretrained(folder).save_pretrained(folder)
+    return folder
+
+
+@needs_model
+def test_a_model_scores_alike_in_pytorch_converted_and_from_its_onnx_file(tmp_path, monkeypatch):
+    def score(folder, cache):
+        monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
+        classifier.load_classifier.cache_clear()
+        return stipule.ground(REWORDED, MATCH, model=folder).claims[0].entailment
+
+    folder = save_tiny_model(tmp_path / "tiny", ["entailment", "other"])
+    (tmp_path / "no-folder").touch()
+    in_pytorch = score(folder, tmp_path / "no-folder")
+    assert 0.01 < in_pytorch < 0.99
+    assert score(folder, tmp_path) == pytest.approx(in_pytorch, abs=1e-3)
+    [converted] = (tmp_path / "stipule").iterdir()
+    shutil.move(converted, folder / "model.onnx")
+    (folder / "model.safetensors").unlink()
+    assert score(folder, tmp_path) == pytest.approx(in_pytorch, abs=1e-3)
+
+
+@needs_model
+def test_a_classifier_of_something_else_is_a_clear_error(tmp_path):
+    folder = save_tiny_model(tmp_path / "tiny", ["glad", "sad"])
+    with pytest.raises(stipule.InputError, match="its labels are glad, sad"):
+        stipule.ground(REWORDED, MATCH, model=folder)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -74,7 +75,13 @@ class MaskedReply:
         if quote := _quoted(self._bare[slice(*span)]):
             words = words.replace(quote, _quoted(self.text[slice(*span)]))
         sites = _scanned(self._mode, words, Context(given=self._context.given)).mendable
-        return _cover(words, [*sites, *_pieces_of(self._values, words)])
+        return _cover(words, [*sites, *_pieces_of(self._letters, words)])
+
+    @cached_property
+    def _letters(self) -> str:
+        """The letters and digits of each masked value, between bars."""
+        values = ("".join(_WORD.findall(value)).casefold() for value in self._values)
+        return f"|{'|'.join(values)}|"
 
 
 def masked_by_any(modes: Iterable[Mode], words: str, context: Context) -> str:
@@ -129,10 +136,9 @@ def _quoted(text: str) -> str:
     return _UNQUOTABLE.sub(" ", text[: 2 * _LONGEST_QUOTE].replace("\r\n", " ")[:_LONGEST_QUOTE])
 
 
-def _pieces_of(values: Iterable[str], words: str) -> Iterable[Site]:
+def _pieces_of(letters: str, words: str) -> Iterable[Site]:
     """Find each run of words that stands in a value, whatever its case, spaces and marks."""
-    letters = "|".join("".join(_WORD.findall(value)).casefold() for value in values)
-    letters, found = f"|{letters}|", list(_WORD.finditer(words))
+    found = list(_WORD.finditer(words))
     for index, first in enumerate(found):
         run, end = "", first.start()
         for word in found[index : index + _LONGEST_QUOTE]:
