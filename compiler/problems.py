@@ -3,24 +3,30 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from stipule.grammar.diagnostics import Code
 from stipule.grammar.syntax import Place
 from stipule.runtime.diagnostics import CompileError, Diagnostic
 
 
-def mistake(place: Place, message: str, hint: str = "") -> CompileError:
+# `patterns/` and `emit/` find fault with patterns only, so they name no code.
+def mistake(
+    place: Place, message: str, hint: str = "", *, code: Code = Code.BAD_PATTERN
+) -> CompileError:
     """Build the error for one mistake."""
-    return CompileError([place.diagnose(message, hint)])
+    return CompileError([place.diagnose(message, hint, code=code)])
 
 
 class Problems:
     """The mistakes found so far."""
 
     def __init__(self) -> None:
-        self._found: list[Diagnostic] = []
+        self.found: list[Diagnostic] = []
 
-    def add(self, place: Place, message: str, hint: str = "") -> None:
+    def add(
+        self, place: Place, message: str, hint: str = "", *, code: Code = Code.BAD_PATTERN
+    ) -> None:
         """Note a mistake, and go on."""
-        self._found.append(place.diagnose(message, hint))
+        self.found.append(place.diagnose(message, hint, code=code))
 
     @contextmanager
     def collecting(self) -> Iterator[None]:
@@ -28,9 +34,9 @@ class Problems:
         try:
             yield
         except CompileError as error:
-            self._found += error.diagnostics
+            self.found += error.diagnostics
 
     def raise_if_any(self) -> None:
         """Stop, if there is a mistake."""
-        if self._found:
-            raise CompileError(self._found)
+        if self.found:
+            raise CompileError(self.found)

@@ -2,11 +2,14 @@
 
 import os
 import posixpath
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from pathlib import Path
+from typing import TypeVar
 
 from stipule.compiler.problems import mistake
-from stipule.grammar.syntax import Place, Source
+from stipule.grammar.diagnostics import Code
+from stipule.grammar.parser import parse
+from stipule.grammar.syntax import Node, Place, Source
 from stipule.io.files import read_text
 from stipule.runtime.builtin import RULES_FOLDER
 from stipule.runtime.errors import InputError, did_you_mean
@@ -15,11 +18,23 @@ BUILTIN = "builtin:"
 MAX_SOURCE_CHARACTERS = 8 << 20
 _PACKS = "packs/"  # imported by their names alone
 
+_T = TypeVar("_T")
+
 
 def builtin_names() -> list[str]:
     """List what `import builtin` takes."""
     paths = Path(RULES_FOLDER).rglob("*.stip")
     return sorted(path.relative_to(RULES_FOLDER).with_suffix("").as_posix() for path in paths)
+
+
+def source_of(name: str, path: str, text: str) -> Source:
+    """Give a file's text the form in which it is compiled. Its lines stay the same lines."""
+    if len(text) > MAX_SOURCE_CHARACTERS:
+        raise InputError(f"{path} is over the limit of {MAX_SOURCE_CHARACTERS:,} characters")
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    if not text.isascii():
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return Source(name, path, text)
 
 
 class Sources:
@@ -49,13 +64,17 @@ class Sources:
             text = read_text(path)
         else:
             raise InputError(f"cannot read {name}: these rules have no folder to read files from")
-        if len(text) > MAX_SOURCE_CHARACTERS:
-            raise InputError(f"{path} is over the limit of {MAX_SOURCE_CHARACTERS:,} characters")
-        text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-        if not text.isascii():
-            text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        self.read_so_far[name] = text
-        return Source(name, path, text)
+        source = source_of(name, path, text)
+        self.read_so_far[name] = source.text
+        return source
+
+    def parse(self, source: Source) -> Node:
+        """Parse a rule file that was read here."""
+        return parse(source)
+
+    def remembered(self, key: Hashable, work: Callable[[], _T]) -> _T:
+        """Do work that `key` determines. An editor's sources keep it for the next keystroke."""
+        return work()
 
     def builtin_modes(self) -> list[str]:
         """List the built-in files that `extends` finds by a mode's name."""
@@ -70,7 +89,9 @@ class Sources:
         known = {file.removeprefix(_PACKS): file for file in files}
         if (file := known.get(bare := name.removesuffix(".stip"), bare)) not in files:
             hint = did_you_mean(name, known) or f"there are: {', '.join(known)}"
-            raise mistake(place, f"no built-in file is called `{name}`", hint)
+            raise mistake(
+                place, f"no built-in file is called `{name}`", hint, code=Code.UNREADABLE_FILE
+            )
         return f"{BUILTIN}{file}.stip"
 
 
@@ -87,4 +108,9 @@ def at_place(place: Place, read: Callable[[], Source]) -> Source:
     try:
         return read()
     except InputError as error:
-        raise mistake(place, str(error), "a path starts from the folder of this file") from None
+        raise mistake(
+            place,
+            str(error),
+            "a path starts from the folder of this file",
+            code=Code.UNREADABLE_FILE,
+        ) from None

@@ -7,13 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from stipule.grammar.parser import parse, parser
-from stipule.grammar.syntax import Node, Source
+from stipule.grammar.syntax import BRACED, Node, Source
 from stipule.runtime.errors import InputError
 
 WIDTH = 100
 
 _INDENT = "  "
-_BRACED = ("mode", "group", "input", "rule")
 _VALUES = ("NAME", "STRING", "REGEX")
 # Where a long line may break, the loosest joint first: after a comma, or before a keyword.
 _JOINTS = ("with", ",", "or", "and", "where", "in outside at after before on")
@@ -66,7 +65,7 @@ def _meaning(node: Node) -> object:
 def _statements(node: Node) -> Iterator[Node]:
     for child in node.children:
         yield child
-        if child.kind in _BRACED:
+        if child.kind in BRACED:
             yield from _statements(child)
 
 

@@ -2,18 +2,21 @@
 
 import re
 import textwrap
+from bisect import bisect_right
+from collections.abc import Sequence, Set
 from functools import cache
 
 import lark
 from lark.lexer import PatternRE, PatternStr, TerminalDef
 
+from stipule.grammar.diagnostics import Code
 from stipule.grammar.syntax import Node, Place, Source, Token
 from stipule.runtime.diagnostics import CompileError, Diagnostic
 from stipule.runtime.errors import did_you_mean
 
 MAX_NESTING = 40
 
-_VALUES = {
+VALUES = {
     "NAME": "a name",
     "STRING": "a string",
     "NUMBER": "a number",
@@ -81,26 +84,36 @@ def _parse(whole: Place, start: str) -> Node:
         tree = parser().parse(whole.text, start=start)
     except (lark.UnexpectedToken, lark.UnexpectedCharacters) as error:
         raise CompileError([_explain(error, whole)]) from None
-    return _convert(tree, whole, 0)
+    return convert(tree, whole)
 
 
-def _convert(tree: lark.Tree[lark.Token], whole: Place, depth: int) -> Node:
+def convert(
+    tree: lark.Tree[lark.Token], whole: Place, breaks: Sequence[int] = (), depth: int = 0
+) -> Node:
+    """Turn Lark's tree into ours. `breaks` are the offsets of syntax errors, in order."""
     kind, meta = str(tree.data), tree.meta
     place = whole if meta.empty else whole.inside(meta.start_pos, meta.end_pos - meta.start_pos)
     if depth > MAX_NESTING:
         hint = "name a part of it with `let`"
-        raise CompileError([place.diagnose(f"this nests deeper than {MAX_NESTING} levels", hint)])
+        raise CompileError(
+            [
+                place.diagnose(
+                    f"this nests deeper than {MAX_NESTING} levels", hint, code=Code.TOO_LARGE
+                )
+            ]
+        )
     keywords, tokens, children = [], [], []
     for item in _items(tree):
         if isinstance(item, lark.Tree):
-            children.append(_convert(item, whole, depth + 1))
-        elif (value := "NAME" if kind == "name" else item.type) in _VALUES:
+            children.append(convert(item, whole, breaks, depth + 1))
+        elif (value := "NAME" if kind == "name" else item.type) in VALUES:
             at = whole.inside(item.start_pos or 0, len(item))
-            tokens.append(Token(value, _unquote(at) if value == "STRING" else str(item), at))
+            tokens.append(Token(value, unquote(at) if value == "STRING" else str(item), at))
         else:
             keywords.append(str(item))
     doc = _doc_above(place) if kind in _DOCUMENTED else ""
-    return Node(kind, place, tuple(keywords), tuple(tokens), tuple(children), doc)
+    broken = bisect_right(breaks, place.start) < bisect_right(breaks, place.end)
+    return Node(kind, place, tuple(keywords), tuple(tokens), tuple(children), doc, broken)
 
 
 def _items(tree: lark.Tree[lark.Token]) -> list[lark.Tree[lark.Token] | lark.Token]:
@@ -130,7 +143,9 @@ def _doc_above(place: Place) -> str:
     return "\n".join(reversed(lines))
 
 
-def _unquote(place: Place) -> str:
+def unquote(place: Place) -> str:
+    """Give the text that a string stands for."""
+
     def decode(escape: re.Match[str]) -> str:
         if escape[2] in _ESCAPES:
             return _ESCAPES[escape[2]]
@@ -139,7 +154,9 @@ def _unquote(place: Place) -> str:
             return chr(code)
         at = place.inside(place.text.find(escape[0]), len(escape[0]))
         hint = r"write `\\` for a backslash; the others are \n, \r, \t, \" and \u{e9}"
-        raise CompileError([at.diagnose(f"unknown escape `{escape[0].strip()}`", hint)])
+        raise CompileError(
+            [at.diagnose(f"unknown escape `{escape[0].strip()}`", hint, code=Code.BAD_ESCAPE)]
+        )
 
     quoted = place.text
     if not quoted.startswith('"""'):
@@ -150,40 +167,64 @@ def _unquote(place: Place) -> str:
 
 def _explain(error: lark.UnexpectedToken | lark.UnexpectedCharacters, whole: Place) -> Diagnostic:
     if isinstance(error, lark.UnexpectedCharacters):
-        return _explain_character(whole.inside(error.pos_in_stream or 0))
+        return explain_character(whole.inside(error.pos_in_stream or 0))
     accepted = error.accepts or error.expected
+    if error.token.type == "$END":
+        return explain_early_end(whole.inside(len(whole.text.rstrip())), accepted)
+    return explain_token(whole.inside(error.token.start_pos or 0, len(error.token)), accepted)
+
+
+def _expected(accepted: Set[str]) -> list[str]:
     # Two keywords are names too, and are not worth a mention where any name will do.
     accepted = accepted - {"EXACTLY", "FITS"} if "NAME" in accepted else accepted
-    expected = sorted(_spelling(name) for name in accepted if name != "$END")
-    listing = ", ".join(word if word in _VALUES.values() else f"`{word}`" for word in expected)
-    if error.token.type == "$END":
-        at = whole.inside(len(whole.text.rstrip()))
-        hint = "a `}` is missing" if "}" in expected else f"expected {listing}"
-        return at.diagnose("this ends too early", hint)
-    found = str(error.token)
-    at = whole.inside(error.token.start_pos or 0, len(found))
+    return sorted(spelling(name) for name in accepted if name != "$END")
+
+
+def _listing(expected: list[str]) -> str:
+    return ", ".join(word if word in VALUES.values() else f"`{word}`" for word in expected)
+
+
+def explain_early_end(at: Place, accepted: Set[str]) -> Diagnostic:
+    """Describe an end where one of the `accepted` terminals had to come."""
+    expected = _expected(accepted)
+    hint = "a `}` is missing" if "}" in expected else f"expected {_listing(expected)}"
+    return at.diagnose("this ends too early", hint, code=Code.SYNTAX)
+
+
+def explain_token(at: Place, accepted: Set[str]) -> Diagnostic:
+    """Describe a token that is none of the `accepted` terminals."""
+    found, expected = at.text, _expected(accepted)
     hint = did_you_mean(found, (word for word in expected if word.isidentifier()))
     if not hint and len(expected) > _MOST_LISTED:
         hint = "the clause before it is complete; is a keyword or an operator missing?"
     if "a string" in expected and len(expected) <= 3 and found.isidentifier():
         hint = f'put text in quotes: "{found}"'
-    return at.diagnose(f"unexpected `{found[:40]}`", hint or f"expected {listing}")
+    hint = hint or f"expected {_listing(expected)}"
+    return at.diagnose(f"unexpected `{found[:40]}`", hint, code=Code.SYNTAX)
 
 
-def _explain_character(at: Place) -> Diagnostic:
+def explain_character(at: Place) -> Diagnostic:
+    """Describe a character with which no token starts."""
     if at.text == '"':
         return at.diagnose(
-            "this string is not closed", 'end it with ", or use """ for several lines'
+            "this string is not closed",
+            'end it with ", or use """ for several lines',
+            code=Code.SYNTAX,
         )
     if at.text == "/":
         hint = r"end it with / on the same line, and close each [; write \/ for a slash"
-        return at.diagnose("this pattern is not closed", hint)
+        return at.diagnose("this pattern is not closed", hint, code=Code.SYNTAX)
     if at.text in "'\u2018\u2019\u201c\u201d":
-        return at.diagnose(f"unexpected {at.text}", 'strings take straight double quotes: "…"')
-    return at.diagnose(f"unexpected character {at.text!r}", "a comment starts with #")
+        return at.diagnose(
+            f"unexpected {at.text}", 'strings take straight double quotes: "…"', code=Code.SYNTAX
+        )
+    return at.diagnose(
+        f"unexpected character {at.text!r}", "a comment starts with #", code=Code.SYNTAX
+    )
 
 
-def _spelling(terminal: str) -> str:
-    return _VALUES.get(terminal) or parser().get_terminal(terminal).pattern.value.removesuffix(
+def spelling(terminal: str) -> str:
+    """Give a keyword or a sign as it is written, or say what kind of value a terminal is."""
+    return VALUES.get(terminal) or parser().get_terminal(terminal).pattern.value.removesuffix(
         _WORD_END
     )

@@ -1,10 +1,14 @@
 """The syntax tree of a rule file."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from stipule.grammar.diagnostics import Code, CodedDiagnostic
 from stipule.runtime.diagnostics import Diagnostic
+
+BRACED = ("mode", "group", "input", "rule")
 
 # A `#` in a string or a pattern starts no comment.
 _QUOTED_OR_COMMENT = re.compile(
@@ -54,14 +58,17 @@ class Place:
         start = min(self.start + offset, self.end)
         return Place(self.source, start, start + width)
 
-    def diagnose(self, message: str, hint: str = "", severity: str = "error") -> Diagnostic:
+    def diagnose(
+        self, message: str, hint: str = "", severity: str = "error", *, code: Code
+    ) -> Diagnostic:
         """Describe a mistake at this place."""
         line, source = self.line, self.source
         column = self.start - source.text.rfind("\n", 0, self.start)
         width = self.end - self.start
-        return Diagnostic(
+        plain = Diagnostic(
             source.path, line, column, width, source.lines[line - 1], message, hint, severity
         )
+        return CodedDiagnostic.of(plain, code)
 
 
 @dataclass(frozen=True)
@@ -75,7 +82,10 @@ class Token:
 
 @dataclass(frozen=True, eq=False)
 class Node:
-    """A declaration, clause or expression. `kind` is its name in the grammar."""
+    """A declaration, clause or expression. `kind` is its name in the grammar.
+
+    Only `recovery` makes `broken` nodes: those with a syntax error in them, or at their end.
+    """
 
     kind: str
     place: Place
@@ -83,11 +93,19 @@ class Node:
     tokens: tuple[Token, ...]
     children: tuple["Node", ...]
     doc: str = ""
+    broken: bool = False
 
     @property
     def name(self) -> str:
         """The text of the first token, which names a declaration."""
         return self.tokens[0].text
+
+    def walk(self) -> Iterator["Node"]:
+        """Give this node and all within it, in the order of the text."""
+        stack = [self]
+        while stack:
+            yield (node := stack.pop())
+            stack += reversed(node.children)
 
     def all(self, *kinds: str) -> list["Node"]:
         """List the children of some kinds."""

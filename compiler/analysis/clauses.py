@@ -10,6 +10,7 @@ from stipule.compiler.analysis.names import Scope
 from stipule.compiler.analysis.templates import listing_test, message_parts, prompt_text
 from stipule.compiler.analysis.unreadable import implied_checks
 from stipule.compiler.problems import Problems, mistake
+from stipule.grammar.diagnostics import Code
 from stipule.grammar.syntax import Node
 from stipule.runtime.errors import did_you_mean
 from stipule.runtime.operations import CONDITION, SPANS
@@ -17,7 +18,7 @@ from stipule.runtime.program import PartKind, Sight
 from stipule.runtime.spec import LAST_PHASE, Fix, FixKind, Reprompt
 
 # What each fix takes after `with`: nothing, or something of these kinds.
-_FIXES = {
+FIXES = {
     "replace": ("a string",),
     "remove": ("",),
     "mask": ("", "a string"),
@@ -47,7 +48,12 @@ class _RuleLowering:
     def _only(self, keyword: str) -> list[Node]:
         clauses = self._clauses(keyword)
         for extra in clauses[1:]:
-            self._problems.add(extra.place, f"a rule has one `{keyword}` at most", "remove one")
+            self._problems.add(
+                extra.place,
+                f"a rule has one `{keyword}` at most",
+                "remove one",
+                code=Code.MISPLACED,
+            )
         return clauses[:1]
 
     def rule(self) -> ir.Rule:
@@ -71,7 +77,12 @@ class _RuleLowering:
         for phase in node.tokens[1:]:
             with collecting():
                 if rule.severity != "error":
-                    raise mistake(phase.place, "only an error has a phase", "remove `from phase`")
+                    raise mistake(
+                        phase.place,
+                        "only an error has a phase",
+                        "remove `from phase`",
+                        code=Code.MISPLACED,
+                    )
                 rule = replace(rule, phase=whole_number(phase, "`phase`", 1, LAST_PHASE))
         for clause in self._only("fix"):
             with collecting():
@@ -87,18 +98,26 @@ class _RuleLowering:
             with collecting():
                 example = lower_example(clause, rule.needs, self._scope)
                 rule = replace(rule, examples=(*rule.examples, example))
-        if rule.severity == "repair" and not self._clauses("fix"):
+        if rule.severity == "repair" and not self._clauses("fix") and not node.broken:
             self._problems.add(
-                rule.place, "this repair has no `fix`", "add one, as in `fix remove`"
+                rule.place,
+                "this repair has no `fix`",
+                "add one, as in `fix remove`",
+                code=Code.INCOMPLETE_RULE,
             )
         return rule
 
     def _checks(self) -> tuple[ir.Check, ...]:
         clauses = self._clauses("each", "require", "forbid", "message")
         tests, messages = self._clauses("require", "forbid"), self._clauses("message")
-        if not tests:
+        if not tests and not self._node.broken:
             place = self._node.tokens[0].place
-            self._problems.add(place, "this rule checks nothing", "add `require …` or `forbid …`")
+            self._problems.add(
+                place,
+                "this rule checks nothing",
+                "add `require …` or `forbid …`",
+                code=Code.INCOMPLETE_RULE,
+            )
         eaches, checks, used = self._clauses("each"), [], set()
         for test in tests:
             position = clauses.index(test)
@@ -111,9 +130,14 @@ class _RuleLowering:
             with self._problems.collecting():
                 checks.append(self._check(each, test, message))
         for clause in eaches + messages:
-            if tests and clause not in used:
+            if tests and clause not in used and not self._node.broken:
                 hint = "`each` goes before its checks, and `message` after them"
-                self._problems.add(clause.place, f"no check uses this `{clause.keywords[0]}`", hint)
+                self._problems.add(
+                    clause.place,
+                    f"no check uses this `{clause.keywords[0]}`",
+                    hint,
+                    code=Code.INCOMPLETE_RULE,
+                )
         is_silent = self._node.keywords[0] == "repair"
         return (*checks, *([] if is_silent else implied_checks(checks)))
 
@@ -159,29 +183,35 @@ class _RuleLowering:
 
     def _with_fix(self, rule: ir.Rule, clause: Node) -> ir.Rule:
         kind, section = clause.tokens[0], None
-        if kind.text not in _FIXES:
-            hint = did_you_mean(kind.text, _FIXES) or f"the fixes are {', '.join(_FIXES)}"
-            raise mistake(kind.place, f"unknown fix `{kind.text}`", hint)
+        if kind.text not in FIXES:
+            hint = did_you_mean(kind.text, FIXES) or f"the fixes are {', '.join(FIXES)}"
+            raise mistake(kind.place, f"unknown fix `{kind.text}`", hint, code=Code.BAD_FIX)
         text = next((token.text for token in clause.tokens if token.kind == "STRING"), None)
         given = "" if text is None else "a string"
         if clause.children:
             section = self._lowering.lower(clause.children[0], self._scope)
             given = "a section" if section.name == "SECTION" else "a name"
-        takes = _FIXES[kind.text]
+        takes = FIXES[kind.text]
         if kind.text == "append" and not (text or "").strip():
-            raise mistake(clause.place, '`fix append` takes a paragraph, as in `fix append "…"`')
+            raise mistake(
+                clause.place,
+                '`fix append` takes a paragraph, as in `fix append "…"`',
+                code=Code.BAD_FIX,
+            )
         lacks_with = given and "with" not in clause.keywords and kind.text != "append"
         if given not in takes or lacks_with:
             wanted = f"`with` and {takes[-1]}" if takes[-1] else "no `with`"
-            raise mistake(clause.place, f"`fix {kind.text}` takes {wanted}")
+            raise mistake(clause.place, f"`fix {kind.text}` takes {wanted}", code=Code.BAD_FIX)
         keeps = "keeping" in clause.keywords
         if keeps and kind.text != "mask":
-            raise mistake(clause.place, "only `fix mask` takes `keeping last`")
+            raise mistake(clause.place, "only `fix mask` takes `keeping last`", code=Code.BAD_FIX)
         kept = whole_number(clause.tokens[-1], "`keeping last`", 1, _MOST_KEPT) if keeps else 0
         written = (check for check in rule.checks if not check.implied and kind.text != "append")
         if any(check.units is REPLY and check.test.type != SPANS for check in written):
             hint = "use `each`, or `forbid` the spans to mend"
-            raise mistake(clause.place, "this fix would apply to the whole reply", hint)
+            raise mistake(
+                clause.place, "this fix would apply to the whole reply", hint, code=Code.BAD_FIX
+            )
         if section and isinstance(titled := section.operands[0], ir.Section):
             text = titled.titles[0]
         return replace(rule, fix=Fix(cast("FixKind", kind.text), text, kept), fix_section=section)
@@ -192,7 +222,9 @@ class _RuleLowering:
         )
         tokens, temperature = options.get("max_tokens"), options.get("temperature")
         if temperature and not 0 <= float(temperature.text) <= 2:
-            raise mistake(temperature.place, "`temperature` takes a number from 0 to 2")
+            raise mistake(
+                temperature.place, "`temperature` takes a number from 0 to 2", code=Code.BAD_VALUE
+            )
         return Reprompt(
             prompt_text(clause.tokens[0], self._scope, self._lowering),
             whole_number(tokens, "`max_tokens`", 1, _MOST_TOKENS) if tokens else None,

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from stipule.compiler.analysis.names import Scope
 from stipule.compiler.problems import mistake
+from stipule.grammar.diagnostics import Code
 from stipule.grammar.syntax import Node, Token
 from stipule.runtime.errors import did_you_mean
 from stipule.runtime.spec import Example
 
-_OWN_OPTIONS = {"finish_reason": "STRING", "references": "STRING"}
+OWN_OPTIONS = {"finish_reason": "STRING", "references": "STRING"}
 
 
 def checked_options(options: Sequence[Node], known: dict[str, str]) -> dict[str, Token]:
@@ -18,9 +19,13 @@ def checked_options(options: Sequence[Node], known: dict[str, str]) -> dict[str,
         name, value = option.tokens
         if name.text not in known:
             hint = did_you_mean(name.text, known) or f"the options are {', '.join(known)}"
-            raise mistake(name.place, f"unknown option `{name.text}`", hint)
+            raise mistake(name.place, f"unknown option `{name.text}`", hint, code=Code.BAD_OPTION)
         if value.kind != known[name.text]:
-            raise mistake(value.place, f"`{name.text}` takes a {known[name.text].lower()}")
+            raise mistake(
+                value.place,
+                f"`{name.text}` takes a {known[name.text].lower()}",
+                code=Code.BAD_OPTION,
+            )
         values[name.text] = value
     return values
 
@@ -31,7 +36,7 @@ def lower_example(clause: Node, needs: list[str], scope: Scope) -> Example:
     calls, others = [], []
     for option in clause.children:
         name, value = option.name, option.tokens[1].text
-        found = None if name in _OWN_OPTIONS else scope.find("name", name)
+        found = None if name in OWN_OPTIONS else scope.find("name", name)
         if found and found[0].kind == "given":
             given.setdefault(name, []).append(value)
         elif found and found[0].kind == "tool":
@@ -40,11 +45,13 @@ def lower_example(clause: Node, needs: list[str], scope: Scope) -> Example:
             calls.append((name, value))
         else:
             others.append(option)
-    options = checked_options(others, _OWN_OPTIONS | dict.fromkeys(needs, "STRING"))
+    options = checked_options(others, OWN_OPTIONS | dict.fromkeys(needs, "STRING"))
     for name in needs:
         if name not in given:
             hint = f'add `with {name} "…"`, once for each value'
-            raise mistake(clause.place, f"this example has no value for `{name}`", hint)
+            raise mistake(
+                clause.place, f"this example has no value for `{name}`", hint, code=Code.BAD_OPTION
+            )
     reason, ids = options.get("finish_reason"), options.get("references")
     return Example(
         passes=clause.keywords[0] == "passes",

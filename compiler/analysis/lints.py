@@ -6,9 +6,10 @@ import hyperscan
 
 from stipule.compiler import ir
 from stipule.compiler.analysis.dead_checks import Prover, can_match
-from stipule.compiler.analysis.resolve import resolve
+from stipule.compiler.analysis.resolve import Resolved, resolve
 from stipule.compiler.patterns.signals import pattern_signal
 from stipule.compiler.sources import BUILTIN, Sources
+from stipule.grammar.diagnostics import Code
 from stipule.grammar.syntax import Place
 from stipule.runtime.diagnostics import Diagnostic
 
@@ -19,24 +20,55 @@ _PROSE = (
 )
 _BUSY_SHARE = 0.6
 
-_Warning = tuple[Place, str, str]
+_Warning = tuple[Code, Place, str, str]
 
 
 def lint(sources: Sources, roots: list[str]) -> list[Diagnostic]:
     """List the warnings for rules that compile. Built-in files count only as roots."""
-    resolved, prover = resolve(sources, roots), Prover()
+    resolved = resolve(sources, roots)
+    return sorted(proven_warnings(resolved, roots) + slow_patterns(resolved, roots))
+
+
+def proven_warnings(resolved: Resolved, roots: list[str]) -> list[Diagnostic]:
+    """List the warnings that take no Hyperscan."""
+    prover = Prover()
     found: list[_Warning] = [
-        (node.tokens[0].place, f"`{node.name}` is never used", "use it, or remove it")
+        (Code.UNUSED, node.tokens[0].place, f"`{node.name}` is never used", "use it, or remove it")
         for node in resolved.unused
     ]
     for mode in resolved.modes:
         found += _idle_rules(mode, prover)
-    for pattern, scanned in _patterns(resolved.modes).items():
-        found += _odd_pattern(pattern, scanned)
+    for pattern in _patterns(resolved.modes):
+        if not can_match(pattern.regex):
+            hint = r"`^` and `$` are anchors; write `\^` or `\$` for the sign itself"
+            found.append((Code.NEVER_MATCHES, pattern.place, "this pattern can never match", hint))
+    return _diagnosed(found, roots)
+
+
+def slow_patterns(resolved: Resolved, roots: list[str]) -> list[Diagnostic]:
+    """Try each scanned pattern on a sample of prose."""
+    message = "this pattern matches at nearly every byte of plain prose"
+    hint = "that makes checks slow; end it in a run such as `\\w+`, or use `characters`"
+    found = [
+        (Code.SLOW_PATTERN, pattern.place, message, hint)
+        for pattern, scanned in _patterns(resolved.modes).items()
+        if scanned
+        and _counts(pattern.place, roots)
+        and can_match(pattern.regex)
+        and _reports(pattern) > _BUSY_SHARE * len(_PROSE)
+    ]
+    return _diagnosed(found, roots)
+
+
+def _counts(place: Place, roots: list[str]) -> bool:
+    return place.source.name in roots or not place.source.name.startswith(BUILTIN)
+
+
+def _diagnosed(found: list[_Warning], roots: list[str]) -> list[Diagnostic]:
     warnings = {
-        place.diagnose(message, hint, "warning")
-        for place, message, hint in found
-        if place.source.name in roots or not place.source.name.startswith(BUILTIN)
+        place.diagnose(message, hint, "warning", code=code)
+        for code, place, message, hint in found
+        if _counts(place, roots)
     }
     return sorted(warnings)
 
@@ -52,12 +84,13 @@ def _idle_rules(mode: ir.Mode, prover: Prover) -> Iterator[_Warning]:
         subject = "" if len(idle) == len(rule.checks) else "this check of "
         for check in idle:
             hint = "no reply can break it; look at its limits, and at `and`, `or` and `not`"
-            yield check.place, f"{subject}`{rule.code}` can never fire", hint
+            yield Code.NEVER_FIRES, check.place, f"{subject}`{rule.code}` can never fire", hint
         for code, place in rule.unless:
             other = by_code[code]
             always_on = other.severity in ("error", "warning") and not other.unless
             if always_on and checks(rule) <= checks(other):
-                yield place, f"`{rule.code}` can never fire", f"`{code}` makes the same checks"
+                hint = f"`{code}` makes the same checks"
+                yield Code.NEVER_FIRES, place, f"`{rule.code}` can never fire", hint
 
 
 def _patterns(modes: list[ir.Mode]) -> dict[ir.Pattern, bool]:
@@ -69,15 +102,6 @@ def _patterns(modes: list[ir.Mode]) -> dict[ir.Pattern, bool]:
         if op.operands and isinstance(pattern := op.operands[0], ir.Pattern):
             patterns[pattern] = patterns.get(pattern, False) or op.name == "MATCH"
     return patterns
-
-
-def _odd_pattern(pattern: ir.Pattern, scanned: bool) -> Iterator[_Warning]:
-    if not can_match(pattern.regex):
-        hint = r"`^` and `$` are anchors; write `\^` or `\$` for the sign itself"
-        yield pattern.place, "this pattern can never match", hint
-    elif scanned and _reports(pattern) > _BUSY_SHARE * len(_PROSE):
-        hint = "that makes checks slow; end it in a run such as `\\w+`, or use `characters`"
-        yield pattern.place, "this pattern matches at nearly every byte of plain prose", hint
 
 
 def _reports(pattern: ir.Pattern) -> int:

@@ -10,6 +10,7 @@ from stipule.compiler.ir import Block, Given, Op, Pattern, Section, Terms, Tool
 from stipule.compiler.patterns.regex import longest, parse_regex
 from stipule.compiler.problems import Problems, mistake
 from stipule.compiler.sources import Sources
+from stipule.grammar.diagnostics import Code
 from stipule.grammar.syntax import Node, Token
 from stipule.runtime.diagnostics import CompileError
 from stipule.runtime.errors import did_you_mean
@@ -23,11 +24,11 @@ BUILT_IN = {
     "reply": REPLY,
     "unknown_tool": Op("TOOL", Tool(None)),
 }
-_JSON_KINDS = {kind.name.lower(): kind for kind in JsonKind if kind is not JsonKind.INVALID}
-_CHECKSUMS = {kind.name.lower(): kind for kind in Checksum if kind}
+JSON_KINDS = {kind.name.lower(): kind for kind in JsonKind if kind is not JsonKind.INVALID}
+CHECKSUMS = {kind.name.lower(): kind for kind in Checksum if kind}
 _LONGEST_CHECKED = 80
-_SHARES = {"half": 2, "third": 3, "quarter": 4}
-_PARTS = {"key": "KEYS", "item": "ITEMS", "copy": "COPY"}
+SHARES = {"half": 2, "third": 3, "quarter": 4}
+PARTS = {"key": "KEYS", "item": "ITEMS", "copy": "COPY"}
 _BY_SYNTAX = {row.syntax: name for name, row in OPERATIONS.items() if row.syntax}
 _MOST_NESTED_NODES = 120
 _FARTHEST_REACH = 1_000_000
@@ -63,11 +64,19 @@ def _joined(name: str, ops: Sequence[Op]) -> Op:
     return Op(name, _joined(name, ops[:half]), _joined(name, ops[half:])) if half else ops[0]
 
 
+def _refuse_broken(node: Node) -> None:
+    """Keep what a syntax error left of a node from causing other errors where it is used."""
+    if node.broken:
+        raise mistake(node.place, "this is not complete", code=Code.SYNTAX)
+
+
 def _as_type(wanted: str, op: Op, node: Node) -> Op:
     if op.type != wanted:
         text = " ".join(node.place.text.split())
         hint = _TYPE_HINTS[wanted, op.type].format(text)
-        raise mistake(node.place, f"expected {wanted}, but `{text}` is {op.type}", hint)
+        raise mistake(
+            node.place, f"expected {wanted}, but `{text}` is {op.type}", hint, code=Code.WRONG_TYPE
+        )
     return op
 
 
@@ -106,17 +115,23 @@ class Lowering:
         return found
 
     def _define(self, node: Node, at: _Context) -> Op:
+        _refuse_broken(node)
         if node.kind == "let":
             return self._any(node.children[0], at)
         if node.kind == "pattern":
-            return _pattern(node.tokens[1], at, *node.tokens[2:])
+            return _pattern(node.tokens[1], at, self._sources, *node.tokens[2:])
         if node.kind == "section":
             titles = tuple(checked_term(token.text, token.place) for token in node.tokens[1:])
             return Op("SECTION", Section(titles))
         if node.kind == "block":
             if not (node.name.isascii() and node.name[0].isalpha()):
                 hint = "a tag is an ASCII letter, then letters, digits, - and _"
-                raise mistake(node.tokens[0].place, f"`{node.name}` cannot be a tag", hint)
+                raise mistake(
+                    node.tokens[0].place,
+                    f"`{node.name}` cannot be a tag",
+                    hint,
+                    code=Code.BAD_VALUE,
+                )
             return Op("BLOCK", Block(node.name.lower()))
         if node.kind == "given":
             return Op("GIVEN", Given(node.name, "optional" in node.keywords), at.sight)
@@ -139,14 +154,19 @@ class Lowering:
                 is_exact, entry = exactly or (text, stem) in terms.exact, (text, stem or stems)
                 exactness[entry] = is_exact and exactness.get(entry, True)
             if len(exactness) > MAX_TERMS:
-                raise mistake(item.place, f"this list is over the limit of {MAX_TERMS:,} terms")
+                raise mistake(
+                    item.place,
+                    f"this list is over the limit of {MAX_TERMS:,} terms",
+                    code=Code.TOO_LARGE,
+                )
         exact = frozenset(entry for entry, is_exact in exactness.items() if is_exact)
         return Op("MATCH", Terms(tuple(exactness), exact), at.sight)
 
     def _any(self, node: Node, at: _Context) -> Op:
+        _refuse_broken(node)
         too_large = "this expression is too large once its names are spelled out"
         if self._depth >= _MOST_NESTED_NODES:
-            raise mistake(node.place, too_large, "use fewer levels of `let`")
+            raise mistake(node.place, too_large, "use fewer levels of `let`", code=Code.TOO_LARGE)
         self._depth += 1
         try:
             if node.kind in _BY_SYNTAX:
@@ -157,7 +177,7 @@ class Lowering:
         finally:
             self._depth -= 1
         if op.depth >= MAX_DEPTH or op.cost >= MAX_COST:
-            raise mistake(node.place, too_large, "split it over several rules")
+            raise mistake(node.place, too_large, "split it over several rules", code=Code.TOO_LARGE)
         # A name says more to a reader than what it stands for.
         if op not in self.written or (node.kind == "name" and self.written[op].kind != "name"):
             self.written[op] = node
@@ -190,7 +210,9 @@ class Lowering:
         if op.name == "MATCH" and isinstance(op.operands[0], Terms):
             return op.operands[0]
         hint = "declare it with `terms`; to join other spans, write `let … = a or b`"
-        raise mistake(node.place, f"`{node.place.text}` is not a list of terms", hint)
+        raise mistake(
+            node.place, f"`{node.place.text}` is not a list of terms", hint, code=Code.WRONG_TYPE
+        )
 
     def _values(self, node: Node, at: _Context) -> Terms | Given:
         op = self._any(node, at)
@@ -198,7 +220,12 @@ class Lowering:
             return given
         terms = self._terms(node, at)
         if any(stem for _, stem in terms.entries):
-            raise mistake(node.place, "a stem is no whole value", "declare the list with `terms`")
+            raise mistake(
+                node.place,
+                "a stem is no whole value",
+                "declare the list with `terms`",
+                code=Code.WRONG_TYPE,
+            )
         return terms
 
     def _is_built_in(self, node: Node, at: _Context, names: Sequence[str]) -> bool:
@@ -211,7 +238,12 @@ class Lowering:
             outer = at.scope.find("name", node.name, but=found[0])
             found = outer if outer or node.name in BUILT_IN else found
         if found and found[0] in self._defining:
-            raise mistake(node.place, f"`{node.name}` is defined by itself", "break the circle")
+            raise mistake(
+                node.place,
+                f"`{node.name}` is defined by itself",
+                "break the circle",
+                code=Code.CIRCULAR,
+            )
         if found:
             self.used.add(found[0])
             return self.definition(*found, sight=at.sight)
@@ -220,7 +252,7 @@ class Lowering:
             return Op("UNIT", node.name, at.sight) if widens else op
         hint = did_you_mean(node.name, [*at.scope.names("name"), *BUILT_IN])
         hint = hint or f'declare it, as in `terms {node.name} = "…"`'
-        raise mistake(node.place, f"unknown name `{node.name}`", hint)
+        raise mistake(node.place, f"unknown name `{node.name}`", hint, code=Code.UNKNOWN_NAME)
 
     def _lower_string(self, node: Node, at: _Context) -> Op:
         return Op("MATCH", Terms(((checked_term(node.name, node.place), False),)), at.sight)
@@ -232,7 +264,7 @@ class Lowering:
         return Op("FITS", schema_in_file(node.tokens[0], self._sources))
 
     def _lower_regex(self, node: Node, at: _Context) -> Op:
-        return _pattern(node.tokens[0], at)
+        return _pattern(node.tokens[0], at, self._sources)
 
     def _lower_number(self, node: Node, _: _Context) -> Op:
         return Op("CONSTANT", float(node.name))
@@ -272,8 +304,8 @@ class Lowering:
         return _joined("ADD", [Op("CONSTANT", 0.0), *self._typed(node, at, CONDITION)])
 
     def _lower_is(self, node: Node, at: _Context) -> Op:
-        if self._is_built_in(node.children[0], at, list(_JSON_KINDS)):
-            return Op("IS_JSON", _JSON_KINDS[node.children[0].name])
+        if self._is_built_in(node.children[0], at, list(JSON_KINDS)):
+            return Op("IS_JSON", JSON_KINDS[node.children[0].name])
         if (child := node.children[0]).kind == "part" and child.children[0].name == "one":
             return Op("ONE_OF", self._values(child.children[1], at))
         return Op("IS_IN", *self._typed(node, at, SPANS))
@@ -283,21 +315,21 @@ class Lowering:
 
     def _lower_part(self, node: Node, at: _Context) -> Op:
         part, whole = node.children
-        if part.name not in _PARTS:
-            hint = did_you_mean(part.name, _PARTS) or "for spans within others, write `in`"
+        if part.name not in PARTS:
+            hint = did_you_mean(part.name, PARTS) or "for spans within others, write `in`"
             hint = "write `is one of`" if part.name == "one" else hint
             message = f"only `key`, `item` and `copy` take `of`, not `{part.name}`"
-            raise mistake(part.place, message, hint)
+            raise mistake(part.place, message, hint, code=Code.MISPLACED)
         if part.name == "copy":
             return Op("COPY", self._values(whole, at), at.sight)
-        return Op(_PARTS[part.name], *self._all([whole], at, [SPANS]))
+        return Op(PARTS[part.name], *self._all([whole], at, [SPANS]))
 
     def _lower_pick(self, node: Node, at: _Context) -> Op:
         which, child = node.keywords[0], node.children[0]
         if which == "repeated":
             return Op("REPEATED", *self._typed(node, at, SPANS))
-        if self._is_built_in(child, at, list(_SHARES)):
-            parts = _SHARES[child.name]
+        if self._is_built_in(child, at, list(SHARES)):
+            parts = SHARES[child.name]
             start = 0 if which == "first" else parts - 1
             return Op("SHARE", start, start + 1, parts)
         return Op(which.upper(), *self._typed(node, at, SPANS), REPLY)
@@ -324,7 +356,12 @@ class Lowering:
         if relation == "per":
             if negate or left.name not in ("FIRST", "LAST"):
                 hint = "as in `first sentence per paragraph` or `words per sentence`"
-                raise mistake(node.place, "`per` follows `first …`, `last …` or `words`", hint)
+                raise mistake(
+                    node.place,
+                    "`per` follows `first …`, `last …` or `words`",
+                    hint,
+                    code=Code.MISPLACED,
+                )
             return Op(left.name, left.inner[0], right)
         if relation in ("in", "outside"):
             return Op("IN", left, right, negate=negate != (relation == "outside"))
@@ -342,17 +379,25 @@ class Lowering:
         return Op(relation.upper(), left, right, negate=negate)
 
 
-def _pattern(token: Token, at: _Context, checksum: Token | None = None) -> Op:
-    pattern = Pattern(token.text, parse_regex(token.place), token.place)
+def _pattern(token: Token, at: _Context, sources: Sources, checksum: Token | None = None) -> Op:
+    regex = sources.remembered(("pattern", token.text), lambda: parse_regex(token.place))
+    pattern = Pattern(token.text, regex, token.place)
     if checksum is None:
         return Op("MATCH", pattern, at.sight)
-    if checksum.text not in _CHECKSUMS:
-        hint = f"there are {' and '.join(_CHECKSUMS)}"
-        raise mistake(checksum.place, f"unknown check digit `{checksum.text}`", hint)
+    if checksum.text not in CHECKSUMS:
+        hint = f"there are {' and '.join(CHECKSUMS)}"
+        raise mistake(
+            checksum.place, f"unknown check digit `{checksum.text}`", hint, code=Code.BAD_VALUE
+        )
     if longest(pattern.regex) > _LONGEST_CHECKED:
         message = f"a checked pattern matches {_LONGEST_CHECKED} characters at most"
-        raise mistake(token.place, message, r"give each run a limit: /\d{12,19}/, not /\d+/")
-    return Op("MATCH", replace(pattern, checksum=_CHECKSUMS[checksum.text]), at.sight)
+        raise mistake(
+            token.place,
+            message,
+            r"give each run a limit: /\d{12,19}/, not /\d+/",
+            code=Code.BAD_PATTERN,
+        )
+    return Op("MATCH", replace(pattern, checksum=CHECKSUMS[checksum.text]), at.sight)
 
 
 def _reach(node: Node) -> int:
@@ -362,5 +407,7 @@ def _reach(node: Node) -> int:
 def whole_number(token: Token, taker: str, low: int, high: int) -> int:
     """Read a whole number that must lie in a range."""
     if not (token.kind == "NUMBER" and token.text.isdigit() and low <= float(token.text) <= high):
-        raise mistake(token.place, f"{taker} takes a whole number from {low} to {high:,}")
+        raise mistake(
+            token.place, f"{taker} takes a whole number from {low} to {high:,}", code=Code.BAD_VALUE
+        )
     return int(float(token.text))

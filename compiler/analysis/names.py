@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from stipule.compiler.problems import Problems, mistake
 from stipule.compiler.sources import BUILTIN
+from stipule.grammar.diagnostics import Code
 from stipule.grammar.syntax import Node
 
 DEFINITIONS = ("terms", "pattern", "let", "section", "block", "given", "tool")
@@ -24,7 +25,9 @@ class Scope:
             key = ("name" if child.kind in DEFINITIONS else child.kind, child.name)
             if (earlier := self.own.setdefault(key, child)) is not child:
                 message = f"`{child.name}` is already declared on line {earlier.place.line}"
-                problems.add(child.tokens[0].place, message, "rename one of the two")
+                problems.add(
+                    child.tokens[0].place, message, "rename one of the two", code=Code.DUPLICATE
+                )
 
     def visible(self) -> Iterator["Scope"]:
         """Walk this scope and those that it sees. Each outer one is followed to its end first."""
@@ -61,7 +64,7 @@ class Scope:
                 other = chosen[0].place
                 message = f"`{name}` is also declared in {other.source.path}, line {other.line}"
                 hint = f"{self.node.place.source.path} sees both and uses the name; rename one"
-                raise mistake(node.tokens[0].place, message, hint)
+                raise mistake(node.tokens[0].place, message, hint, code=Code.AMBIGUOUS_NAME)
         return chosen
 
     def names(self, kind: str) -> list[str]:

@@ -7,13 +7,14 @@ from stipule.compiler import ir
 from stipule.compiler.analysis.lower import Lowering
 from stipule.compiler.analysis.names import Scope
 from stipule.compiler.problems import Problems, mistake
+from stipule.grammar.diagnostics import Code
 from stipule.grammar.parser import parse_expression
 from stipule.grammar.syntax import Place, Token
 from stipule.runtime.operations import CONDITION, NUMBER
 from stipule.runtime.program import PartKind, Sight
 
 _PIECE = re.compile(r"\{\{|\}\}|\{([^{}]+)\}|[{}]|[^{}]+")
-_OF_THE_FINDING = {"match": PartKind.MATCH, "key": PartKind.KEY, "missing": PartKind.MISSING}
+OF_THE_FINDING = {"match": PartKind.MATCH, "key": PartKind.KEY, "missing": PartKind.MISSING}
 
 
 def _pieces(token: Token) -> Iterator[tuple[str, Place | None]]:
@@ -24,7 +25,12 @@ def _pieces(token: Token) -> Iterator[tuple[str, Place | None]]:
             place = token.place.inside(offset + 1, len(piece[0]) - 2) if offset > 0 else token.place
             if not piece[1]:
                 hint = f"write `{piece[0] * 2}` for a plain brace"
-                raise mistake(token.place.inside(max(offset, 0)), f"unpaired `{piece[0]}`", hint)
+                raise mistake(
+                    token.place.inside(max(offset, 0)),
+                    f"unpaired `{piece[0]}`",
+                    hint,
+                    code=Code.BAD_PLACEHOLDER,
+                )
             yield piece[1], place
         else:
             yield piece[0][0] if piece[0] in ("{{", "}}") else piece[0], None
@@ -54,11 +60,11 @@ def message_parts(
         with problems.collecting():
             if place is None:
                 parts.append((PartKind.TEXT, text))
-            elif kind := _OF_THE_FINDING.get(text.strip()):
+            elif kind := OF_THE_FINDING.get(text.strip()):
                 listing = listing_test(test) if kind is PartKind.MISSING else None
                 if kind is PartKind.MISSING and listing is None:
                     needed = "a check with `has all`, `has keys` or `fits`"
-                    raise mistake(place, f"`{{missing}}` needs {needed}")
+                    raise mistake(place, f"`{{missing}}` needs {needed}", code=Code.BAD_PLACEHOLDER)
                 parts.append((kind, listing))
             else:
                 node = parse_expression(text, place)
@@ -78,7 +84,7 @@ def prompt_text(token: Token, scope: Scope, lowering: Lowering) -> str:
     for text, place in _pieces(token):
         filled: str | None = text
         if place is not None:
-            known = text.strip() not in _OF_THE_FINDING
+            known = text.strip() not in OF_THE_FINDING
             filled = (
                 _constant_text(lowering.lower(parse_expression(text, place), scope))
                 if known
@@ -86,6 +92,11 @@ def prompt_text(token: Token, scope: Scope, lowering: Lowering) -> str:
             )
             if filled is None:
                 hint = "a prompt takes lists of terms, and numbers named with `let`"
-                raise mistake(place, f"`{text}` is not known until a reply is checked", hint)
+                raise mistake(
+                    place,
+                    f"`{text}` is not known until a reply is checked",
+                    hint,
+                    code=Code.BAD_PLACEHOLDER,
+                )
         texts.append(filled or "")
     return "".join(texts)

@@ -3,6 +3,7 @@
 import os
 
 from stipule.cli.output.ci_formats import Annotation
+from stipule.grammar.diagnostics import code_of
 from stipule.runtime.bundle import MAGIC
 from stipule.runtime.diagnostics import Diagnostic
 from stipule.runtime.engine import Engine
@@ -39,5 +40,5 @@ def annotation_of(diagnostic: Diagnostic, code: str) -> Annotation:
     """Give a diagnostic the form that SARIF and GitHub take."""
     file, line, column, width, source_line, message, hint, severity = diagnostic
     end = max(column + 1, min(column + width, len(source_line) + 1))
-    said = message + (hint and f"; {hint}")
+    said = message + (hint and f"; {hint}") + f" [{code_of(diagnostic)}]"
     return Annotation(code, severity, said, file, line, (column, line, end))

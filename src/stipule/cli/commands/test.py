@@ -11,6 +11,7 @@ from stipule.cli import options, settings
 from stipule.cli.output import ci_formats
 from stipule.cli.rule_files import annotation_of, file_of, warnings_of
 from stipule.enforcement.loading import load_engine
+from stipule.grammar.diagnostics import Code, CodedDiagnostic
 from stipule.runtime.diagnostics import CompileError, Diagnostic
 from stipule.runtime.engine import Engine
 
@@ -24,20 +25,23 @@ _DOCS = {
 def _remarks(
     rules: Engine, report: ExampleReport, path: str | None
 ) -> Iterator[tuple[str, Diagnostic]]:
-    def on_line(name: str, line: int, message: str, hint: str, severity: str) -> Diagnostic:
+    def on_line(
+        name: str, line: int, message: str, hint: str, severity: str, code: Code
+    ) -> Diagnostic:
         text = rules.bundle.sources[name].split("\n")[line - 1]
         width = len(text.strip())
         column = len(text) - len(text.lstrip()) + 1
-        return Diagnostic(file_of(name, path), line, column, width, text, message, hint, severity)
+        plain = Diagnostic(file_of(name, path), line, column, width, text, message, hint, severity)
+        return CodedDiagnostic.of(plain, code)
 
     yield from (("compiler", warning) for warning in warnings_of(rules, path))
     for rule in report.untested:
         message, hint = f"{rule.code} has no examples", 'add `passes "…"` and `fails "…"`'
-        yield "untested", on_line(rule.file, rule.line, message, hint, "warning")
+        yield "untested", on_line(rule.file, rule.line, message, hint, "warning", Code.NO_EXAMPLES)
     for failure in report.failures:
         rule, line = failure.rule, failure.example.line
         hint = f"`stipule trace {rule.code}` on this text shows why"
-        yield "example", on_line(rule.file, line, str(failure), hint, "error")
+        yield "example", on_line(rule.file, line, str(failure), hint, "error", Code.FAILING_EXAMPLE)
 
 
 @click.command("test")
