@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 from stipule.compiler import ir
 from stipule.compiler.analysis.lower import Lowering
 from stipule.compiler.analysis.names import Scope
 from stipule.compiler.problems import Problems, mistake
-from stipule.grammar.diagnostics import Code
+from stipule.grammar.diagnostics import Code, code_of
 from stipule.grammar.parser import parse_expression
 from stipule.grammar.syntax import Place, Token
+from stipule.runtime.diagnostics import CompileError
 from stipule.runtime.operations import CONDITION, NUMBER
 from stipule.runtime.program import PartKind, Sight
 
@@ -36,6 +38,21 @@ def _pieces(token: Token) -> Iterator[tuple[str, Place | None]]:
             yield piece[0][0] if piece[0] in ("{{", "}}") else piece[0], None
 
 
+@contextmanager
+def _blaming(place: Place | None, text: str) -> Iterator[None]:
+    """A placeholder with escapes is parsed apart from its file. Place its mistakes in the file."""
+    try:
+        yield
+    except CompileError as error:
+        if place is None or place.text == text:
+            raise
+        lines = text.split("\n")
+        raise CompileError(
+            place.diagnose(d.message, d.hint, code=code_of(d)) if d.source_line in lines else d
+            for d in error.diagnostics
+        ) from None
+
+
 def _constant_text(op: ir.Op) -> str | None:
     value = op.operands[0] if op.operands else None
     if op.name == "CONSTANT":
@@ -57,7 +74,7 @@ def message_parts(
     parts: list[ir.Part] = []
     problems = Problems()
     for text, place in _pieces(token):
-        with problems.collecting():
+        with problems.collecting(), _blaming(place, text):
             if place is None:
                 parts.append((PartKind.TEXT, text))
             elif kind := OF_THE_FINDING.get(text.strip()):
@@ -84,12 +101,10 @@ def prompt_text(token: Token, scope: Scope, lowering: Lowering) -> str:
     for text, place in _pieces(token):
         filled: str | None = text
         if place is not None:
-            known = text.strip() not in OF_THE_FINDING
-            filled = (
-                _constant_text(lowering.lower(parse_expression(text, place), scope))
-                if known
-                else None
-            )
+            filled = None
+            if text.strip() not in OF_THE_FINDING:
+                with _blaming(place, text):
+                    filled = _constant_text(lowering.lower(parse_expression(text, place), scope))
             if filled is None:
                 hint = "a prompt takes lists of terms, and numbers named with `let`"
                 raise mistake(

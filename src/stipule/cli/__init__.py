@@ -17,7 +17,7 @@ from stipule.runtime.errors import StipuleError, did_you_mean
 # Each is `command` in its module, which is imported only when it is needed.
 COMMANDS = (
     *("check", "fix", "compile", "ground", "summaries", "scrub", "serve", "audit"),
-    *("test", "fmt", "explain", "trace", "diff", "export", "completion"),
+    *("init", "test", "fmt", "explain", "trace", "diff", "export", "lsp", "completion"),
 )
 
 
