@@ -45,10 +45,12 @@ class _Page:
             self.may_skip = bool(text)
 
 
-def format_source(source: Source) -> str:
-    """Give a file in the standard layout. It must parse, but need not compile."""
-    tree = parse(source)
+def format_source(source: Source, tree: Node | None = None) -> str:
+    """Give a file in the standard layout. It must parse, to `tree`, but need not compile."""
+    tree = tree or parse(source)
     text = _lay_out(tree, source.text)
+    if text == source.text:
+        return text
     if _meaning(parse(Source(source.name, source.path, text))) != _meaning(tree):
         raise InputError(
             f"{source.path}: a new layout would change which comment documents what; "
@@ -71,7 +73,9 @@ def _statements(node: Node) -> Iterator[Node]:
 
 def _words(text: str) -> list[_Word]:
     """List the tokens with their comments. An empty one at the end holds the last comments."""
-    tokens = parser().parse_interactive(text, start="start").exhaust_lexer()
+    state = parser().parse_interactive(text, start="start")
+    state.parser_state.parse_conf.callbacks = {}  # build no tree
+    tokens = state.exhaust_lexer()
     found = [(str(t), t.start_pos or 0, "" if t.type in _VALUES else str(t)) for t in tokens]
     words: list[_Word] = []
     end = 0

@@ -94,9 +94,10 @@ class _RuleLowering:
             with collecting():
                 text = prompt_text(clause.tokens[0], self._scope, self._lowering)
                 rule = replace(rule, instruction=text)
+        needs = rule.needs
         for clause in self._clauses("passes", "fails"):
             with collecting():
-                example = lower_example(clause, rule.needs, self._scope)
+                example = lower_example(clause, needs, self._scope)
                 rule = replace(rule, examples=(*rule.examples, example))
         if rule.severity == "repair" and not self._clauses("fix") and not node.broken:
             self._problems.add(

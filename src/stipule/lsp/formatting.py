@@ -11,7 +11,7 @@ def layout_edits(file: File) -> list[tuple[int, int, str]]:
     """Replace only the lines that differ, so that the cursor stays. A faulty file is left alone."""
     if file.parsed.errors:
         return []
-    old, new = _lines(file.source.text), _lines(format_source(file.source))
+    old, new = _lines(file.source.text), _lines(format_source(file.source, file.parsed.tree))
     starts = [0, *accumulate(map(len, old))]
     line_end = "\r\n" if file.raw.partition("\n")[0].endswith("\r") else "\n"
     return [

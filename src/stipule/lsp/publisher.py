@@ -12,6 +12,8 @@ from stipule.lsp.mentions import mentions_in
 from stipule.lsp.worker import Worker
 from stipule.lsp.workspace import File, Snapshot, Workspace, is_rule_file
 
+# A request often follows a keystroke, and goes first. A pause in the typing starts the slow checks.
+_YIELD_SECONDS = 0.005
 _PAUSE_SECONDS = 0.15
 
 log = logging.getLogger(__name__)
@@ -92,6 +94,7 @@ class Publisher:
     async def _run_quick(self) -> None:
         while True:
             await self._quick.wait()
+            await asyncio.sleep(_YIELD_SECONDS)
             file = self._workspace.buffers.get(self._quick.take(self._edited))
             if file is None or not is_rule_file(file.name):
                 continue
