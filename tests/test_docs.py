@@ -4,9 +4,12 @@ import json
 import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
 import threading
+import time
+from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
@@ -19,11 +22,36 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r'^(`{3,})(\w+)(?: title="([^"]+)")?\n(.*?)^\1$', re.DOTALL | re.MULTILINE)
 
 
-def run_console(block):
+def with_free_ports(text):
+    """Move the servers that a page starts off their usual ports."""
+    with ExitStack() as held:
+        for usual in ("8000", "8080") if " &\n" in text else ():
+            port = held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
+            text = re.sub(rf"\b{usual}\b", str(port), text)
+    return text
+
+
+def start_server(command, env, servers):
+    """Wait until it listens on the last port that its command names."""
+    server = servers.enter_context(subprocess.Popen(f"exec {command}", shell=True, env=env))
+    servers.callback(server.terminate)
+    address = "127.0.0.1", int(re.findall(r"\b\d{4,5}\b", command)[-1])
+    while True:
+        with socket.socket() as probe:
+            if not probe.connect_ex(address):
+                return
+        assert server.poll() is None, command
+        time.sleep(0.05)
+
+
+def run_console(block, servers):
     """Each `$ command` is followed by its exact output. `...` stands for any text."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     for step in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
         command, expected = re.match(r"((?:.*\\\n)*.*)\n((?s:.*))", step).groups()
+        if command.endswith(" &"):
+            start_server(command[:-2], os.environ | {"PATH": path}, servers)
+            continue
         done = subprocess.run(
             command,
             shell=True,
@@ -41,7 +69,7 @@ def test_the_examples_and_links_of_a_page(page, tmp_path, monkeypatch):
     """A block with `title="name"` is saved under that name, for the blocks after it."""
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
-    text, names = page.read_text(encoding="utf-8"), {"__name__": "example"}
+    text, names = with_free_ports(page.read_text(encoding="utf-8")), {"__name__": "example"}
     for _, language, title, block in BLOCK.findall(text):
         if title:
             (tmp_path / title).write_text(block, encoding="utf-8")
@@ -50,7 +78,8 @@ def test_the_examples_and_links_of_a_page(page, tmp_path, monkeypatch):
         elif language == "stip":
             assert stipule.loads(block).modes
         elif language == "console":
-            run_console(block)
+            with ExitStack() as servers:
+                run_console(block, servers)
     prose = re.sub(r"`[^`\n]*`", "", BLOCK.sub("", text))
     for target in re.findall(r"\]\((?!https?:)([^)#\s]+)[^)]*\)", prose):
         assert (page.parent / target).exists(), target
