@@ -14,6 +14,7 @@ from playground_steps import (
     expect_problem,
     expect_text,
     expect_verdict,
+    paste,
     settle,
     write_reply,
     write_rules,
@@ -204,7 +205,7 @@ def test_a_late_answer_is_neither_shown_nor_applied(page):
     page.get_by_role("button", name="Apply").click()
     expect(editor(page, "contract-text")).to_contain_text("<coach>")
     with page.expect_event("requestfailed") as dropped:
-        write_reply(page, "I agree.")
+        paste(page, "contract-text", "I agree.")
     assert (dropped.value, len(held)) == (first.value, 1)
     held[0].continue_()
     expect_verdict(page, "Valid")
