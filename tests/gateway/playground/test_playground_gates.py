@@ -91,7 +91,9 @@ def test_passages_the_threshold_and_goals_change_the_verdict(page):
     page.fill("#threshold", "0.3")
     page.fill("#goals", "Give the capacity of the Lumo Steam")
     expect(page.get_by_text("A claim needs a support of 0.3.")).to_be_visible()
-    expect(page.locator(".checks li").last).to_contain_text("NoGoal: Give the capacity of the Lumo Steam")
+    expect(page.locator(".checks li").last).to_contain_text(
+        "NoGoal: Give the capacity of the Lumo Steam"
+    )
     for _ in range(3):
         page.get_by_label("Remove passage 1").click()
     expect_verdict(page, "Needs more evidence", "grounding")
