@@ -36,12 +36,13 @@ def start_server(command, env, servers):
     server = servers.enter_context(subprocess.Popen(f"exec {command}", shell=True, env=env))
     servers.callback(server.terminate)
     address = "127.0.0.1", int(re.findall(r"\b\d{4,5}\b", command)[-1])
-    while True:
+    for _ in range(1200):
         with socket.socket() as probe:
             if not probe.connect_ex(address):
                 return
         assert server.poll() is None, command
         time.sleep(0.05)
+    pytest.fail(f"nothing listens after {command}")
 
 
 def run_console(block, servers):
