@@ -61,7 +61,7 @@ NUMBER_RULES = """mode numbers {
 def build(tmp_path_factory):
     """Give a function that compiles a program with the flags that the package is built with."""
     work = tmp_path_factory.mktemp("arm")
-    flags = builder(KERNEL, work).distutils_extension(work, verbose=False).extra_compile_args
+    flags = builder(KERNEL, work).distutils_extension(str(work), verbose=False).extra_compile_args
 
     def compiled(compiler, main, *more):
         options = [*flags, f"-I{KERNEL}", f"-I{work}", "-static", "-o", work / main]
