@@ -58,7 +58,7 @@ class Sources:
         elif name.startswith(BUILTIN) and not self._sealed and ".." not in name:
             path, text = (
                 name,
-                read_text(os.path.join(RULES_FOLDER, name[len(BUILTIN) :].lstrip("/"))),
+                read_text(os.path.join(RULES_FOLDER, name[len(BUILTIN) :].lstrip("/")), "utf-8"),
             )
         elif self._folder is not None:
             text = read_text(path)

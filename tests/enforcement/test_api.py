@@ -206,6 +206,15 @@ print(sorted({"lark", "click", "stipule.compiler", "stipule.clinical"} & set(sys
     )
 
 
+def test_the_encoding_of_a_built_in_table_is_not_guessed():
+    script = """
+import sys, stipule
+stipule.scrub("Take a β-blocker."), stipule.ground("It costs €5.", ["It costs 5 euros."])
+print("chardet" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+
+
 def load_bytes(tmp_path, data):
     (tmp_path / "rules.stipc").write_bytes(data)
     return stipule.load(tmp_path / "rules.stipc")

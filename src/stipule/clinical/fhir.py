@@ -110,7 +110,9 @@ def _statuses(resource: Resource) -> set[str]:
 
 @cache
 def _observation_codes() -> dict[str, str]:
-    rows = read_table(os.path.join(FOLDER, "lists", "observations.csv"), ("codes", "meaning"))
+    rows = read_table(
+        os.path.join(FOLDER, "lists", "observations.csv"), ("codes", "meaning"), "utf-8"
+    )
     return {code.strip(): row["meaning"] for _, row in rows for code in row["codes"].split(";")}
 
 

@@ -56,9 +56,9 @@ def read_bytes(path: StrPath) -> bytes:
     return b"".join(chunks)
 
 
-def read_text(path: StrPath) -> str:
-    """Read a text file. Its line ends stay as they are."""
-    return decode(read_bytes(path), os.fspath(path))
+def read_text(path: StrPath, encoding: str | None = None) -> str:
+    """Read a text file. Its line ends stay as they are. Detecting an encoding can take 0.1 s."""
+    return decode(read_bytes(path), os.fspath(path), encoding)
 
 
 def write_atomically(path: StrPath, data: bytes) -> None:

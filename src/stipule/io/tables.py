@@ -20,9 +20,9 @@ class Row(NamedTuple):
     cells: dict[str, str]
 
 
-def read_table(path: StrPath, required: Sequence[str]) -> list[Row]:
+def read_table(path: StrPath, required: Sequence[str], encoding: str | None = None) -> list[Row]:
     """Read a CSV file whose header has the `required` columns."""
-    return parse_table(read_text(path), os.fspath(path), required)
+    return parse_table(read_text(path, encoding), os.fspath(path), required)
 
 
 def column_name(title: str) -> str:

@@ -17,7 +17,7 @@ _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
 @cache
 def _list(name: str) -> dict[str, tuple[float, str]]:
     """Map each spelling in one of the rules' lists to its value and unit."""
-    rows = read_table(os.path.join(FOLDER, "lists", f"{name}.csv"), ("words", "value"))
+    rows = read_table(os.path.join(FOLDER, "lists", f"{name}.csv"), ("words", "value"), "utf-8")
     return {
         name_key(words): (float(cells["value"]), cells.get("unit", ""))
         for _, cells in rows

@@ -25,7 +25,9 @@ _ROOT = "gate.stip"
 
 @cache
 def _builtin_rows() -> dict[str, list[TableRow]]:
-    return {table: read_rows(table, os.path.join(FOLDER, f"{table}.csv")) for table in COLUMNS}
+    return {
+        table: read_rows(table, os.path.join(FOLDER, f"{table}.csv"), "utf-8") for table in COLUMNS
+    }
 
 
 @cache
@@ -85,7 +87,7 @@ def _compile(rows: dict[str, list[TableRow]]) -> Bundle:
     from stipule.compiler import compile_text
 
     paths = (path for path in Path(FOLDER).rglob("*") if path.suffix in (".stip", ".txt", ".csv"))
-    files = {path.relative_to(FOLDER).as_posix(): read_text(path) for path in paths}
+    files = {path.relative_to(FOLDER).as_posix(): read_text(path, "utf-8") for path in paths}
     for table in _NAME_TABLES:
         # A list of terms may not be empty, so each column also gets a name that no text has.
         filler = dict.fromkeys(_SPELLING_COLUMNS, "\N{OBJECT REPLACEMENT CHARACTER}unnamed")

@@ -81,12 +81,12 @@ def _table_of(path: Path) -> str:
     raise InputError(f"{path}: a table's file name must begin with one of {', '.join(COLUMNS)}")
 
 
-def read_rows(table: str, path: StrPath) -> list[TableRow]:
+def read_rows(table: str, path: StrPath, encoding: str | None = None) -> list[TableRow]:
     """Read one file. Every column of its table is then present, and no required cell is empty."""
     required, optional = COLUMNS[table]
     columns = required + optional
     rows: list[TableRow] = []
-    for line, cells in read_table(path, required):
+    for line, cells in read_table(path, required, encoding):
         tidy = {column: " ".join(cells.get(column, "").split()) for column in columns}
         row = TableRow(f"{os.fspath(path)}, line {line}", tidy)
         if not rows:

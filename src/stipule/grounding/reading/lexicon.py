@@ -42,7 +42,7 @@ def within(spans: Sequence[Span], start: int, end: int) -> Sequence[Span]:
 @cache
 def table(name: str) -> dict[str, dict[str, str]]:
     """Index a table's rows by each of their spellings."""
-    rows = read_table(f"{FOLDER}{name}.csv", ["spellings"])
+    rows = read_table(f"{FOLDER}{name}.csv", ["spellings"], "utf-8")
     return {spelling: row.cells for row in rows for spelling in row.cells["spellings"].split(";")}
 
 
@@ -63,13 +63,13 @@ def _stem(word: str) -> str:
 
 @cache
 def _listed(name: str) -> frozenset[str]:
-    lines = read_text(f"{FOLDER}{name}.txt").splitlines()
+    lines = read_text(f"{FOLDER}{name}.txt", "utf-8").splitlines()
     return frozenset(word for line in lines if not line.startswith("#") for word in line.split())
 
 
 @cache
 def _shared_keys() -> dict[str, str]:
-    rows = reversed(read_table(f"{FOLDER}synonyms.csv", ["words"]))
+    rows = reversed(read_table(f"{FOLDER}synonyms.csv", ["words"], "utf-8"))
     groups = [list(map(_stem, row.cells["words"].split(";"))) for row in rows]
     framing = dict.fromkeys(map(_stem, _listed("framing-words")), "")
     return {stem: stems[0] for stems in groups for stem in stems} | framing
@@ -110,7 +110,7 @@ def meaning(term: str) -> str:
 @cache
 def _contrasts() -> dict[str, set[str]]:
     contrasts: dict[str, set[str]] = {}
-    for row in read_table(f"{FOLDER}contrasts.csv", ["words"]):
+    for row in read_table(f"{FOLDER}contrasts.csv", ["words"], "utf-8"):
         for key in (keys := keys_of(row.cells["words"])):
             contrasts.setdefault(key, set()).update(keys)
     return contrasts
