@@ -9,7 +9,7 @@ from stipule.enforcement.outcome import Enforced
 from stipule.enforcement.prompts import instructions
 from stipule.engines import PortableEngine
 from stipule.runtime.bundle import Bundle
-from stipule.runtime.context import Blocks, Context, Given, References, ToolCalls
+from stipule.runtime.context import NO_CONTEXT, Blocks, Context, Given, References, ToolCalls
 from stipule.runtime.engine import Engine
 from stipule.runtime.errors import InputError, wrong_type
 from stipule.runtime.repair.fixing import Fixed, fix
@@ -92,7 +92,10 @@ class Rules:
         if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
             raise wrong_type("texts", "a list of strings", texts)
         found, results = self._engine.mode(mode), list[Result]()
-        context = Context(references=references, phase=phase, given=given)
+        is_plain = references is None and phase is None and given is None
+        context = (
+            NO_CONTEXT if is_plain else Context(references=references, phase=phase, given=given)
+        )
         found.check_context(context)
         for text in texts:
             try:
