@@ -87,7 +87,7 @@ def main() -> None:
     for first, second in random.Random(2).sample(pairs, 200):
         result = scrub(f"Start {first}.", patient={"medications": [second]}, tables=large)
         assert result.status == "flagged", (first, second)
-    for name, (text, status) in REPLIES.items():
+    for name, (text, status, _) in REPLIES.items():
         assert scrub(text, patient=PATIENT, tables=large).status == status
         print(f"a call, against the built-in tables ({name}): {ratio(text, large):.2f} times")
 
