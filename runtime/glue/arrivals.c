@@ -53,9 +53,11 @@ static PyObject *look_plainly(arrivals *self, scanner *borrowed) {
         Py_RETURN_NONE;
     }
     if ((self->is_blocked = (char)settled.blocked) || settled.safe <= self->released) return PyUnicode_New(0, 0);
-    Py_ssize_t start = self->released_size;
-    self->released = settled.safe, self->released_size = settled.watch.held;
-    return PyUnicode_DecodeUTF8(self->bytes + start, self->released_size - start, "surrogatepass");
+    /* Count what is given, which may stop short of `safe` at an invisible character. */
+    Py_ssize_t size = Py_MAX(settled.watch.held - self->released_size, 0);
+    PyObject *shown = PyUnicode_DecodeUTF8(self->bytes + self->released_size, size, "surrogatepass");
+    if (shown) self->released += PyUnicode_GET_LENGTH(shown), self->released_size += size;
+    return shown;
 }
 
 /* Give what is released, or None if `_look` must say. */

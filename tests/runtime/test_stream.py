@@ -64,6 +64,12 @@ def test_cases_one_character_at_a_time(case):
     assert_safe(BUILT_IN, case["mode"], case["text"], [1], WHOLE_REPLY)
 
 
+@pytest.mark.parametrize("invisible", ["\ufeff", "\u200b", "\u00ad\u200d"])
+@pytest.mark.parametrize("text", ["{}I", "{0}I agree. {0}", "{0}I agree.\n\n{0}So{0} do we."])
+def test_no_invisible_character_is_lost(invisible, text):
+    assert_safe(BUILT_IN, "role-play", text.format(invisible), [1])
+
+
 @given(strategies.soup, st.sampled_from(BUILT_IN.modes), sizes)
 def test_nothing_faulty_is_released_in_a_built_in_mode(text, mode, sizes):
     assert_safe(BUILT_IN, mode, text, sizes, WHOLE_REPLY)
