@@ -16,7 +16,7 @@ def builtin_roots() -> dict[str, list[str]]:
     roots = {MODES: rule_files(RULES_FOLDER)}
     for folder in sorted(filter(Path.is_dir, Path(RULES_FOLDER).iterdir())):
         names = rule_files(folder)
-        if any("\nmode " in "\n" + read_text(folder / name) for name in names):
+        if any("\nmode " in "\n" + read_text(folder / name, "utf-8") for name in names):
             roots[folder.name] = [f"{folder.name}/{name}" for name in names]
     return {name: [BUILTIN + file for file in files] for name, files in roots.items()}
 

@@ -47,12 +47,12 @@ class Weights(Struct):
 def load_weights(path: str | None) -> Weights:
     """Read a file of weights, or the built-in one. A file that has changed is read again."""
     changed = os.path.getmtime(path) if path and os.path.isfile(path) else 0
-    return _read(path or f"{FOLDER}weights.json", changed)
+    return _read(path, changed, None) if path else _read(f"{FOLDER}weights.json", 0, "utf-8")
 
 
 @lru_cache(maxsize=8)
-def _read(path: str, _changed: float) -> Weights:
-    return read(Weights, parse_json(read_text(path), path), path)
+def _read(path: str, _changed: float, encoding: str | None) -> Weights:
+    return read(Weights, parse_json(read_text(path, encoding), path), path)
 
 
 def features_of(trace: Trace, response: Response, costs: Mapping[str, float]) -> dict[str, float]:

@@ -79,7 +79,7 @@ class Verdict(VerdictData):
 
 def verdict_schema() -> dict[str, Any]:
     """Return the JSON Schema of `Verdict.to_dict()`."""
-    return dict(parse_json(read_text(f"{FOLDER}verdict.schema.json")))
+    return dict(parse_json(read_text(f"{FOLDER}verdict.schema.json", "utf-8")))
 
 
 class Assessment:

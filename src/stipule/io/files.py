@@ -13,8 +13,6 @@ _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "u
 
 def encoding_of(data: bytes) -> str:
     """Name the encoding of a text file's bytes."""
-    if data.isascii() and b"\0" not in data:
-        return "utf-8"  # without the 30 ms that chardet takes to load
     import chardet
 
     found = chardet.detect(

@@ -71,4 +71,5 @@ class Tables:
 
 @cache
 def _not_drugs() -> frozenset[str]:
-    return frozenset(read_text(os.path.join(FOLDER, "lists", "not-drugs.txt")).splitlines())
+    path = os.path.join(FOLDER, "lists", "not-drugs.txt")
+    return frozenset(read_text(path, "utf-8").splitlines())
