@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable
-from functools import cache, partial
+from functools import cache
 from json.encoder import encode_basestring_ascii as quoted
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -70,8 +70,7 @@ class _Worker:
         self._unreadable: list[dict[str, Any]] = []
         self._fixable = cache(_fixable_kinds)
         self._masking = cache(_masking_kinds)
-        self._error = cache(partial(_remark_in, "error"))
-        self._warning = cache(partial(_remark_in, "warning"))
+        self._remark = cache(_remark_in)
         self._settings: dict[object, tuple[Mode, Context]] = {}
 
     def _note_unreadable(self, line: int, error: object) -> None:
@@ -118,10 +117,11 @@ class _Worker:
     def describe(self, case: Case) -> None:
         """Read the findings. `Result.findings` takes four times as long, to add their lines."""
         result = case.result()
-        errors, warnings = map(self._error, result.errors), map(self._warning, result.warnings)
+        errors, warnings = iter(result.errors), iter(result.warnings)
+        codes, remark = case.mode.grading().codes, self._remark
         case.findings = findings = [
-            (next(errors if level == _ERROR else warnings), start, end)
-            for level, _, start, end in records_in(case.report)
+            (remark(codes[rule], level, next(errors if level == _ERROR else warnings)), start, end)
+            for level, rule, start, end in records_in(case.report)
             if level <= _ERROR
         ]
         case.kinds, case.valid = frozenset([each[0].kind for each in findings]), result.valid
@@ -183,9 +183,8 @@ class _Worker:
         return Checked(self._tally, "".join(self._findings).encode(), unreadable.encode())
 
 
-def _remark_in(severity: str, line: str) -> Remark:
-    code, _, message = line.partition(": ")
-    return remark_of(code, severity, message)
+def _remark_in(code: str, level: int, line: str) -> Remark:
+    return remark_of(code, "error" if level == _ERROR else "warning", line[len(code) + 2 :])
 
 
 def _fixable_kinds(mode: Mode) -> set[Kind]:
