@@ -2,33 +2,22 @@
 
 import json
 import re
-import shutil
 
 import pytest
 from audited import BAD, GOOD, audited, daily
+from chromium import launched
 from support import cases
 
 playwright = pytest.importorskip("playwright.sync_api", reason="the browser tests need playwright")
 axe = pytest.importorskip("axe_playwright_python.sync_playwright", reason="they need axe too")
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 WIDE, NARROW = 1280, 390
-
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="the browser tests need chromium on PATH")
 
 
 @pytest.fixture(scope="module")
 def browser():
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+    with launched() as running:
+        yield running
 
 
 @pytest.fixture

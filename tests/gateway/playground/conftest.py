@@ -1,35 +1,21 @@
 """Chromium and the gateways that the playground's tests share."""
 
-import shutil
-
 import pytest
+from chromium import launched
 from gateway_process import Gateway
 from support import ROOT
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 # Chromium itself tries a `style` attribute when coloured text is typed over. That is blocked too.
 RAISE_BREACHES = """addEventListener("securitypolicyviolation", ({ effectiveDirective }) => {
   if (effectiveDirective !== "style-src-attr") throw new Error(effectiveDirective);
 })"""
 
 
-# Playwright keeps an event loop running, so it must not outlast the module that uses it.
 @pytest.fixture(scope="module")
 def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not CHROMIUM:
-        pytest.skip("the browser tests need chromium on PATH")
-    playwright.expect.set_options(timeout=20_000)
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+    pytest.importorskip("playwright.sync_api").expect.set_options(timeout=20_000)
+    with launched() as running:
+        yield running
 
 
 @pytest.fixture(scope="session")
