@@ -62,6 +62,12 @@ def starters() -> Starters:
     return Starters(after(""), after("mode m {"), after("mode m { error E {"))
 
 
+@cache
+def all_starters() -> frozenset[str]:
+    """Give the terminals that start a statement at any level."""
+    return frozenset().union(*starters())
+
+
 def recover(source: Source) -> Recovered:
     """Parse a whole file, whatever is wrong with it."""
     whole = Place(source, 0, len(source.text))
@@ -83,7 +89,7 @@ def expected_after(source: Source, words: list[Word]) -> set[str]:
 
 
 def _starts_statement(word: Word) -> bool:
-    return word.starts_line and any(word.keyword in level for level in starters())
+    return word.starts_line and word.keyword in all_starters()
 
 
 class _Reader:
@@ -189,7 +195,7 @@ class _Reader:
     def _take_misspelled(self, word: Word, accepted: set[str]) -> bool:
         if not word.starts_line or word.kind != "NAME" or word.keyword:
             return False
-        meant = closest(word.text, map(spelling, accepted & frozenset().union(*starters())))
+        meant = closest(word.text, map(spelling, accepted & all_starters()))
         if not meant or not self._could_follow(keywords()[meant]):
             return False
         self._feed(keywords()[meant], meant, word.start, word.end)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 # No plane above this one has a letter, a case or a plain form.
@@ -54,6 +54,16 @@ def plain(text: str) -> str:
 def covered(text: str) -> str:
     """Put a mask in the place of each character, and keep the line breaks."""
     return _IN_A_LINE.sub(MASK, text)
+
+
+def covered_at(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    """Cover some spans, which may overlap. Every offset still holds."""
+    pieces, reached = list[str](), 0
+    for start, end in sorted(spans):
+        start = max(start, reached)
+        pieces += (text[reached:start], covered(text[start:end]))
+        reached = max(start, end)
+    return "".join([*pieces, text[reached:]])
 
 
 def fold_character(character: str) -> str:

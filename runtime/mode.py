@@ -45,7 +45,7 @@ class Mode:
     """A mode with its overrides. Threads share it, and each borrows a `Scan` for one text."""
 
     __slots__ = (
-        *("_calls_read", "_compiled", "_gradings", "_levels", "_needs", "_second"),
+        *("_calls_read", "_compiled", "_gradings", "_needs", "_second"),
         *("_silent", "_usual", "check_plainly"),
         *("aliases", "database", "idle", "input", "is_input", "name", "reads_text", "spec"),
     )
@@ -69,7 +69,6 @@ class Mode:
             for n in range(1, LAST_PHASE + 1)
         ]
         self._usual = self._gradings[phase - 1]
-        self._levels = self._usual.levels
         self._needs = {name for rule in self.rules_in_force() for name in rule.needs}
         self._calls_read = {tool for rule in self.rules_in_force() for tool in rule.calls_read}
         self.reads_text = any(rule.reads_text for rule in self.rules_in_force())
@@ -81,7 +80,7 @@ class Mode:
             [] if spec.givens else self.idle,
             Result,
             self._usual,
-            self._levels,
+            self._usual.levels,
             spec.tags,
         )
 
@@ -111,7 +110,7 @@ class Mode:
 
     def rules_in_force(self) -> list[RuleSpec]:
         """List the rules that are not switched off."""
-        return [rule for rule, on in zip(self.spec.rules, self._levels, strict=True) if on]
+        return [rule for rule, on in zip(self.spec.rules, self._usual.levels, strict=True) if on]
 
     def for_role(self, role: str | None) -> "Mode":
         """Give the rules for a speaker's text. Without rules for input, any input passes."""

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, NotRequired, TypedDict, cast
 
-from stipule.runtime.characters import LINE_BREAK, covered
+from stipule.runtime.characters import LINE_BREAK, covered, covered_at
 from stipule.runtime.kernel._glue import Verdict
 from stipule.runtime.program import MAX_FINDINGS, Level
 
@@ -147,14 +147,8 @@ class Result(Verdict):
         masks, text = self._grading.masks, self._text
         if not masks.isdisjoint(self.omitted):
             return covered(text)
-        pieces, reached = list[str](), 0
-        for start, end in sorted(
-            f[3:5] for f in (self.findings if masks else ()) if f.code in masks
-        ):
-            start = max(start, reached)
-            pieces += (text[reached:start], covered(text[start:end]))
-            reached = max(start, end)
-        return "".join([*pieces, text[reached:]])
+        findings = self.findings if masks else ()
+        return covered_at(text, ((f.start, f.end) for f in findings if f.code in masks))
 
     def _faults(self) -> list[_Fault]:
         codes, faults = self._grading.codes, list[_Fault]()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from stipule.runtime.characters import covered
+from stipule.runtime.characters import covered, covered_at
 from stipule.runtime.context import Context
 from stipule.runtime.encoding import encode_json
 from stipule.runtime.errors import InputError
@@ -60,7 +60,7 @@ class MaskedReply:
         self._values |= dict.fromkeys(whole[start:end] for start, end in mendable)
         # A rule that cannot read some JSON fires with no site, and its value may be anywhere there.
         unread = [(len(text), len(whole))] if len(findings) > len(mendable) else []
-        return _cover(whole, [*mendable, *findings, *unread])
+        return covered_at(whole, [*mendable, *findings, *unread])
 
     def _without_repeats(self, text: str) -> str:
         for value in list(self._values)[:_MOST_REPEATED_VALUES]:
@@ -75,7 +75,7 @@ class MaskedReply:
         if quote := _quoted(self._bare[slice(*span)]):
             words = words.replace(quote, _quoted(self.text[slice(*span)]))
         sites = _scanned(self._mode, words, Context(given=self._context.given)).mendable
-        return _cover(words, [*sites, *_pieces_of(self._letters, words)])
+        return covered_at(words, [*sites, *_pieces_of(self._letters, words)])
 
     @cached_property
     def _letters(self) -> str:
@@ -92,7 +92,7 @@ def masked_by_any(modes: Iterable[Mode], words: str, context: Context) -> str:
             given = {**{name: "" for name, _ in mode.spec.givens}, **(context.given or {})}
             with suppress(InputError):  # a given value is unfit, which the words may be saying
                 sites += _scanned(mode, words, Context(given=given)).mendable
-    return _cover(words, sites)
+    return covered_at(words, sites)
 
 
 def quotes(message: str, span: str) -> bool:
@@ -120,15 +120,6 @@ def _tagged_blocks(context: Context) -> str:
         for tag, content in (context.blocks or {}).items()
         if content is not None
     )
-
-
-def _cover(text: str, sites: Iterable[Site]) -> str:
-    pieces, reached = list[str](), 0
-    for start, end in sorted(sites):
-        start = max(start, reached)
-        pieces += (text[reached:start], covered(text[start:end]))
-        reached = max(start, end)
-    return "".join([*pieces, text[reached:]])
 
 
 def _quoted(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Quote and count, for a person."""
+"""Quote a text for a person."""
 
 import json
 
@@ -12,8 +12,3 @@ def quoted(text: str, longest: int = _LONGEST_QUOTE) -> str:
     if len(text) > longest:
         text = f"{text[: longest * 2 // 3]}…{text[-longest // 3 :]}"
     return printable(json.dumps(text, ensure_ascii=False))
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    """Write `1 rule` or `2 rules`."""
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

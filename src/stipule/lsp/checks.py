@@ -1,6 +1,5 @@
 """The checks that are quick enough for each keystroke: all that need no Hyperscan."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -9,7 +8,7 @@ from stipule.compiler.analysis.lints import proven_warnings
 from stipule.grammar.diagnostics import Code
 from stipule.grammar.syntax import BRACED, Node
 from stipule.lsp.marks import Mark, marks_of, place_of
-from stipule.lsp.mentions import mention_at
+from stipule.lsp.mentions import mention_at, times_written
 from stipule.lsp.symbols import Symbols
 from stipule.lsp.workspace import File, Snapshot
 from stipule.runtime.diagnostics import Diagnostic
@@ -48,9 +47,8 @@ def _is_unused(node: Node, snapshot: Snapshot, drafted: Draft, errors: list[Diag
     file, top = snapshot.file(node.place.source.name), drafted.file.node
     if node.broken or (node in top.children and not top.all("mode")):
         return False  # a file with no mode is there to be imported
-    spelled = re.findall(rf"(?<![\w-]){re.escape(node.name)}(?![\w-])", file.source.text)
     mention = mention_at(file, node.tokens[0].place.start)
-    if mention is None or (errors and len(spelled) > 1):
+    if mention is None or (errors and times_written(node.name, file.source.text) > 1):
         return False
     others = snapshot.readable(snapshot.workspace.rule_files(_LISTING_SECONDS))
     users = [other for other in others if other is not file and node.name in other.source.text]

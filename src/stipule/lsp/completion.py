@@ -14,7 +14,7 @@ from stipule.compiler.analysis.names import DEFINITIONS, Scope
 from stipule.compiler.analysis.templates import OF_THE_FINDING
 from stipule.compiler.sources import beside
 from stipule.grammar.parser import spelling
-from stipule.grammar.recovery import expected_after, starters
+from stipule.grammar.recovery import all_starters, expected_after
 from stipule.grammar.syntax import Node, Place
 from stipule.grammar.words import Word, keywords, words_in
 from stipule.lsp.hover import glossary, heading_of
@@ -61,7 +61,7 @@ def complete(snapshot: Snapshot, file: File, offset: int) -> tuple[int, list[Off
     names = list(_for_name(snapshot, scope, words)) if "NAME" in accepted else []
     if not words or "\n" in text[words[-1].end : start]:
         # After a whole statement, a new line most often starts the next.
-        leading = accepted & frozenset().union(*starters())
+        leading = accepted & all_starters()
         if "RBRACE" in accepted or "$END" in accepted:
             return start, _distinct([*_keywords(leading), *_keywords(accepted)])
     return start, _distinct([*names, *_keywords(accepted)])
@@ -147,8 +147,7 @@ def _for_name(snapshot: Snapshot, scope: Scope, words: list[Word]) -> Iterable[O
 
 def _list_leader(words: list[Word]) -> str:
     """Give the keyword that opened the statement at the cursor."""
-    leading = frozenset().union(*starters())
-    return next((word.text for word in reversed(words) if word.keyword in leading), "")
+    return next((word.text for word in reversed(words) if word.keyword in all_starters()), "")
 
 
 def _built_in_modes(snapshot: Snapshot) -> list[Offer]:

@@ -51,6 +51,11 @@ def mention_at(file: File, offset: int) -> Mention | None:
     return next((m for m in mentions_in(file) if m.place.start <= offset <= m.place.end), None)
 
 
+def times_written(name: str, text: str) -> int:
+    """Count a name as a whole word, in text that may not parse."""
+    return len(re.findall(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text))
+
+
 def _in_statement(node: Node, holder: Node) -> Iterator[Mention]:
     if kind := _DECLARES.get(node.kind):
         yield Mention(kind, node.name, node.tokens[0].place, node, holder, declares=True)

@@ -9,7 +9,7 @@ from stipule.compiler.analysis.templates import OF_THE_FINDING
 from stipule.compiler.sources import BUILTIN
 from stipule.grammar.syntax import Node, Place
 from stipule.grammar.words import keywords, syntax_of
-from stipule.lsp.mentions import Mention, mention_at
+from stipule.lsp.mentions import Mention, mention_at, times_written
 from stipule.lsp.symbols import Symbols
 from stipule.lsp.workspace import File, Snapshot
 from stipule.runtime.errors import InputError
@@ -104,7 +104,7 @@ def _check_nothing_is_hidden(symbols: Symbols, found: list[Mention]) -> None:
     for file in symbols.files:
         seen = {scope.node.place.source for scope in symbols.scopes[file.parsed.tree].visible()}
         for word in file.parsed.skipped if seen & homes else ():
-            if re.search(rf"(?<![\w-]){re.escape(found[0].name)}(?![\w-])", word.text):
+            if times_written(found[0].name, word.text):
                 place = Place(file.source, word.start, word.end)
                 raise InputError(f"mend the syntax error first: {_where(place)}")
 

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from stipule.audit.report.codes import first_paragraph
 from stipule.audit.report.figures import CodeFigures, Figures
 from stipule.audit.report.markup import Content, Html, code_name, joined, tag, with_code
-from stipule.audit.report.wording import counted, day_name, days_name, listed, percent, replies
+from stipule.audit.report.wording import day_name, days_name, listed, percent, replies
 from stipule.audit.trend import FEWEST_REPLIES, Stretch
+from stipule.io.counts import counted
 
 
 def answers(figures: Figures) -> Html:

@@ -6,7 +6,8 @@ from stipule.audit.examples import Example
 from stipule.audit.report.figures import CodeFigures, Figures
 from stipule.audit.report.markup import Content, Html, bar, code_name, section, tag, with_code
 from stipule.audit.report.timeline import trend_label
-from stipule.audit.report.wording import counted, day_name, listed, percent, replies
+from stipule.audit.report.wording import day_name, listed, percent, replies
+from stipule.io.counts import counted
 
 
 def _paragraphs(doc: str) -> list[str]:

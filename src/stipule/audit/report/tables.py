@@ -6,7 +6,8 @@ from typing import Any
 from stipule.audit.report.figures import Figures
 from stipule.audit.report.markup import Content, Html, bar, code_name, section, table, tag
 from stipule.audit.report.timeline import trend_label
-from stipule.audit.report.wording import counted, listed, percent, replies
+from stipule.audit.report.wording import listed, percent, replies
+from stipule.io.counts import counted
 
 
 def _share(part: int, whole: int) -> Html:

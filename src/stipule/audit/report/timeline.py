@@ -9,15 +9,9 @@ from typing import NamedTuple
 
 from stipule.audit.report.figures import Figures
 from stipule.audit.report.markup import Content, Html, section, table, tag
-from stipule.audit.report.wording import (
-    counted,
-    day_name,
-    days_name,
-    month_name,
-    percent,
-    replies,
-)
+from stipule.audit.report.wording import day_name, days_name, month_name, percent, replies
 from stipule.audit.trend import FEWEST_REPLIES, Trend
+from stipule.io.counts import counted
 
 _MOST_COLUMNS = 45
 _LONGEST_GAP = 3  # so that one stray date does not squeeze all the others

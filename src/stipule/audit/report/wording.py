@@ -3,13 +3,10 @@
 from collections.abc import Sequence
 from datetime import date
 
+from stipule.io.counts import counted
+
 # `strftime` would follow the locale, and the report is in English.
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-
-
-def counted(count: int, one: str, many: str = "") -> str:
-    """Write `1 reply has` or `2 replies have`."""
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def replies(count: int) -> str:

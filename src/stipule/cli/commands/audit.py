@@ -11,13 +11,13 @@ from msgspec.structs import replace
 from stipule.audit.engines import on_ray, on_this_machine
 from stipule.audit.logs import find_logs
 from stipule.audit.replies import Fields
-from stipule.audit.report.wording import counted
 from stipule.audit.run import Runner, run_audit, total_bytes
 from stipule.audit.worker import Job
 from stipule.cli import options
 from stipule.enforcement.gates import Gate
 from stipule.enforcement.gates.options import builtin_gates
 from stipule.engines import builtin_engine
+from stipule.io.counts import counted
 from stipule.runtime.context import Context
 from stipule.runtime.excerpts import printable
 

@@ -10,11 +10,12 @@ from msgspec.structs import replace
 
 from stipule.audit.replies import Fields, LoggedReply, read_replies
 from stipule.authoring.changes import Changes
-from stipule.authoring.display import counted, quoted
+from stipule.authoring.display import quoted
 from stipule.cli import options, settings
 from stipule.cli.inputs import errors_at
 from stipule.cli.options import PHASE
 from stipule.enforcement.loading import load_engine
+from stipule.io.counts import counted
 from stipule.runtime.engine import Engine
 from stipule.runtime.errors import InputError
 from stipule.runtime.excerpts import printable

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from stipule.authoring.display import counted
 from stipule.compiler.sources import BUILTIN
+from stipule.io.counts import counted
 from stipule.io.files import write_atomically
 from stipule.runtime.builtin import MODES, builtin_bundle
 from stipule.runtime.errors import InputError

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 import click
 
-from stipule.authoring.display import counted
 from stipule.cli import settings
 from stipule.cli.commands.fix import show_diff
 from stipule.cli.inputs import STDIN, read_input
 from stipule.grammar.formatter import format_source
 from stipule.grammar.syntax import Source
+from stipule.io.counts import counted
 from stipule.io.files import rewrite_text
 from stipule.runtime.diagnostics import CompileError
 from stipule.runtime.errors import InputError

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import click
 
-from stipule.authoring.display import counted
 from stipule.authoring.examples import ExampleReport, run_examples
 from stipule.cli import options, settings
 from stipule.cli.output import ci_formats
 from stipule.cli.rule_files import annotation_of, file_of, warnings_of
 from stipule.enforcement.loading import load_engine
 from stipule.grammar.diagnostics import Code, CodedDiagnostic
+from stipule.io.counts import counted
 from stipule.runtime.diagnostics import CompileError, Diagnostic
 from stipule.runtime.engine import Engine
 

@@ -1,28 +1,26 @@
 """The words that the rule editor colours and completes, read from the grammar and the rules."""
 
-import re
 from functools import cache
 from typing import Any, get_args
 
-from stipule.compiler.analysis.lower import BUILT_IN
+from stipule.compiler.analysis.lower import BUILT_IN, PARTS
 from stipule.compiler.analysis.names import DEFINITIONS
 from stipule.compiler.sources import BUILTIN, Sources, beside, builtin_names
-from stipule.grammar.parser import parse, parser
+from stipule.grammar.parser import parse
 from stipule.grammar.syntax import Node
+from stipule.grammar.words import keywords
 from stipule.runtime.spec import FixKind
 
-_KEYWORD = re.compile("[a-z][a-z_]+")
 # The grammar takes any name before `of`, and the compiler knows these.
-_BEFORE_OF = ("copy", "item", "key", "one")
+_BEFORE_OF = (*PARTS, "one")
 
 
 @cache
 def vocabulary() -> dict[str, Any]:
     """List the keywords, the built-in names, and what each built-in file declares and imports."""
-    words = (_KEYWORD.match(terminal.pattern.value) for terminal in parser().terminals)
     sources = Sources(None)
     return {
-        "keywords": sorted({*_BEFORE_OF, *(word[0] for word in words if word)}),
+        "keywords": sorted({*_BEFORE_OF, *filter(str.isidentifier, keywords())}),
         "built_in": sorted(BUILT_IN),
         "fixes": get_args(FixKind),
         "files": {
