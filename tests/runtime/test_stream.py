@@ -126,6 +126,51 @@ def test_no_part_of_a_phrase_escapes_wherever_it_is_cut(rule, phrase):
         assert "This plan is ".startswith(released + stream.close().text)
 
 
+@pytest.mark.parametrize(
+    ("mode", "text"),
+    [
+        ("role-play", "I agree (in part\n\n* **"),
+        ("role-play", "I agree [in part\n\n<p >"),
+        ("product-knowledge", '{"a": 4}\n{'),
+        ("general-knowledge", "Impact: low | Cost\n-|-"),
+        ("sales-coach", "#1. Rep Approach: ask."),
+        ("sales-coach", "Hello\n🎉 1. Rep Approach: ask."),
+    ],
+)
+def test_a_later_line_cannot_undo_what_was_released_or_blocked(mode, text):
+    assert_safe(BUILT_IN, mode, text, [1], WHOLE_REPLY)
+
+
+@pytest.mark.parametrize(
+    ("unit", "text"),
+    [
+        ("blank_line", "One.\n  \nTwo."),
+        ("blank_line", '\n{"a": 1}'),
+        ("entry", "[1] A source. Its year | Note\n-|-"),
+        ("bullet", "Above\n2. One. Two words | Note\n-|-"),
+        ("question", '"Why?"\n\nthen it ends.'),
+        ("link", ">[\n\n][1] and so on\n\n[1]: /a"),
+    ],
+)
+def test_a_unit_is_final_once_a_stream_has_judged_it(unit, text):
+    assert_safe(one_rule(f"forbid {unit}"), "m", text, [1])
+
+
+@pytest.mark.parametrize(
+    ("final", "rest"),
+    [
+        ("- The first item\n", "- **[A name "),
+        ("1. The first item\n", "2. `a | b "),
+        ("- `a|b` is a choice\n", "- Then "),
+        ("**A title**\n", "**[A name "),
+        ("### A title\n", "#### Another "),
+        ("A formula:\n\n   ", "\\[\n "),
+    ],
+)
+def test_a_passage_goes_out_once_the_next_has_surely_begun(final, rest):
+    assert run(BUILT_IN, "general-knowledge", final + rest)[0] == final
+
+
 def test_a_loose_end_is_held_while_only_a_block_may_follow():
     assert_safe(BUILT_IN, "emotional-assessment", "Think of this:\n\n<coach>", [2], WHOLE_REPLY)
 

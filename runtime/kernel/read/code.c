@@ -46,14 +46,25 @@ static uint32_t take_fence(reader *w, search *s, leaf fence) {
     return fence.end;
 }
 
+/* Whether `at` is on the last line, or on the one above a last line that could become a delimiter. */
+static bool may_head_table(const reader *w, search *s, uint32_t at) {
+    if (s->last_header == NONE) {
+        uint32_t start = w->end;
+        while (start && strchr("|-:> \t", w->text[start - 1])) start--;
+        for (start -= peek(w, start - 1) == '\n'; start && w->text[start - 1] != '\n';) start--;
+        s->last_header = start;
+    }
+    return at >= s->last_header;
+}
+
 static uint32_t take_span(reader *w, search *s, const leaf *in, uint32_t start, uint32_t body) {
     uint32_t marks = body - start, limit = leaf_limit(w, s, in, body), *hopeless = &s->no_closer_before[MIN(marks, LONGEST_CODE_MARK)];
     bool may_change = in->start >= s->lines.growing;
     for (uint32_t at = body, end; *hopeless <= start && (at = next_byte(w, '`', at, limit)) < limit; at = end) {
         if ((end = run_end(w, at)) - at != marks || !is_typed(w, at)) continue;
         /* Its line may yet turn out to be a table's header, or to start another leaf. */
-        bool is_split = next_byte(w, '|', body, at) < at || next_byte(w, '\n', body, at) < at;
-        if (end == w->end || (may_change && is_split)) unsettle(w, start);
+        bool may_split = may_change && (next_byte(w, '\n', body, at) < at || (next_byte(w, '|', body, at) < at && may_head_table(w, s, at)));
+        if (end == w->end || may_split) unsettle(w, start);
         add_code(w, start, end);
         hide(w, start, end);
         return end;

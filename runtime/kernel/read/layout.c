@@ -225,9 +225,18 @@ static bool is_in_table(walk *k, uint32_t at) {
     return k->next_table < tables->count && tables->at[k->next_table].start <= at;
 }
 
+/* Only its second line makes a table, so the first keeps any header or marker that a stream has judged. */
+static uint32_t take_row(walk *k, uint32_t start) {
+    uint32_t at = start;
+    if (k->w->tables.at[k->next_table].start == start && (at = take_headers(k, start, false)) == start) at = take_marker(k, start);
+    if (k->passage != NONE && k->passage >= start) k->passage_kinds |= IS_ROW;
+    else if (at < k->line_end) open_passage(k, at, IS_ROW);
+    return at;
+}
+
 static uint32_t take_opening(walk *k, uint32_t at) {
     reader *w = k->w;
-    if (is_in_table(k, at)) return open_passage(k, at, IS_ROW), at;
+    if (is_in_table(k, at)) return take_row(k, at);
     uint32_t after = take_headers(k, at, false), level = 0;
     if (after != at || (after = take_marker(k, at)) != at) return after;
     while (peek(w, at + level) == '#') level++;

@@ -182,9 +182,10 @@ uint32_t take_closing_bracket(reader *w, search *s, uint32_t close) {
     if (pair.end == w->end) unsettle(w, link_start(w, open));
     if (peek(w, pair.end) == '(' && (end = take_inline_link(w, s, open, close))) return end;
     if (peek(w, pair.end) == ':' && (end = take_definition(w, s, pair))) return end;
-    PUSH(w, w->pairs, pair);
+    bool is_short = close - open <= LONGEST_LABEL && next_byte(w, '\n', open, close) == close;
+    if (is_short || open >= leaf_at(w, &s->lines, close)->start) PUSH(w, w->pairs, pair);
     /* Its definition may come much later, so a term reads through any `[text][label]`. */
-    if (close - open > LONGEST_LABEL || next_byte(w, '\n', open, close) < close) return pair.end;
+    if (!is_short) return pair.end;
     if (open && open == s->last_text_end) {
         glue(w, open, pair.end);
     } else if (!on(w, MAP_LETTER, open - 1) && !is_digit(w->text[open + 1]) && !citation_end(w, open)) {

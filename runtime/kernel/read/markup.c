@@ -37,7 +37,7 @@ static uint32_t take(reader *w, search *s, uint32_t at) {
 }
 
 static void begin_search(search *s, uint32_t start, bool in_string) {
-    *s = (search){.floor = start, .in_string = in_string, .last_opener = NONE, .anchor = NONE};
+    *s = (search){.floor = start, .in_string = in_string, .last_opener = NONE, .last_header = NONE, .anchor = NONE};
     restart_outline(&s->lines, start, false);
 }
 

@@ -28,6 +28,7 @@ typedef struct {
     uint32_t stray_marks, last_opener; /* fence marks that pair with none, and the last that opens */
     uint64_t never_closed;             /* a bit for each tag that has no closing one further on */
     bool unpaired;                     /* nested tags failed to pair up once, and are not tried again */
+    uint32_t last_header;              /* the first line that may yet head a table, once it is asked for */
     uint32_t mentions;
     bool in_string;
     uint32_t last_link;                /* where the last link opened, since none can hold another */

@@ -128,6 +128,10 @@ static uint32_t skip_trailers(const reader *w, uint32_t end, uint32_t line_end) 
     }
 }
 
+static bool has_blank_line(const reader *w, uint32_t start, uint32_t end) {
+    return next_set(w->map[MAP_NEWLINE], next_set(w->map[MAP_NEWLINE], start, end) + 1, end) < end;
+}
+
 stop read_stop(const reader *w, uint32_t at, uint32_t sentence, uint32_t line_end) {
     bool encloses = false, asks = false;
     if (w->text[at] >= 0x80) return (stop){skip_closers(w, at + 3, line_end, &encloses), true, false};
@@ -152,7 +156,7 @@ stop read_stop(const reader *w, uint32_t at, uint32_t sentence, uint32_t line_en
     while (is_emphasis(peek(w, next)) || peek(w, next) == '"' || peek(w, next) == '(') next++;
     uint8_t following = peek(w, next);
     bool wraps = end < line_end || is_lower(following);
-    if (encloses && is_lower(following)) return goes_on; /* "Stop." she said */
+    if (encloses && is_lower(following)) return has_blank_line(w, end, next) ? ends : goes_on; /* "Stop." she said */
     if (dots == 3 && marks == 3) {
         if (peek(w, at - 1) == '[' || peek(w, at - 1) == '(') return goes_on;
         bool set_off = is_space(peek(w, at - 1));

@@ -4,65 +4,6 @@
 
 static horizon final_before(uint32_t at) { return (horizon){at, at}; }
 
-static bool is_last_open(const settling *w, const spans *list) {
-    const spans *blanks = &w->reply->unit[UNIT_BLANK_LINE];
-    return list->count && !(blanks->count && LAST(*blanks).start >= LAST(*list).end);
-}
-
-static uint32_t last_line_start(const settling *w) {
-    const spans *lines = &w->reply->unit[UNIT_LINE];
-    if (!lines->count || next_set(w->reply->map[MAP_NEWLINE], LAST(*lines).end, w->reply->end) < w->reply->end) return NONE;
-    return LAST(*lines).start;
-}
-
-/* Before this, more text cannot change what is prose, or where a word ends. */
-static uint32_t settled_text(const settling *w) {
-    uint32_t at = w->reply->end;
-    while (at && !is_space(w->reply->text[at - 1])) {
-        character c = decode_before(w->reply->text, at);
-        if (at < w->reply->end && is_unspaced(c.code)) break;
-        at -= c.size;
-    }
-    const span *block = span_around(&w->reply->unit[UNIT_BLOCK], at);
-    return MIN(block ? block->start : at, w->reply->unsettled);
-}
-
-/* The start of the line that more text could make the header of a table; else NONE. */
-static uint32_t possible_header(const settling *w) {
-    const reader *r = w->reply;
-    const spans *lines = &r->unit[UNIT_LINE];
-    if (!is_last_open(w, &r->unit[UNIT_PARAGRAPH])) return NONE;
-    span last = LAST(*lines);
-    bool may_delimit = lines->count > 1 && last_line_start(w) != NONE && !has_words(r, last.start, last.end);
-    if (may_delimit) last = lines->at[lines->count - 2];
-    return span_around(&r->tables, last.start - 1) ? NONE : last.start;
-}
-
-/* Before this, sentences, headers and markers are final. */
-static uint32_t settled_layout(settling *w, uint32_t text) {
-    const spans *sentences = &w->reply->unit[UNIT_SENTENCE], *blanks = &w->reply->unit[UNIT_BLANK_LINE];
-    const spans *headings = &w->reply->unit[UNIT_HEADING];
-    uint32_t line = last_line_start(w), blank = starting_before(blanks, text);
-    uint32_t floor = blank ? MIN(blanks->at[blank - 1].end, text) : 0;
-    if (headings->count && line != NONE && LAST(*headings).end > line) text = MIN(text, line);
-    /* A table's header would end the passage above it. */
-    uint32_t header = possible_header(w);
-    const span *above = header == NONE ? NULL : span_around(&w->reply->unit[UNIT_PASSAGE], header);
-    if ((w->awaits_table = above && above->start < header)) text = MIN(text, header);
-    for (uint32_t i = starting_before(sentences, text); i-- && sentences->at[i].start >= floor;) {
-        /* Until it has a word beyond any citation, it may yet join the sentence before. */
-        uint32_t at = skip_lead(w->reply, sentences->at[i].start);
-        if (peek(w->reply, at) == '[' && !on(w->reply, MAP_GLUE, at)) at = next_set(w->reply->map[MAP_BRACKET], at + 1, text);
-        at = next_set(w->reply->map[MAP_WORDY], at, text);
-        if (next_set(w->reply->map[MAP_SPACE], at, text) < text || (at < text && w->reply->text[at] >= 0x80)) {
-            /* The number before a first sentence may yet be that of a header. */
-            const span *passage = span_around(&w->reply->unit[UNIT_PASSAGE], at);
-            return passage && !has_words(w->reply, passage->start, sentences->at[i].start) ? passage->start : sentences->at[i].start;
-        }
-    }
-    return floor;
-}
-
 void begin_horizons(settling *w) {
     w->settled_text = settled_text(w);
     w->settled_layout = settled_layout(w, w->settled_text);
@@ -102,6 +43,26 @@ static uint32_t possible_reference(const reader *w, uint32_t unit) {
     return first;
 }
 
+/* An indent may end its line, and blank lines are none if JSON follows them. */
+static uint32_t possible_blank_line(const reader *r, uint32_t text) {
+    uint32_t at = text;
+    while (at && is_space(r->text[at - 1]) && r->text[at - 1] != '\n') at--;
+    if (next_clear(r->map[MAP_SPACE], 0, text) == text) return 0;
+    return peek(r, at - 1) == '\n' ? at : text;
+}
+
+/* Any passage may turn out to be the last, until a later one has text that stays. */
+static uint32_t possible_open_bracket(const settling *w) {
+    const spans *passages = &w->reply->unit[UNIT_PASSAGE];
+    uint32_t open = NONE, end = w->settled_text;
+    for (uint32_t i = starting_before(passages, end); i--;) {
+        span passage = {passages->at[i].start, MIN(passages->at[i].end, end), 0};
+        open = MIN(open, open_bracket_in(w->reply, passage));
+        if (passage.start <= w->settled_layout && (has_words(w->reply, passage.start, passage.end) || shows_text(w->reply, passage.start, end))) break;
+    }
+    return open;
+}
+
 static horizon unit_horizon(settling *w, uint32_t unit) {
     const spans *list = unit_spans(w->reply, unit);
     w->units |= 1ull << unit;
@@ -117,8 +78,8 @@ static horizon unit_horizon(settling *w, uint32_t unit) {
     case UNIT_QUESTION:
     case UNIT_STATEMENT:
     case UNIT_WORD: return final_before(cover);
+    case UNIT_BLANK_LINE: return final_before(possible_blank_line(w->reply, text));
     case UNIT_URL:
-    case UNIT_BLANK_LINE:
     case UNIT_THOUGHT:
     case UNIT_TOOL_CALL:
     case UNIT_BLOCK:
@@ -132,12 +93,10 @@ static horizon unit_horizon(settling *w, uint32_t unit) {
         bool may_grow = begun == list->count || open_span(w, list, cover) < cover;
         return (horizon){cover, may_grow ? list->at[begun - 1].start : cover};
     }
-    case UNIT_UNCLOSED: { /* the passage that is still unsettled may turn out to be the last */
-        const spans *passages = &w->reply->unit[UNIT_PASSAGE];
-        uint32_t begun = MAX(starting_before(passages, cover + 1), 1);
-        if (passages->count) w->open_bracket = open_bracket_in(w->reply, (span){passages->at[begun - 1].start, text, 0});
+    case UNIT_UNCLOSED:
+        w->open_bracket = possible_open_bracket(w);
+        if (w->reply->json.end == w->reply->end) uncut = MIN(uncut, w->reply->json.start); /* another object may follow */
         return final_before(MIN(MIN(w->open_bracket, uncut), first_start_from(list, 0)));
-    }
     case UNIT_QUOTE: return final_before(in_paragraph ? MIN(uncut, w->reply->open_quote) : uncut);
     case UNIT_BOLD_LINE: {
         /* All that matters of a line is known once a word stands before any bold. */
