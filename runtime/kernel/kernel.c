@@ -12,8 +12,8 @@ typedef struct {
     bool needs_bare;
     word_index words;
     step_memory memory;
-    reader reply, bare;
-    matching matches, bare_matches;
+    reader reply, bare, glimpsed;
+    matching matches, bare_matches, glimpse;
     evaluation rules;
     settling stream;
 } workspace;
@@ -32,7 +32,7 @@ void *grow(jmp_buf *out_of_memory, void *at, uint32_t *capacity, size_t needed, 
 
 static void release_buffers(workspace *w) {
     release_reader(&w->reply), release_reader(&w->bare);
-    release_matching(&w->matches), release_matching(&w->bare_matches);
+    release_matching(&w->matches), release_matching(&w->bare_matches), release_matching(&w->glimpse);
     release_evaluation(&w->rules), release_memory(&w->memory);
     RELEASE(w->stream.horizons);
     w->largest_size = 0;
@@ -52,6 +52,7 @@ static bool set_up_stages(workspace *w) {
     w->matches = (matching){&w->out_of_memory, p, &w->reply, &w->words, &w->memory};
     w->bare.program = p;
     w->bare_matches = (matching){&w->out_of_memory, p, &w->bare, &w->words, &w->memory};
+    w->glimpse = (matching){&w->out_of_memory, p, &w->glimpsed, &w->words, &w->memory};
     for (const node_row *node = p.node; node < p.node + p.node_count; node++)
         w->needs_bare |= (node->op == OP_MATCH && node->b == SIGHT_THROUGH_MARKS) || node->op == OP_GIVEN || node->op == OP_COPY;
     w->rules = (evaluation){&w->out_of_memory, p, &w->reply, &w->matches, &w->shown};
@@ -191,10 +192,15 @@ int stipule_glance(stipule_workspace *shown, stipule_watch *watch, const char *i
     if (size > MAX_TEXT_BYTES || is_stirred(watch, (const uint8_t *)input, (uint32_t)size)) return true;
     if (!watch->matchers || watch->passed == seen) return false;
     ENTER(shown, STIPULE_NO_MEMORY);
+    if (ends_no_match(watch, &w->glimpse, (const uint8_t *)input, seen)) return false;
     read_reply(&w->reply, input + watch->from, (uint32_t)size - watch->from);
-    for (matching *form = read_forms(w, 0, 0); form; form = form->bare) form->is_flooded = true;
-    uint32_t word_before = seen - MIN(seen, watch->from + 1);
-    return has_match_after(&w->matches, watch->matchers, view_offset(&w->reply, word_before));
+    uint32_t word_before = view_offset(&w->reply, seen - MIN(seen, watch->from + 1)), at = word_before;
+    for (matching *form = read_forms(w, 0, 0); form; form = form->bare) {
+        form->is_flooded = true;
+        if (form != &w->matches) at = view_offset(form->reply, at);
+        if (form->found_words.count && LAST(form->found_words).end > at) watch->term_letters = w->words.longest_tail;
+    }
+    return has_match_after(&w->matches, watch->matchers, word_before);
 }
 
 int64_t stipule_select(stipule_workspace *shown, uint32_t index, int what) {

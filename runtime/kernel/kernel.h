@@ -32,6 +32,7 @@ typedef struct {
     uint32_t is_set, kinds; /* the kinds of byte that call for a look */
     uint32_t passed, from;  /* where bytes are yet to be sorted, and where a match could start */
     uint32_t state;
+    uint32_t term_letters;  /* how many more letters a term that is under way could take */
     uint32_t held;          /* the look's `safe`, in bytes */
     uint32_t quiet;         /* no term or pattern has a match that starts before this, or ever will */
     uint64_t matchers;      /* a bit for each matcher whose match would call for one */

@@ -12,7 +12,7 @@ enum { SETS_OUT = 1 }; /* in a symbol: a new team starts here */
 typedef struct {
     VECTOR(step) steps;
     numbers words, crews, first_crews, draft;
-    uint32_t misses;
+    uint32_t misses, joint_crew; /* the last one that was asked for, or 0 */
 } step_memory;
 
 static inline step *step_for(const step_memory *m, uint32_t crew, uint32_t symbol) {
@@ -35,6 +35,7 @@ typedef struct {
     uint8_t *filter;
     word_slot *slots;
     uint32_t shift;
+    uint32_t longest_tail; /* the most characters that a term has after such a word */
     bool scans_for_terms; /* some term has no such word, and is left to the scan */
 } word_index;
 
@@ -65,6 +66,9 @@ typedef struct matching {
 
 bool index_words(word_index *index, const program *p);
 void look_up_words(matching *w);
+/* For a few plain ASCII words that were not read, with a space before them. The reader needs only `text` and its size. */
+bool has_listed_word(matching *w);
+bool may_end_pattern(matching *w, uint64_t matchers);
 static inline bool has_reports(const matching *w) { return w->reported.count || w->found_words.count || w->is_flooded; }
 int scan_forms(const stipule_workspace *caller, matching *first, bool is_second);
 void release_matching(matching *w);
@@ -105,5 +109,6 @@ bool can_spell(matching *w, uint32_t entry);
 void find_last_bytes(matching *w, uint32_t entry, bool may_end[256]);
 
 static inline bool in_word(const matching *w, uint32_t at) {
-    return at < w->reply->size && (w->reply->text[at] == '_' || bit_at(w->reply->map[MAP_LETTER], at));
+    uint8_t c = at < w->reply->size ? w->reply->text[at] : 0;
+    return c < 0x80 ? c == '_' || is_alnum(c) : bit_at(w->reply->map[MAP_LETTER], at);
 }

@@ -20,8 +20,9 @@ static character unusual_symbol(const matching *w, uint32_t at, uint32_t *symbol
 }
 
 /* Run a crew of so many `teams` from `at`, and a new team from each of the `ends`, or with NULL from
- * every place from `floor` on that `may_end` allows, if that is given. Matches come last to first. */
-static inline __attribute__((always_inline)) void run(matching *w, uint32_t crew, uint32_t teams, uint32_t at, const spans *ends, uint32_t floor, const bool *may_end, spans *found) {
+ * every place from `floor` on that `may_end` allows, if that is given. Matches come last to first.
+ * Returns where it stopped, which is NONE if it read past the start. */
+static inline __attribute__((always_inline)) uint32_t run(matching *w, uint32_t crew, uint32_t teams, uint32_t at, const spans *ends, uint32_t floor, const bool *may_end, spans *found) {
     const uint8_t *text = w->reply->text;
     const uint32_t last_usual = MAX(w->reply->end, 2) - 2;
     uint32_t *team_ends = w->team_ends.at, left = ends ? ends->count : 0;
@@ -42,6 +43,7 @@ static inline __attribute__((always_inline)) void run(matching *w, uint32_t crew
         crew = s->to, teams = s->teams, at -= c.size;
         for (uint32_t i = 0; s->kept && i < teams; i++) team_ends[i] = team_ends[w->memory->words.at[s->kept + i]];
     }
+    return at;
 }
 
 static void run_from(matching *w, uint32_t crew, uint32_t teams, uint32_t at, const spans *ends, spans *found) { run(w, crew, teams, at, ends, 0, NULL, found); }
@@ -103,6 +105,12 @@ bool any_ends_after(matching *w, uint64_t matchers, uint32_t at) {
     prepare(w, &w->candidates);
     run(w, joint_crew(w, matchers), 0, w->scanned_size, NULL, at + 1, NULL, &w->candidates);
     return w->candidates.count;
+}
+
+/* A team that outlives the words might find its start before them. */
+bool may_end_pattern(matching *w, uint64_t matchers) {
+    prepare(w, &w->candidates);
+    return run(w, joint_crew(w, matchers), 0, w->reply->size, NULL, 1, NULL, &w->candidates) == NONE || w->candidates.count;
 }
 
 /* The first place from which the text up to `end` could be the start of a match, or else `end`.

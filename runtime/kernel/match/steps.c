@@ -75,7 +75,7 @@ static void forget(matching *w, uint32_t count) {
     RESERVE(w, m->steps, count);
     memset(m->steps.at, 0, count * sizeof *m->steps.at);
     clear_to(w, &m->crews, count), clear_to(w, &m->first_crews, 2 * w->program.matcher_count), clear_to(w, &m->words, 1);
-    m->steps.count = count, m->misses = 0;
+    m->steps.count = count, m->misses = m->joint_crew = 0;
 }
 
 static void begin_draft(matching *w, uint32_t entry, uint64_t matchers) {
@@ -100,7 +100,12 @@ uint32_t first_crew(matching *w, uint32_t matcher, bool from_everywhere) {
     return m->first_crews.at[place] = enlist(w);
 }
 
-uint32_t joint_crew(matching *w, uint64_t matchers) { return begin_draft(w, NONE, matchers), enlist(w); }
+uint32_t joint_crew(matching *w, uint64_t matchers) {
+    step_memory *m = w->memory;
+    if (m->joint_crew && !memcmp(m->words.at + m->joint_crew + MATCHERS, &matchers, sizeof matchers)) return m->joint_crew;
+    begin_draft(w, NONE, matchers);
+    return m->joint_crew = enlist(w);
+}
 
 /* Follow a thread to every state that takes the character. Returns whether it accepts on the way. */
 static bool spread(matching *w, uint32_t from, uint32_t team, uint32_t at, uint32_t code) {

@@ -40,8 +40,10 @@ static const code_row *codes_of(const program *p, const signal_row *signal) {
 
 static void index_word(word_index *index, const program *p, const signal_row *signal, const char *word) {
     bool runs_on = false;
-    for (const term_row *term = p->term + signal->first; term < p->term + signal->first + signal->count; term++)
+    for (const term_row *term = p->term + signal->first; term < p->term + signal->first + signal->count; term++) {
         runs_on |= term->stem && term->anchor_end == term->length;
+        index->longest_tail = MAX(index->longest_tail, term->length - term->anchor_end);
+    }
     uint32_t keyed = runs_on ? MIN(signal->word, LONGEST_STEM_KEY) : signal->word;
     word_slot *slot = first_slot(index, key_of(word, keyed));
     while (slot->length) slot++;
@@ -130,4 +132,21 @@ void look_up_words(matching *w) {
             if (__builtin_expect(filter[filter_place(four)], 0)) look_up(w, at, filter[filter_place(four)]);
         }
     }
+}
+
+bool has_listed_word(matching *w) {
+    const uint8_t *filter = w->words->filter, *text = w->reply->text;
+    const uint32_t size = w->reply->size;
+    w->found_words.count = 0;
+    if (!filter) return false;
+    RESERVE(w, w->letters, size + PADDING);
+    char *letters = w->letters.at;
+    for (uint32_t at = 0; at < size; at++) letters[at] = is_alnum(text[at]) ? (char)(text[at] | 32) : 0;
+    memset(letters + size, 0, PADDING);
+    for (uint32_t at = 1, four; at < size; at++) {
+        if (letters[at - 1] || !letters[at]) continue;
+        memcpy(&four, letters + at, 4);
+        if (filter[filter_place(four)]) look_up(w, at, filter[filter_place(four)]);
+    }
+    return w->found_words.count;
 }

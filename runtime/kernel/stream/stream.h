@@ -30,6 +30,7 @@ typedef struct {
 
 stipule_settled settle(settling *w, const char *levels, uint32_t held);
 bool is_stirred(stipule_watch *watch, const uint8_t *input, uint32_t size);
+bool ends_no_match(stipule_watch *watch, matching *glimpse, const uint8_t *input, uint32_t seen);
 
 /* For this stage's own files. */
 uint32_t settled_text(const settling *w);

@@ -52,6 +52,22 @@ bool is_stirred(stipule_watch *watch, const uint8_t *input, uint32_t size) {
     return watch->kinds & SIGN && size && input[size - 1] >= 0x80 && is_unspaced(decode_before(input, size).code);
 }
 
+/* Whether the words since `seen` are plain, and show on their own that no match ends in them.
+ * That holds for most words, and spares reading those before. */
+bool ends_no_match(stipule_watch *watch, matching *glimpse, const uint8_t *input, uint32_t seen) {
+    static const bool IS_PLAIN[256] = {['\n'] = 1, [' ' ... '%'] = 1, ['\'' ... ')'] = 1, ['+' ... ';'] = 1, ['='] = 1, ['?' ... 'Z'] = 1, ['a' ... '}'] = 1};
+    if (!seen) return false;
+    for (uint32_t at = seen - 1; at < watch->passed; at++)
+        if (!IS_PLAIN[input[at]]) return false;
+    if (watch->term_letters) {
+        for (uint32_t at = seen; at < watch->passed && watch->term_letters; at++) watch->term_letters -= is_alnum(input[at]);
+        return false;
+    }
+    glimpse->reply->text = input + seen - 1;
+    glimpse->reply->size = glimpse->reply->end = watch->passed - seen + 1;
+    return !has_listed_word(glimpse) && !may_end_pattern(glimpse, watch->matchers);
+}
+
 static uint32_t word_end_before(const reader *r, int map, uint32_t at) {
     while (at && !bit_at(r->map[map], at - 1)) at--;
     return at;
@@ -105,6 +121,7 @@ stipule_watch watch_after(settling *w, uint32_t hold) {
         if (has_match_after(w->matches, w->matchers, from)) return watch;
         if (awaits_passage(w, hold)) after_word = MAX(after_word, hold);
         watch = (stipule_watch){.kinds = kinds_that_matter(w, hold), .matchers = w->matchers, .from = input_offset(r, from, false)};
+        if (w->frontier < end) watch.term_letters = w->matches->words->longest_tail;
     }
     /* Letters that make no word are those of a header or a marker. */
     for (uint32_t at = after_word; at < end; at++)
