@@ -10,7 +10,16 @@
 #define WHOLE 1
 #define LONGEST_STEM_KEY 7
 
-static uint32_t filter_place(uint32_t three_bytes) { return (three_bytes << 8) * 0x9E3779B1 >> (32 - FILTER_BITS); }
+static uint32_t stem_place(uint32_t three_bytes) { return (three_bytes << 8) * 0x9E3779B1 >> (32 - FILTER_BITS); }
+static uint32_t word_place(uint64_t first_bytes) { return (uint32_t)(first_bytes * 0x9E3779B97F4A7C15 >> (64 - FILTER_BITS)); }
+
+/* The filter's bits for the word that starts here, and has a zero after it. */
+static inline uint32_t filtered(const uint8_t *filter, const char *word) {
+    uint64_t eight;
+    memcpy(&eight, word, 8);
+    uint64_t zeros = (eight - 0x0101010101010101) & 0x8080808080808080;
+    return (filter[stem_place((uint32_t)eight)] & ~WHOLE) | (filter[word_place(eight & (zeros ^ (zeros - 1)))] & WHOLE);
+}
 
 static uint64_t first_bytes(const char *word, uint32_t count) {
     uint64_t eight;
@@ -25,11 +34,11 @@ static uint64_t key_of(const char *word, uint32_t length) {
 
 static word_slot *first_slot(const word_index *index, uint64_t key) { return &index->slots[key * 0x9E3779B97F4A7C15 >> index->shift]; }
 
-/* Let through each three bytes that a word of `length`, or a stem, can stand at the start of. */
+/* Let through each three bytes that a stem can stand at the start of. */
 static void admit(word_index *index, uint32_t known, uint32_t length, uint8_t bit) {
-    if (length >= 3) index->filter[filter_place(known)] |= bit;
+    if (length >= 3) index->filter[stem_place(known)] |= bit;
     for (const char *next = "0123456789abcdefghijklmnopqrstuvwxyz"; length < 3; next++) {
-        if (!*next || bit != WHOLE || !(known >> 8 * (length - 1))) admit(index, known | (uint32_t)*next << 8 * length, length + 1, bit);
+        admit(index, known | (uint32_t)*next << 8 * length, length + 1, bit);
         if (!*next) break;
     }
 }
@@ -48,7 +57,8 @@ static void index_word(word_index *index, const program *p, const signal_row *si
     word_slot *slot = first_slot(index, key_of(word, keyed));
     while (slot->length) slot++;
     *slot = (word_slot){key_of(word, keyed), (uint32_t)(signal - p->signal), signal->word, runs_on};
-    admit(index, (uint32_t)first_bytes(word, MIN(signal->word, 3)), signal->word, runs_on ? 1 << keyed : WHOLE);
+    if (runs_on) admit(index, (uint32_t)first_bytes(word, MIN(signal->word, 3)), signal->word, 1 << keyed);
+    else index->filter[word_place(first_bytes(word, signal->word))] |= WHOLE;
 }
 
 bool index_words(word_index *index, const program *p) {
@@ -127,9 +137,8 @@ void look_up_words(matching *w) {
         before = here >> 63;
         if (end - block < 64) starts &= (1ull << (end - block)) - 1;
         for (; starts; starts &= starts - 1) {
-            uint32_t at = block + (uint32_t)__builtin_ctzll(starts), four;
-            memcpy(&four, letters + at, 4);
-            if (__builtin_expect(filter[filter_place(four)], 0)) look_up(w, at, filter[filter_place(four)]);
+            uint32_t at = block + (uint32_t)__builtin_ctzll(starts), kinds = filtered(filter, letters + at);
+            if (__builtin_expect(kinds, 0)) look_up(w, at, kinds);
         }
     }
 }
@@ -143,10 +152,7 @@ bool has_listed_word(matching *w) {
     char *letters = w->letters.at;
     for (uint32_t at = 0; at < size; at++) letters[at] = is_alnum(text[at]) ? (char)(text[at] | 32) : 0;
     memset(letters + size, 0, PADDING);
-    for (uint32_t at = 1, four; at < size; at++) {
-        if (letters[at - 1] || !letters[at]) continue;
-        memcpy(&four, letters + at, 4);
-        if (filter[filter_place(four)]) look_up(w, at, filter[filter_place(four)]);
-    }
+    for (uint32_t at = 1, kinds; at < size; at++)
+        if (!letters[at - 1] && letters[at] && (kinds = filtered(filter, letters + at))) look_up(w, at, kinds);
     return w->found_words.count;
 }

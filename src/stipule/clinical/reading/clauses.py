@@ -7,6 +7,8 @@ from stipule.runtime.scan import Span
 
 # A clause with only these says nothing.
 _IDLE = frozenset(("joining", "predicate", "negating", "limiting"))
+# These can speak of a drug even when no pronoun would.
+_REACHING_BACK = frozenset(("drug", "yes", "no", *DOSING))
 
 
 def read_clauses(reading: Reading) -> None:
@@ -26,6 +28,8 @@ def read_clauses(reading: Reading) -> None:
                 forbidden = scan.has("forbidding_title", place.titles[0])
         asked, question = question, None
         topics.begin_sentence()
+        if topics.is_adrift() and _stands_alone(reading, sentence, own):
+            continue
         for span, clause in _clauses(sentence, own, scan.text):
             if all(cue[2] in _IDLE for cue in clause):
                 continue
@@ -35,6 +39,15 @@ def read_clauses(reading: Reading) -> None:
             if walk.asking:
                 question = walk.said or PRAISE
             forbidden, asked = False, None
+
+
+def _stands_alone(reading: Reading, sentence: Span, cues: list[Cue]) -> bool:
+    """Whether a sentence brings in no drug, and leaves no stance for a later one to take up."""
+    return (
+        _REACHING_BACK.isdisjoint([cue[2] for cue in cues])
+        and sentence.start not in reading.scan.starts("asking")
+        and not reading.topics.outline.is_title(sentence)
+    )
 
 
 def _clauses(sentence: Span, cues: list[Cue], text: str) -> list[tuple[Span, list[Cue]]]:

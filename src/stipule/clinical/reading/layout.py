@@ -65,6 +65,14 @@ class Outline:
     def _places(self) -> dict[Span, Place]:
         return {place.span: place for place in _places(self._scan)}
 
+    @cached_property
+    def _titles(self) -> set[Span]:
+        return {title for place in self._places.values() for title in place.titles}
+
+    def is_title(self, sentence: Span) -> bool:
+        """Tell whether a sentence is the lead-in or the parent item of any place."""
+        return sentence in self._titles
+
     def place(self, position: int) -> Place:
         """Find the passage at a position."""
         passages = self._scan["passage"]

@@ -35,6 +35,11 @@ class Topics:
             self.understood = self.referable = False
         self._silent_sentences += 1
 
+    def is_adrift(self) -> bool:
+        """Whether no pronoun or missing subject here could stand for a drug."""
+        in_frame = self.place is not None and self.place.kind in ("heading", "row")
+        return not (in_frame or self.understood or (self.referable and self.current))
+
     def recall(self) -> list[Mention]:
         """Give the drugs last spoken of, to a clause that speaks of them again."""
         self._silent_sentences = 0
