@@ -70,8 +70,11 @@ class Scan(Scanner):
         data: str | bytes | Arrivals = text
         if not isinstance(text, (str, Arrivals)):
             data = encode_text(text)
-        elif context.blocks is not None or context.tool_calls is not None:
+        elif context.tool_calls is not None:
             data = self._attach(encode_text(text), context)
+        elif context.blocks is not None:
+            joined = self.with_blocks(text, context.blocks, self.spec.tags)
+            data = joined or self._attach(encode_text(text), context)
         if self._given or context.given is not None:
             self._give(context)
         self.take(text, data, arriving)

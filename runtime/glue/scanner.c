@@ -129,6 +129,11 @@ static PyObject *take(scanner *self, PyObject *const *arguments, Py_ssize_t coun
     Py_RETURN_NONE;
 }
 
+static PyObject *join(scanner *self, PyObject *const *arguments, Py_ssize_t count) {
+    if (!has_arguments(count, 3, 3)) return NULL;
+    return PyUnicode_Check(arguments[0]) ? with_blocks(self->workspace, arguments[0], arguments[1], arguments[2]) : Py_NewRef(Py_None);
+}
+
 static PyObject *judged(scanner *self, PyObject *levels, int edits) {
     const char *each = PyBytes_AsString(levels);
     int64_t size;
@@ -199,6 +204,7 @@ PyObject *check_plainly(PyObject *Py_UNUSED(module), PyObject *const *arguments,
 
 static PyMethodDef methods[] = {
     {"take", METHOD(take), METH_FASTCALL, NULL},
+    {"with_blocks", METHOD(join), METH_FASTCALL, NULL},
     {"report", METHOD(report), METH_FASTCALL, NULL},
     {"settle", METHOD(settle), METH_O, NULL},
     {"spans_of", METHOD(spans_of), METH_FASTCALL, NULL},

@@ -7,6 +7,7 @@ fixing once.
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, NotRequired, TypedDict
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from stipule.runtime.calls import with_arguments, written_calls
@@ -14,7 +15,7 @@ from stipule.runtime.context import Context, ToolCalls
 from stipule.runtime.mode import Mode
 from stipule.runtime.program import Level
 from stipule.runtime.repair.edits import Change, Edit, EditData, Site, apply_edits, compose
-from stipule.runtime.repair.kinds import Reply, changes_in_arguments
+from stipule.runtime.repair.kinds import Reply, changes_in_arguments, plain_changes
 from stipule.runtime.repair.numbering import number_citations
 from stipule.runtime.result import Grading, Result, ResultData, records_in
 from stipule.runtime.scan import Scan
@@ -57,23 +58,28 @@ class Fixed(_Fixed):
         return data
 
 
-class _Draft(NamedTuple):
+class _Draft(Struct, gc=False):
     """A text with its verdict. Each mapping is by the index of a rule."""
 
     text: str
     result: Result
-    errors: dict[int, int]
-    sites: dict[int, list[Site]]
-    call_sites: dict[int, list[Site]]  # by their places in the scan's whole input
-    proposed: dict[int, list[Edit]]
+    errors: dict[int, int] = {}
+    sites: dict[int, list[Site]] = {}
+    call_sites: dict[int, list[Site]] = {}  # by their places in the scan's whole input
+    proposed: dict[int, list[Edit]] = {}
     #: Only what it has already worked out may be asked of it, since its scan has moved on.
-    reply: Reply
+    reply: Reply | None = None
 
 
-def fix(mode: Mode, text: str, context: Context, grading: Grading | None = None) -> Fixed:
-    """Mend a reply and its tool calls. A `grading` takes the place of the context's phase."""
+def fix(
+    mode: Mode, text: str, context: Context, grading: Grading | None = None, report: bytes = b""
+) -> Fixed:
+    """Mend a reply and its tool calls. A `grading` takes the place of the context's phase.
+
+    A caller that has the kernel's `report` on the text, with its edits, may spare a scan.
+    """
     fixer = _Fixer(mode, grading or mode.grading(context.phase), context)
-    first = fixer.draft(text)
+    first = fixer.draft_from(text, report) if report else fixer.draft(text)
     if context.tool_calls is None:
         return fixer.fix(first)
     calls = list(context.tool_calls)
@@ -114,15 +120,26 @@ class _Fixer:
 
     def draft(self, text: str) -> _Draft:
         with self.mode.scan(text, self.context) as scan:
-            draft = self._read(scan)
-            for rule, sites in draft.sites.items():
-                self._propose(draft, rule, self._changes(scan, draft.reply, rule, sites))
+            draft = self._read(text, scan.report(self.grading.levels, True))
+            return self._with_proposals(draft, scan) if draft.sites else draft
+
+    def draft_from(self, text: str, report: bytes) -> _Draft:
+        draft, rules = self._read(text, report), self.mode.spec.rules
+        for rule, sites in draft.sites.items():
+            if (changes := plain_changes(text, rules[rule].fix, sites)) is None:
+                with self.mode.scan(text, self.context) as scan:
+                    return self._with_proposals(draft, scan)
+            self._propose(draft, rule, changes)
         return draft
 
-    def _read(self, scan: Scan) -> _Draft:
-        rules, report = self.mode.spec.rules, scan.report(self.grading.levels, True)
-        result = Result(self.grading, scan.text, report)
-        draft = _Draft(scan.text, result, {}, {}, {}, {}, Reply(scan))
+    def _with_proposals(self, draft: _Draft, scan: Scan) -> _Draft:
+        draft.reply = reply = Reply(scan)
+        for rule, sites in draft.sites.items():
+            self._propose(draft, rule, self._changes(scan, reply, rule, sites))
+        return draft
+
+    def _read(self, text: str, report: bytes) -> _Draft:
+        rules, draft = self.mode.spec.rules, _Draft(text, Result(self.grading, text, report))
         for level, rule, start, end in records_in(report):
             if level == _EDIT:
                 if self.context.references is None and rules[rule].fix_section is not None:
@@ -161,7 +178,7 @@ class _Fixer:
     def _step(self, draft: _Draft) -> tuple[list[Edit], _Draft] | None:
         for attempt in self._attempts(draft.proposed):
             edits = self._without_overlaps(draft.text, attempt)
-            if len(attempt) > 1 and draft.reply.is_harmed_by(edits):
+            if len(attempt) > 1 and draft.reply and draft.reply.is_harmed_by(edits):
                 continue
             after = self.draft(apply_edits(draft.text, edits))
             if self._improves(draft, after, attempt):
@@ -229,7 +246,8 @@ class _CallFixer(_Fixer):
         self._calls[self._index] = name, text
         calls = [{"name": name, "arguments": arguments} for name, arguments in self._calls]
         with self.mode.scan(self._reply, replace(self.context, tool_calls=calls)) as scan:
-            draft = self._read(scan)._replace(text=text, sites={})
+            draft = self._read(self._reply, scan.report(self.grading.levels, True))
+            draft.text, draft.sites = text, {}
             # Each call is three line feeds, its name and its arguments.
             after = sum(
                 len(name) + len(arguments) + 3 for name, arguments in self._calls[self._index + 1 :]

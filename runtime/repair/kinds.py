@@ -30,10 +30,7 @@ class Reply:
 
     def is_json_at(self, at: int) -> bool:
         """Tell whether a place is part of a reply that is JSON, perhaps after some blocks."""
-        return (
-            bool(_JSON_OR_TAG.match(self._text) or "</" in self._text[:at])
-            and self._stretch_at(at) is not None
-        )
+        return _may_be_json(self._text, at) and self._stretch_at(at) is not None
 
     def changes(self, fix: Fix, sites: list[Site]) -> list[Change]:
         """Give the changes that a fix makes at its sites. One that is not sure makes none."""
@@ -94,6 +91,17 @@ class Reply:
     @cached_property
     def _unclosed(self) -> set[int]:
         return {span.start for span in self._scan.unit("unclosed")}
+
+
+def _may_be_json(text: str, at: int) -> bool:
+    return bool(_JSON_OR_TAG.match(text)) or ("<" in text and "</" in text[:at])
+
+
+def plain_changes(text: str, fix: Fix | None, sites: list[Site]) -> list[Change] | None:
+    """Give a fix's changes where the text alone decides them, or else None."""
+    if fix is None or fix.kind not in _BREAKS or _may_be_json(text, sites[0][0]):
+        return None
+    return breaks_before(text, sites, _BREAKS[fix.kind])
 
 
 def changes_in_arguments(fix: Fix, arguments: str, sites: list[Site]) -> list[Change]:

@@ -141,8 +141,11 @@ def _ends_lines_with_lf(file: io.BufferedReader) -> bool:
 
 
 def _line_feeds(data: bytes) -> int:
-    """Count by lines, which on a log's long lines takes a third of the time of `bytes.count`."""
-    return sum(1 for _ in io.BytesIO(data)) - (not data.endswith(b"\n"))
+    """Count by searching, which on a log's long lines is far quicker than `bytes.count`."""
+    count = at = 0
+    while at := data.find(b"\n", at) + 1:
+        count += 1
+    return count
 
 
 def _stretches(path: str, file: io.BufferedReader) -> Iterator[tuple[Batch, int]]:

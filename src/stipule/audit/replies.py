@@ -27,6 +27,7 @@ _EARLIEST_IN_SECONDS = 1e8  # a smaller number may be a spreadsheet's count of d
 _LATEST_IN_SECONDS = 1e11  # a larger number counts milliseconds, or something finer
 _JSON_CELLS = ("blocks", "references", "patient", "evidence", "phase", "given", "tool_calls")
 _REQUEST_OPTIONS = frozenset(("blocks", "references", "phase", "given", "tool_calls", "role"))
+_OTHER_OPTIONS = _REQUEST_OPTIONS - {"blocks"}
 _TEXT_OR_NONE = (str, type(None))
 _PROTOCOLS = (RESPONSES, MESSAGES, CHAT_COMPLETIONS)
 
@@ -83,11 +84,11 @@ class LoggedReply(msgspec.Struct, frozen=True):
         return found, request.text, context
 
     def setting(self) -> tuple[str | None, str | None] | None:
-        """Give the mode and the finish reason, if the record says nothing else to `read`."""
-        mode, reason = self.mode, self.finish_reason
+        """Give the mode and the finish reason, if `read` would find nothing else but blocks."""
+        mode, reason, blocks = self.mode, self.finish_reason, self.record.get("blocks")
         is_plain = type(mode) in _TEXT_OR_NONE and type(reason) in _TEXT_OR_NONE
-        if is_plain and not self.tool_calls and _REQUEST_OPTIONS.isdisjoint(self.record):
-            return mode, reason
+        if is_plain and not self.tool_calls and _OTHER_OPTIONS.isdisjoint(self.record):
+            return (mode, reason) if blocks is None or type(blocks) is dict else None
         return None
 
     def _as_needed(self, mode: Mode, context: Context) -> Context:

@@ -7,6 +7,8 @@ from json.encoder import encode_basestring_ascii as quoted
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from stipule.audit.cases import Case, Kind, Remark, kind_of, remark_of
 from stipule.audit.counting import counts_of
 from stipule.audit.examples import shortened
@@ -94,10 +96,13 @@ class _Worker:
     def _case(self, line: int, reply: LoggedReply) -> Case:
         """Read a reply. Most differ only in their text, and need not be validated one by one."""
         if known := self._settings.get(setting := reply.setting()):
-            return Case(line, reply, known[0], reply.text or "", known[1])
+            mode, context = known
+            if (blocks := reply.record.get("blocks")) is not context.blocks:
+                context = replace(context, blocks=blocks)
+            return Case(line, reply, mode, reply.text or "", context)
         mode, text, context = reply.read(self._job.engine, self._job.mode, self._job.usual)
         if setting and not mode.spec.givens:  # those may come from the record's system prompt
-            self._settings[setting] = mode, context
+            self._settings[setting] = mode, replace(context, blocks=None)
         return Case(line, reply, mode, text, context)
 
     def each(self, cases: list[Case], stage: Callable[[Case], None]) -> None:
@@ -112,7 +117,7 @@ class _Worker:
     def check(self, case: Case) -> None:
         mode, context = case.mode, case.context
         with mode.scan(case.text, context) as scan:
-            case.report = scan.report(mode.grading(context.phase).levels)
+            case.report = scan.report(mode.grading(context.phase).levels, True)
 
     def describe(self, case: Case) -> None:
         """Read the findings. `Result.findings` takes four times as long, to add their lines."""
@@ -128,7 +133,7 @@ class _Worker:
 
     def fix(self, case: Case) -> None:
         if not case.kinds.isdisjoint(self._fixable(case.mode)):
-            fixed = fix(case.mode, case.text, case.context)
+            fixed = fix(case.mode, case.text, case.context, report=case.report)
             case.mended = frozenset([edit.code for edit in fixed.edits])
             if case.context.tool_calls:
                 left = {finding.code for finding in fixed.result.findings}
