@@ -135,15 +135,18 @@ static void select_unit(evaluation *w, uint32_t unit, uint32_t sight, spans *out
     if (out->count > count) sort_spans(out);
 }
 
+static bool needs_both(const node_row *node) {
+    return node->op == OP_AND || node->op == OP_WHERE || node->op == OP_FIRST || (node->op >= OP_IN && node->op <= OP_AT_END && !node->negate);
+}
+
 void find_guards(evaluation *w) {
     uint64_t *guards = w->guards;
     for (uint32_t i = 0; i < w->program.node_count; i++) {
         const node_row *node = &w->program.node[i];
-        bool needs_both = node->op == OP_AND || node->op == OP_WHERE || node->op == OP_FIRST || (node->op >= OP_IN && node->op <= OP_AT_END && !node->negate);
-        bool needs_first = needs_both || node->op == OP_HAS || (node->op < FIRST_VALUE_OP && OPERANDS[node->op][0] == 'S');
+        bool needs_first = needs_both(node) || node->op == OP_HAS || (node->op < FIRST_VALUE_OP && OPERANDS[node->op][0] == 'S');
         if (node->op == OP_MATCH) guards[i] = MATCHER_BIT(node->a);
         else if (node->op == OP_UNION || node->op == OP_OR) guards[i] = guards[node->a] | guards[node->b];
-        else guards[i] = !needs_first ? ALWAYS_LIVE : needs_both && guards[node->a] & ALWAYS_LIVE ? guards[node->b] : guards[node->a];
+        else guards[i] = !needs_first ? ALWAYS_LIVE : needs_both(node) && guards[node->a] & ALWAYS_LIVE ? guards[node->b] : guards[node->a];
     }
 }
 
@@ -172,6 +175,7 @@ const spans *compute_node(evaluation *w, uint32_t index) {
         break;
     }
     default: {
+        if (needs_both(node) && is_ruled_out(w, node->b)) break;
         const spans *from = select_node(w, node->a);
         if (from->count) derive(w, node, from, out);
     }

@@ -14,16 +14,19 @@ static bool bears_luhn(const uint8_t *text, uint32_t size) {
     return count > 1 && sum % 10 == 0;
 }
 
-static uint32_t remainder_after(uint32_t remainder, uint8_t c) {
-    return (is_digit(c) ? remainder * 10 + c - '0' : is_alpha(c) ? remainder * 100 + lower(c) - 'a' + 10 : remainder) % 97;
+static uint64_t remainder_after(uint64_t number, const uint8_t *at, const uint8_t *end) {
+    for (; at < end; at++) {
+        number = is_digit(*at) ? number * 10 + *at - '0' : is_alpha(*at) ? number * 100 + lower(*at) - 'a' + 10 : number;
+        if (number >> 56) number %= 97;
+    }
+    return number % 97;
 }
 
 /* ISO 13616: with its first four characters moved to the end, it leaves 1 when divided by 97. */
 static bool bears_iban(const uint8_t *text, uint32_t size) {
-    uint32_t head = 0, remainder = 0;
+    uint32_t head = 0;
     for (uint32_t count = 0; head < size && count < IBAN_HEAD; head++) count += is_alnum(text[head]);
-    for (uint32_t i = 0; i < size; i++) remainder = remainder_after(remainder, text[(head + i) % size]);
-    return head < size && remainder == 1;
+    return head < size && remainder_after(remainder_after(0, text + head, text + size), text, text + head) == 1;
 }
 
 bool bears_checksum(uint32_t checksum, const uint8_t *text, uint32_t size) {

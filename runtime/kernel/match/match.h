@@ -4,9 +4,10 @@
 #include "kernel.h"
 #include "read/read.h"
 
-/* A step of a pattern's automaton; see steps.c. `kept` is where `words` lists the teams that go on,
- * or 0 if they are the first ones. `accepts` is the team that has a match here, or NONE. */
-typedef struct { uint32_t from, symbol, to, teams, kept, accepts; } step;
+/* A step of a pattern's automaton; see steps.c. `accepts` is the team that has a match here, or NONE.
+ * The teams that go on have each moved up by `gone` places, but for the first `moved`, whose old
+ * places `words` lists from `kept` on. */
+typedef struct { uint32_t from, symbol, to, teams, accepts, gone, moved, kept; } step;
 enum { SETS_OUT = 1 }; /* in a symbol: a new team starts here */
 
 typedef struct {
@@ -54,6 +55,8 @@ typedef struct matching {
     bool placed, scanned_attached;
     bool is_flooded;      /* the scan was given up, so a pattern may end anywhere */
     uint32_t alphabet[5]; /* if so, a bit for each ASCII character that it has, and a word for the rest */
+    bytes triples;        /* a flag for the hash of each three bytes in it */
+    uint64_t spellable;   /* and a bit for each matcher that those allow */
     uint32_t open_end;    /* the end for which `open_terms` has each list's first unfinished term */
     numbers open_terms, term_chains;
     uint32_t longest_term;
@@ -101,9 +104,14 @@ bool bears_checksum(uint32_t checksum, const uint8_t *text, uint32_t size);
 void match_pattern(matching *w, uint32_t matcher, const spans *ends, spans *found);
 uint32_t unfinished_pattern(matching *w, uint32_t matcher, uint32_t end);
 bool any_ends_after(matching *w, uint64_t matchers, uint32_t at);
-uint32_t first_crew(matching *w, uint32_t matcher, bool from_everywhere);
+uint32_t enlist_first_crew(matching *w, uint32_t matcher, bool from_everywhere);
+static inline uint32_t first_crew(matching *w, uint32_t matcher, bool from_everywhere) {
+    uint32_t known = w->memory->steps.count ? w->memory->first_crews.at[2 * matcher + from_everywhere] : 0;
+    return known ? known : enlist_first_crew(w, matcher, from_everywhere);
+}
 uint32_t joint_crew(matching *w, uint64_t matchers);
 const step *learn_step(matching *w, uint32_t crew, uint32_t teams, uint32_t symbol, uint32_t at, uint32_t code);
+void note_spellings(matching *w);
 /* Whether a pattern could match in the reply's alphabet; and with which bytes a match can end. */
 bool can_spell(matching *w, uint32_t entry);
 void find_last_bytes(matching *w, uint32_t entry, bool may_end[256]);

@@ -23,8 +23,10 @@ static void add_end(matching *w, uint32_t matcher, uint32_t at) {
 static void add_bare(matching *w, spans *list, const spans *found, bool if_disguised) {
     const reader *bare = w->bare->reply;
     uint32_t count = list->count;
-    for (uint32_t i = 0; i < found->count; i++) {
+    for (uint32_t i = 0, twin = 0; i < found->count; i++) {
         span s = {input_offset(bare, found->at[i].start, false), input_offset(bare, found->at[i].end, true), found->at[i].tag};
+        while (twin < count && list->at[twin].start < s.start) twin++;
+        if (twin < count && !memcmp(&list->at[twin], &s, sizeof s)) continue;
         /* An escaped line break just before a term hides its edge. */
         uint32_t from = s.start - 2 * (peek(w->reply, s.start - 2) == '\\');
         if (s.start < s.end && (!if_disguised || next_set(w->reply->map[MAP_DISGUISE], from, s.end) < s.end)) PUSH(w, *list, s);
@@ -72,7 +74,7 @@ const spans *matcher_hits(matching *w, uint32_t matcher) {
 
 uint64_t live_matchers(matching *w) {
     if (!w->placed) place_matches(w);
-    return w->is_flooded ? ~0ull : w->live | ALWAYS_LIVE;
+    return w->live | (w->is_flooded ? w->spellable : 0) | ALWAYS_LIVE;
 }
 
 /* A pattern that starts where a URL does is about that URL. */
@@ -84,7 +86,7 @@ static bool pattern_counts(const matching *w, span s) {
 
 static bool may_match(matching *w, uint32_t matcher) {
     const matcher_row *row = &w->program.matcher[matcher];
-    return w->is_flooded && row->is_pattern ? can_spell(w, row->entry) : matcher_hits(w, matcher)->count;
+    return w->is_flooded && row->is_pattern ? w->spellable & MATCHER_BIT(matcher) && can_spell(w, row->entry) : matcher_hits(w, matcher)->count;
 }
 
 bool has_match_after(matching *w, uint64_t matchers, uint32_t at) {
@@ -171,7 +173,7 @@ void select_trailing(matching *w, uint32_t matcher, uint32_t visible_end, spans 
 }
 
 void release_matching(matching *w) {
-    RELEASE(w->candidates), RELEASE(w->team_ends), RELEASE(w->open_terms), RELEASE(w->term_chains);
+    RELEASE(w->candidates), RELEASE(w->team_ends), RELEASE(w->triples), RELEASE(w->open_terms), RELEASE(w->term_chains);
     RELEASE(w->reported), RELEASE(w->found_words), RELEASE(w->letters), RELEASE(w->unseen), RELEASE(w->unchecked), RELEASE(w->stack), RELEASE(w->visited.marks);
     for (uint32_t i = 0; w->hits && i < w->program.matcher_count; i++) RELEASE(w->hits[i]);
 }

@@ -6,6 +6,9 @@
 
 enum { BEFORE_WORD = 2, BEFORE_BREAK = 4, BEFORE_WIDE_WORD = 6, SYMBOL_SHIFT = 8 };
 
+/* The teams' ends slide along a buffer, so that the oldest can die without a move of the rest. */
+#define TEAM_SLACK 256
+
 static const uint8_t BEFORE[128] = {['0' ... '9'] = BEFORE_WORD, ['A' ... 'Z'] = BEFORE_WORD, ['a' ... 'z'] = BEFORE_WORD, ['_'] = BEFORE_WORD, ['\n'] = BEFORE_BREAK};
 
 /* The character before `at`, which is NONE at the start of a text or a block. With it, `symbol`
@@ -26,6 +29,7 @@ static inline __attribute__((always_inline)) uint32_t run(matching *w, uint32_t 
     const uint8_t *text = w->reply->text;
     const uint32_t last_usual = MAX(w->reply->end, 2) - 2;
     uint32_t *team_ends = w->team_ends.at, left = ends ? ends->count : 0;
+    const uint32_t *last_base = team_ends + w->program.state_count + TEAM_SLACK;
     for (team_ends[0] = at; teams || (ends ? left : at + 1 > floor);) {
         if (ends && !teams) at = ends->at[left - 1].start;
         if (may_end && !teams)
@@ -41,7 +45,8 @@ static inline __attribute__((always_inline)) uint32_t run(matching *w, uint32_t 
         team_ends[teams] = at;
         if (s->accepts != NONE && at < team_ends[s->accepts]) add_span(w, found, at, team_ends[s->accepts], 0);
         crew = s->to, teams = s->teams, at -= c.size;
-        for (uint32_t i = 0; s->kept && i < teams; i++) team_ends[i] = team_ends[w->memory->words.at[s->kept + i]];
+        for (uint32_t i = s->moved; i--;) team_ends[s->gone + i] = team_ends[w->memory->words.at[s->kept + i]];
+        if ((team_ends += s->gone) > last_base) team_ends = memmove(w->team_ends.at, team_ends, teams * sizeof *team_ends);
     }
     return at;
 }
@@ -56,9 +61,9 @@ static void run_all(matching *w, uint32_t matcher, spans *found) {
 
 /* Each end is run alone, since the longest match may fail its check where a shorter one passes.
  * The compiler bounds their length. Matches that overlap are joined, so that a mask covers both. */
-static void run_checked(matching *w, uint32_t matcher, uint32_t end, spans *found) {
+static inline __attribute__((always_inline)) void run_checked(matching *w, uint32_t matcher, uint32_t end, spans *found) {
     uint32_t kept = found->count;
-    run_from(w, first_crew(w, matcher, false), 0, 0, &(spans){&(span){end, end, 0}, 1, 1}, found);
+    run(w, first_crew(w, matcher, false), 0, end, NULL, end, NULL, found);
     for (uint32_t k = kept; k < found->count; k++) {
         span s = found->at[k];
         if (!bears_checksum(w->program.matcher[matcher].checksum, w->reply->text + s.start, s.end - s.start)) continue;
@@ -81,7 +86,7 @@ static void run_all_checked(matching *w, uint32_t matcher, spans *found) {
 
 static void prepare(matching *w, spans *found) {
     found->count = 0;
-    RESERVE(w, w->team_ends, w->program.state_count + 2);
+    RESERVE(w, w->team_ends, 2 * ((size_t)w->program.state_count + TEAM_SLACK));
 }
 
 void match_pattern(matching *w, uint32_t matcher, const spans *ends, spans *found) {

@@ -4,7 +4,7 @@
  * text that is all matches is therefore read sooner by every automaton that its alphabet allows. */
 #include "match.h"
 
-#define STEPS_FOR_A_REPORT 150
+#define STEPS_FOR_A_REPORT 400
 #define FEW_REPORTS 1024
 #define SAMPLES 8
 #define SAMPLE_SIZE 96
@@ -17,26 +17,25 @@ static int scan_part(const stipule_workspace *caller, matching *w, bool is_secon
     return 0;
 }
 
-static void note_alphabet(matching *w) {
-    bool has[256] = {0};
-    for (uint32_t at = 0; at < w->scanned_size; at++) has[w->reply->text[at]] = true;
-    memset(w->alphabet, 0, sizeof w->alphabet);
-    for (uint32_t c = 0; c < 256; c++) w->alphabet[MIN(c / 32, 4)] |= (uint32_t)has[c] << c % 32;
+/* Returns how many patterns the text could spell. */
+static size_t find_spellable(matching *w) {
+    size_t count = 0;
+    note_spellings(w);
+    w->spellable = 0;
+    for (uint32_t i = 0; i < w->program.matcher_count; i++)
+        if (w->program.matcher[i].is_pattern && can_spell(w, w->program.matcher[i].entry)) w->spellable |= MATCHER_BIT(i), count++;
+    return count;
 }
 
 /* Judge by samples, since a table of numbers may be all that is dense in a long reply. */
 static int weigh_flood(const stipule_workspace *caller, matching *w, bool is_second, bool *gives_up) {
-    const program *p = &w->program;
-    size_t earlier = w->reported.count, patterns = 0;
+    size_t earlier = w->reported.count;
     for (uint32_t i = 0; i < SAMPLES; i++) {
         uint32_t start = w->scanned_size / SAMPLES * i;
         for (int database = is_second; database < 2; database++)
             if (scan_part(caller, w, database, start, MIN(start + SAMPLE_SIZE, w->scanned_size), SIZE_MAX)) return STIPULE_SCAN_FAILED;
     }
-    note_alphabet(w);
-    for (const signal_row *signal = p->signal; signal < p->signal + p->signal_count; signal++)
-        patterns += signal->is_pattern && can_spell(w, p->matcher[signal->first].entry);
-    *gives_up = (w->reported.count - earlier) * STEPS_FOR_A_REPORT > patterns * SAMPLES * SAMPLE_SIZE;
+    *gives_up = (w->reported.count - earlier) * STEPS_FOR_A_REPORT > find_spellable(w) * SAMPLES * SAMPLE_SIZE;
     w->reported.count = earlier;
     return 0;
 }
@@ -51,7 +50,10 @@ int scan_forms(const stipule_workspace *caller, matching *first, bool is_second)
         w->reported.count = earlier;
         if (weigh_flood(caller, w, is_second, &gives_up)) return STIPULE_SCAN_FAILED;
         if (!gives_up && scan_part(caller, w, is_second, w->scanned_from, w->scanned_size, SIZE_MAX)) return STIPULE_SCAN_FAILED;
-        for (matching *form = gives_up ? first : NULL; form; form = form->bare) note_alphabet(form), form->is_flooded = true, form->reported.count = 0;
+        for (matching *form = gives_up ? first : NULL; form; form = form->bare) {
+            if (form != w) find_spellable(form);
+            form->is_flooded = true, form->reported.count = 0;
+        }
     }
     return 0;
 }

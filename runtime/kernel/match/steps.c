@@ -88,11 +88,10 @@ static void begin_draft(matching *w, uint32_t entry, uint64_t matchers) {
 
 static void add_thread(numbers *draft, uint32_t state, uint32_t team) { draft->at[draft->count++] = state, draft->at[draft->count++] = team; }
 
-uint32_t first_crew(matching *w, uint32_t matcher, bool from_everywhere) {
+uint32_t enlist_first_crew(matching *w, uint32_t matcher, bool from_everywhere) {
     const program *p = &w->program;
     step_memory *m = w->memory;
     uint32_t first = p->matcher[matcher].entry, place = 2 * matcher + from_everywhere;
-    if (m->steps.count && m->first_crews.at[place]) return m->first_crews.at[place];
     begin_draft(w, first, 0);
     while (first && p->state[first].kind != STATE_ACCEPT) first--;
     for (uint32_t i = first + 1; from_everywhere && i < p->state_count && p->state[i].kind != STATE_ACCEPT; i++)
@@ -133,8 +132,9 @@ static void renumber(matching *w, step *s) {
         if (!s->teams || LAST(m->words) != *team) PUSH(w, m->words, *team), s->teams++;
         *team = s->teams - 1;
     }
-    if (s->teams && LAST(m->words) >= s->teams) s->kept = first;
-    else m->words.count = first;
+    s->gone = s->teams ? LAST(m->words) + 1 - s->teams : 0;
+    for (s->moved = s->teams; s->moved && LAST(m->words) == s->moved - 1 + s->gone; m->words.count--) s->moved--;
+    s->kept = first;
 }
 
 const step *learn_step(matching *w, uint32_t crew, uint32_t teams, uint32_t symbol, uint32_t at, uint32_t code) {
@@ -162,40 +162,6 @@ const step *learn_step(matching *w, uint32_t crew, uint32_t teams, uint32_t symb
     learned.to = enlist(w);
     step *place = step_for(m, crew, symbol);
     return *place = learned, place;
-}
-
-static uint32_t ascii_part(const class_row *c, int i) { return (uint32_t[]){c->ascii0, c->ascii1, c->ascii2, c->ascii3}[i]; }
-
-/* Walk a pattern's paths that take only characters of `alphabet`, and tell whether one accepts.
- * `met` gets the ASCII characters of each class that is reached. */
-static bool explore(matching *w, uint32_t entry, const uint32_t alphabet[5], uint32_t met[4]) {
-    const program *p = &w->program;
-    uint32_t stamp = next_stamp(w->out_of_memory, &w->visited, p->state_count);
-    bool accepts = false;
-    w->stack.count = 0;
-    for (PUSH(w, w->stack, entry); w->stack.count;) {
-        uint32_t index = w->stack.at[--w->stack.count];
-        if (w->visited.marks.at[index] == stamp) continue;
-        w->visited.marks.at[index] = stamp;
-        const state_row *state = &p->state[index];
-        uint32_t goes_on = state->kind > STATE_CLASS;
-        accepts |= state->kind == STATE_ACCEPT;
-        for (int i = 0; state->kind == STATE_CLASS && i < 4; i++) {
-            const class_row *c = &p->class[state->argument];
-            met[i] |= ascii_part(c, i), goes_on |= (ascii_part(c, i) & alphabet[i]) | (c->ranges && alphabet[4]);
-        }
-        if (state->kind == STATE_SPLIT) PUSH(w, w->stack, state->argument);
-        if (goes_on) PUSH(w, w->stack, state->next);
-    }
-    return accepts;
-}
-
-bool can_spell(matching *w, uint32_t entry) { return explore(w, entry, w->alphabet, (uint32_t[4]){0}); }
-
-void find_last_bytes(matching *w, uint32_t entry, bool may_end[256]) {
-    uint32_t met[4] = {0};
-    explore(w, entry, (const uint32_t[5]){0}, met);
-    for (uint32_t c = 0; c < 256; c++) may_end[c] = c >= 0x80 || met[c / 32] >> c % 32 & 1;
 }
 
 void release_memory(step_memory *m) { RELEASE(m->steps), RELEASE(m->words), RELEASE(m->crews), RELEASE(m->first_crews), RELEASE(m->draft); }
