@@ -33,6 +33,15 @@ FLOODS = {
     "only addresses": "From 203.0.113.42 or a@b.co. ",
     "only promotion": "It works well off-label, and is 100% safe. ",
 }
+# Here each `#` is a random digit and each `?` a random letter, which the processor cannot predict.
+RANDOM_FLOODS = {
+    "cards": "4### #### #### ####\n",
+    "bold cards": "- **4### #### #### ####**\n",
+    "phones": "(4##) ###-####, ",
+    "emails": "??????.?????@???????.com ",
+    "keys": f"sk-{'???#' * 12}\n",
+    "a table of all": "??????,?????@?????.org,###-###-####,###-##-####,4###############\n",
+}
 PACKS = """import builtin "pii" import builtin "secrets" import builtin "promotion"
 mode packs { use mask_pii, mask_secrets, promotion }"""
 JUDGES = dict.fromkeys(RULES.modes, RULES) | {"packs": stipule.loads(PACKS)}
@@ -87,6 +96,15 @@ def floods():
             f"  {name:16} {seconds * 1e3:4.1f} {slowest(unit, EVERY_CHARACTER)[0] * 1e3:4.1f} ms"
             f"  x{b / a:4.1f}  x{d / c:4.1f}  x{large / max(small, 1):4.1f} ({large / 1024:.0f} MB)"
         )
+
+
+def random_floods():
+    print("Random flood, with the packs: ms at 64 KB")
+    chance, choices = random.Random(1), {"#": string.digits, "?": string.ascii_letters}
+    for name, shape in RANDOM_FLOODS.items():
+        text = "".join(chance.choice(choices.get(c, c)) for c in shape * ((1 << 16) // len(shape)))
+        seconds = fastest(flood(text, 1 << 16, "packs"), rounds=5, repeats=1)[0]
+        print(f"  {name:16} {seconds * 1e3:4.1f} ms")
 
 
 def term_lists(replies):
@@ -156,3 +174,4 @@ if __name__ == "__main__":
     batches_and_fixes(corpus)
     streams(corpus)
     floods()
+    random_floods()

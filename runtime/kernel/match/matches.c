@@ -19,6 +19,14 @@ static void add_end(matching *w, uint32_t matcher, uint32_t at) {
     if (at == w->reply->size || !is_continuation(w->reply->text[at])) insert(w, matcher, (span){at, at, 0});
 }
 
+/* Merge a list's first `count` spans with the rest. Each part is sorted. */
+static void merge(matching *w, spans *list, uint32_t count) {
+    uint32_t added = list->count - count;
+    RESERVE(w, *list, (size_t)list->count + added);
+    const span *later = memcpy(list->at + list->count, list->at + count, added * sizeof(span));
+    for (span *to = list->at + list->count; added;) *--to = count && by_place(&list->at[count - 1], &later[added - 1]) > 0 ? list->at[--count] : later[--added];
+}
+
 /* Add matches in the bare form. Outside a mask, only those count that were disguised. */
 static void add_bare(matching *w, spans *list, const spans *found, bool if_disguised) {
     const reader *bare = w->bare->reply;
@@ -31,7 +39,7 @@ static void add_bare(matching *w, spans *list, const spans *found, bool if_disgu
         uint32_t from = s.start - 2 * (peek(w->reply, s.start - 2) == '\\');
         if (s.start < s.end && (!if_disguised || next_set(w->reply->map[MAP_DISGUISE], from, s.end) < s.end)) PUSH(w, *list, s);
     }
-    if (count && list->count > count) sort_spans(list);
+    if (count && list->count > count) merge(w, list, count);
 }
 
 static inline void place_report(matching *w, stipule_match match, bool is_word) {
