@@ -10,15 +10,13 @@
 #define WHOLE 1
 #define LONGEST_STEM_KEY 7
 
-static uint32_t stem_place(uint32_t three_bytes) { return (three_bytes << 8) * 0x9E3779B1 >> (32 - FILTER_BITS); }
-static uint32_t word_place(uint64_t first_bytes) { return (uint32_t)(first_bytes * 0x9E3779B97F4A7C15 >> (64 - FILTER_BITS)); }
+static uint32_t filter_place(uint32_t four_bytes) { return four_bytes * 0x9E3779B1 >> (32 - FILTER_BITS); }
 
-/* The filter's bits for the word that starts here, and has a zero after it. */
 static inline uint32_t filtered(const uint8_t *filter, const char *word) {
-    uint64_t eight;
-    memcpy(&eight, word, 8);
-    uint64_t zeros = (eight - 0x0101010101010101) & 0x8080808080808080;
-    return (filter[stem_place((uint32_t)eight)] & ~WHOLE) | (filter[word_place(eight & (zeros ^ (zeros - 1)))] & WHOLE);
+    uint32_t four;
+    memcpy(&four, word, 4);
+    uint32_t zeros = (four - 0x01010101) & 0x80808080;
+    return filter[filter_place(four & (zeros ^ (zeros - 1)))];
 }
 
 static uint64_t first_bytes(const char *word, uint32_t count) {
@@ -34,13 +32,11 @@ static uint64_t key_of(const char *word, uint32_t length) {
 
 static word_slot *first_slot(const word_index *index, uint64_t key) { return &index->slots[key * 0x9E3779B97F4A7C15 >> index->shift]; }
 
-/* Let through each three bytes that a stem can stand at the start of. */
+/* Let a word's first four letters through, and all that a shorter stem can start. */
 static void admit(word_index *index, uint32_t known, uint32_t length, uint8_t bit) {
-    if (length >= 3) index->filter[stem_place(known)] |= bit;
-    for (const char *next = "0123456789abcdefghijklmnopqrstuvwxyz"; length < 3; next++) {
+    index->filter[filter_place(known)] |= bit;
+    for (const char *next = "0123456789abcdefghijklmnopqrstuvwxyz"; bit != WHOLE && length < 4 && *next; next++)
         admit(index, known | (uint32_t)*next << 8 * length, length + 1, bit);
-        if (!*next) break;
-    }
 }
 
 static const code_row *codes_of(const program *p, const signal_row *signal) {
@@ -57,8 +53,7 @@ static void index_word(word_index *index, const program *p, const signal_row *si
     word_slot *slot = first_slot(index, key_of(word, keyed));
     while (slot->length) slot++;
     *slot = (word_slot){key_of(word, keyed), (uint32_t)(signal - p->signal), signal->word, runs_on};
-    if (runs_on) admit(index, (uint32_t)first_bytes(word, MIN(signal->word, 3)), signal->word, 1 << keyed);
-    else index->filter[word_place(first_bytes(word, signal->word))] |= WHOLE;
+    admit(index, (uint32_t)first_bytes(word, MIN(signal->word, 4)), signal->word, runs_on ? 1 << keyed : WHOLE);
 }
 
 bool index_words(word_index *index, const program *p) {
