@@ -49,6 +49,7 @@ scanner *borrow_scanner(PyObject *idle);
 int return_scanner(scanner *self);
 PyObject *kernel_error(int64_t code);
 PyObject *check_plainly(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
+PyObject *spell_findings(PyObject *module, PyObject *arguments);
 PyObject *new_verdict(PyTypeObject *type, PyObject *grading, PyObject *text, PyObject *report);
 int prepare_scanners(void), prepare_encoding(void);
 PyObject *utf8_of(PyObject *text);

@@ -10,6 +10,7 @@ static PyObject *has_null(PyObject *Py_UNUSED(module), PyObject *json) {
 static PyMethodDef functions[] = {
     {"check_plainly", METHOD(check_plainly), METH_FASTCALL, NULL},
     {"has_null", has_null, METH_O, NULL},
+    {"spell_findings", spell_findings, METH_VARARGS, NULL},
     {NULL},
 };
 

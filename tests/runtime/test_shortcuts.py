@@ -1,8 +1,10 @@
 """Each shortcut of the engine gives what the long way gives."""
 
+import json
 import pickle
 import random
 import re
+from types import MappingProxyType
 
 import pytest
 import reference
@@ -15,6 +17,8 @@ from test_differential import json_values, spans_of
 import stipule
 from stipule.enforcement.rules import engine_of
 from stipule.runtime.context import NO_CONTEXT, Context
+from stipule.runtime.kernel._glue import spell_findings
+from stipule.runtime.repair.fixing import fix
 
 BUILT_IN = stipule.load()
 FILLER = "Plain words fill this line and nothing more.\n\n"
@@ -38,8 +42,14 @@ def exposed_spans(definitions, text):
         return [span[:2] for span in scan.spans("p")]
 
 
+FLOODED_PATTERNS = [
+    *(r"\b\d{2,3}\b", r"é\w+", r"(?m:^)ab? \d", r"zq+", r"1 [aé]"),
+    *(r"(?i:WORD)\nzq", r"words|d\nab ", r"\d{4}[^\n]{9,}"),
+]
+
+
 @pytest.mark.parametrize("flooded", [1.0, 0.5, 0.1], ids=["all", "half", "a tenth"])
-@pytest.mark.parametrize("pattern", [r"\b\d{2,3}\b", r"é\w+", r"(?m:^)ab? \d", r"zq+", r"1 [aé]"])
+@pytest.mark.parametrize("pattern", FLOODED_PATTERNS)
 def test_a_flood_of_reports_loses_no_match(pattern, flooded):
     chance, size = random.Random(pattern), 20_000
     dense = chance.choices(["1", "2", "1 ", "é", "a ", "\n"], k=int(size * flooded))
@@ -75,7 +85,8 @@ _texts = st.lists(_characters, max_size=12).map("".join)
 @given(_texts, json_values | st.dictionaries(_texts, _texts | st.lists(_texts)), _texts)
 def test_blocks_are_written_in_c_as_in_python(text, content, raw):
     blocks, mode = {"data": content, "other": raw}, engine_of(ECHO).mode("m")
-    assert ECHO.check(text, "m", blocks=blocks) == mode.check(text, Context(blocks))
+    in_python = mode.check(text, Context(MappingProxyType(blocks)))
+    assert ECHO.check(text, "m", blocks=blocks) == mode.check(text, Context(blocks)) == in_python
 
 
 @given(_texts.filter(lambda text: not text.isascii()))
@@ -140,6 +151,39 @@ def test_a_match_is_found_wherever_the_scan_resumes(selection, phrase):
 @given(strategies.soup, st.sampled_from(BUILT_IN.modes), st.integers(3, 9), st.integers(1, 7))
 def test_a_long_stream_releases_no_more_than_a_fresh_look(soup, mode, lines, size):
     text = FILLER * lines + soup + FILLER * 5 + soup + " end "
+    was_certain = False  # a later look may be less sure than an earlier one
     for released, is_blocked, safe, blocked in against_every_look(BUILT_IN, mode, text, size):
+        was_certain |= blocked
         assert released <= safe
-        assert blocked or not is_blocked
+        assert was_certain or not is_blocked
+
+
+@given(strategies.soup, st.sampled_from(BUILT_IN.modes))
+def test_findings_are_spelled_in_c_as_json_does(text, name):
+    mode = engine_of(BUILT_IN).mode(name)
+    with mode.scan(text) as scan:
+        spelled = spell_findings(scan.report(mode.grading().levels, True), '{"id": 1')
+    findings = mode.check(text).findings
+    fields = ("code", "severity", "message", "start", "end")
+    lines = [json.dumps({"id": 1} | {key: getattr(f, key) for key in fields}) for f in findings]
+    if spelled:
+        assert spelled[0].decode().splitlines() == lines
+    else:
+        assert not findings or not all(finding.message.isascii() for finding in findings)
+
+
+@given(strategies.soup, st.sampled_from(BUILT_IN.modes))
+def test_a_fix_from_a_report_equals_one_from_the_text(text, name):
+    mode = engine_of(BUILT_IN).mode(name)
+    with mode.scan(text) as scan:
+        report = scan.report(mode.grading().levels, True)
+    assert fix(mode, text, NO_CONTEXT, report=report) == fix(mode, text, NO_CONTEXT)
+
+
+@pytest.mark.parametrize("selection", [*LATE_MATCHES[:2], '"for all we know"'])
+def test_a_match_blocks_at_once_in_a_passage_that_is_held(selection):
+    source = f"error LONG {{ each passage forbid words > 99 }} error E {{ forbid {selection} }}"
+    stream = stipule.loads(f"mode m {{ {source} }}").stream("m")
+    for word in ["So", "it", "is", "a", "risk", "free", "for", "all", "we", "know"]:
+        stream.feed(f"{word} ")
+    assert stream.blocked

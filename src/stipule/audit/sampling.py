@@ -25,6 +25,8 @@ def examples_in(batch: Batch, cases: Sequence[Case]) -> Samples:
     looks, seen, samples = Counter[object](), set[object](), Samples()
     for case in _spread(cases, batch.number, most_looks):
         reply, firsts = None, dict[object, int]()
+        if not case.findings:
+            case.read_findings()
         for index, (remark, start, end) in enumerate(case.findings):
             kind = remark.kind
             key = kind.code, case.mode.name, kind.severity

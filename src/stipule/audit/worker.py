@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from stipule.audit.cases import Case, Kind, Remark, kind_of, remark_of
+from stipule.audit.cases import Case, Kind, kind_of, kinds_in, remark_of
 from stipule.audit.counting import counts_of
 from stipule.audit.examples import shortened
 from stipule.audit.logs import Batch
@@ -22,12 +22,9 @@ from stipule.io.records import Record
 from stipule.runtime.context import NO_CONTEXT, Context
 from stipule.runtime.engine import Engine
 from stipule.runtime.errors import InputError
+from stipule.runtime.kernel._glue import spell_findings
 from stipule.runtime.mode import Mode
-from stipule.runtime.program import Level
 from stipule.runtime.repair.fixing import fix
-from stipule.runtime.result import records_in
-
-_ERROR = Level.ERROR.value
 
 
 class Job(NamedTuple):
@@ -68,11 +65,11 @@ class _Worker:
     def __init__(self, job: Job, batch: Batch) -> None:
         self._job, self._batch, self._file = job, batch, quoted(batch.path)
         self._tally = Tally()
-        self._findings: list[str] = []
+        self._findings = b""
         self._unreadable: list[dict[str, Any]] = []
         self._fixable = cache(_fixable_kinds)
         self._masking = cache(_masking_kinds)
-        self._remark = cache(_remark_in)
+        self._kinds = cache(kinds_in)
         self._settings: dict[object, tuple[Mode, Context]] = {}
 
     def _note_unreadable(self, line: int, error: object) -> None:
@@ -120,16 +117,15 @@ class _Worker:
             case.report = scan.report(mode.grading(context.phase).levels, True)
 
     def describe(self, case: Case) -> None:
-        """Read the findings. `Result.findings` takes four times as long, to add their lines."""
-        result = case.result()
-        errors, warnings = iter(result.errors), iter(result.warnings)
-        codes, remark = case.mode.grading().codes, self._remark
-        case.findings = findings = [
-            (remark(codes[rule], level, next(errors if level == _ERROR else warnings)), start, end)
-            for level, rule, start, end in records_in(case.report)
-            if level <= _ERROR
-        ]
-        case.kinds, case.valid = frozenset([each[0].kind for each in findings]), result.valid
+        """Write the findings at once, unless a mask or a gate may yet change them."""
+        case.valid = case.result().valid
+        if not self._job.gates and (spelled := spell_findings(case.report, self._head(case))):
+            case.kinds = self._kinds(case.mode, spelled[1])
+            if case.kinds.isdisjoint(self._masking(case.mode)):
+                case.lines = spelled[0]
+                return
+        case.read_findings()
+        case.kinds = frozenset([remark.kind for remark, _, _ in case.findings])
 
     def fix(self, case: Case) -> None:
         if not case.kinds.isdisjoint(self._fixable(case.mode)):
@@ -157,24 +153,24 @@ class _Worker:
                 case.valid = case.made_valid = False
 
     def count(self, cases: list[Case]) -> None:
-        judged = [c for c in cases if c.reply.text is not None or c.findings or c.mode.reads_calls]
+        judged = [c for c in cases if c.reply.text is not None or c.kinds or c.mode.reads_calls]
         self._tally.counts["total", "unchecked"] += len(cases) - len(judged)
         self._tally.counts.update(counts_of(judged))
-        faulty = [case for case in judged if case.findings]
+        faulty = [case for case in judged if case.kinds]
         self._tally.examples = examples_in(self._batch, faulty)
-        for case in faulty:
-            if not case.kinds.isdisjoint(self._masking(case.mode)):
-                _mask_messages(case, has_gates=bool(self._job.gates))
-            self._write(case)
+        self._findings = b"".join([case.lines or self._lines(case) for case in faulty])
 
-    def _write(self, case: Case) -> None:
-        line, reply, mode = case.line, case.reply, case.mode.name
-        name = "null" if reply.id is None else quoted(str(reply.id))
-        head = f'{{"file": {self._file}, "line": {line}, "id": {name}, "mode": {quoted(mode)}'
-        self._findings += [
-            f'{head}, {remark.json}, "start": {start}, "end": {end}}}\n'
-            for remark, start, end in case.findings
-        ]
+    def _head(self, case: Case) -> str:
+        name = "null" if case.reply.id is None else quoted(str(case.reply.id))
+        mode = quoted(case.mode.name)
+        return f'{{"file": {self._file}, "line": {case.line}, "id": {name}, "mode": {mode}'
+
+    def _lines(self, case: Case) -> bytes:
+        if not case.kinds.isdisjoint(self._masking(case.mode)):
+            _mask_messages(case, has_gates=bool(self._job.gates))
+        head = self._head(case)
+        lines = [f'{head}, {r.json}, "start": {at}, "end": {to}}}\n' for r, at, to in case.findings]
+        return "".join(lines).encode()
 
     def checked(self) -> Checked:
         self._tally.counts["total", "unreadable"] += len(self._unreadable)
@@ -185,11 +181,7 @@ class _Worker:
             for record in self._unreadable[:MOST_LOCATED]
         ]
         unreadable = "".join(f"{json.dumps(record)}\n" for record in self._unreadable)
-        return Checked(self._tally, "".join(self._findings).encode(), unreadable.encode())
-
-
-def _remark_in(code: str, level: int, line: str) -> Remark:
-    return remark_of(code, "error" if level == _ERROR else "warning", line[len(code) + 2 :])
+        return Checked(self._tally, self._findings, unreadable.encode())
 
 
 def _fixable_kinds(mode: Mode) -> set[Kind]:
