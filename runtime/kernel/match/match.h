@@ -10,8 +10,13 @@
 typedef struct { uint32_t from, symbol, to, teams, accepts, gone, moved, kept; } step;
 enum { SETS_OUT = 1 }; /* in a symbol: a new team starts here */
 
+/* For a pass over a whole text: the bytes with which a pattern's match can end, and for each ASCII
+ * one the first that the pattern cannot tell from it, so that fewer steps need be learned. */
+typedef struct { bool is_known, may_end[256]; uint8_t first_alike[128]; } pattern_letters;
+
 typedef struct {
     VECTOR(step) steps;
+    VECTOR(pattern_letters) letters; /* for each matcher */
     numbers words, crews, first_crews, draft;
     uint32_t misses, joint_crew; /* the last one that was asked for, or 0 */
 } step_memory;
@@ -112,9 +117,16 @@ static inline uint32_t first_crew(matching *w, uint32_t matcher, bool from_every
 uint32_t joint_crew(matching *w, uint64_t matchers);
 const step *learn_step(matching *w, uint32_t crew, uint32_t teams, uint32_t symbol, uint32_t at, uint32_t code);
 void note_spellings(matching *w);
-/* Whether a pattern could match in the reply's alphabet; and with which bytes a match can end. */
+/* Whether a pattern could match, by those. */
 bool can_spell(matching *w, uint32_t entry);
-void find_last_bytes(matching *w, uint32_t entry, bool may_end[256]);
+const pattern_letters *letters_of(matching *w, uint32_t matcher);
+
+/* A pattern's states follow its accepting one, up to that of the next pattern. */
+static inline uint32_t first_state(const program *p, uint32_t matcher) {
+    uint32_t at = p->matcher[matcher].entry;
+    while (at && p->state[at].kind != STATE_ACCEPT) at--;
+    return at + 1;
+}
 
 static inline bool in_word(const matching *w, uint32_t at) {
     uint8_t c = at < w->reply->size ? w->reply->text[at] : 0;

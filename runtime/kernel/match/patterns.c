@@ -23,22 +23,26 @@ static character unusual_symbol(const matching *w, uint32_t at, uint32_t *symbol
 }
 
 /* Run a crew of so many `teams` from `at`, and a new team from each of the `ends`, or with NULL from
- * every place from `floor` on that `may_end` allows, if that is given. Matches come last to first.
+ * every place from `floor` on that the `letters` allow, if those are given. Matches come last to first.
  * Returns where it stopped, which is NONE if it read past the start. */
-static inline __attribute__((always_inline)) uint32_t run(matching *w, uint32_t crew, uint32_t teams, uint32_t at, const spans *ends, uint32_t floor, const bool *may_end, spans *found) {
+static inline __attribute__((always_inline)) uint32_t run(matching *w, uint32_t crew, uint32_t teams, uint32_t at, const spans *ends, uint32_t floor, const pattern_letters *letters, spans *found) {
     const uint8_t *text = w->reply->text;
     const uint32_t last_usual = MAX(w->reply->end, 2) - 2;
     uint32_t *team_ends = w->team_ends.at, left = ends ? ends->count : 0;
     const uint32_t *last_base = team_ends + w->program.state_count + TEAM_SLACK;
     for (team_ends[0] = at; teams || (ends ? left : at + 1 > floor);) {
         if (ends && !teams) at = ends->at[left - 1].start;
-        if (may_end && !teams)
-            while (at && !may_end[text[at - 1]]) at--;
+        if (letters && !teams)
+            while (at && !letters->may_end[text[at - 1]]) at--;
         uint32_t symbol, sets_out = !ends && at >= floor;
         for (; left && ends->at[left - 1].start >= at; left--) sets_out |= ends->at[left - 1].start == at;
         character c;
-        if (at - 1 < last_usual && (text[at - 1] | text[at]) < 0x80) c = (character){text[at - 1], 1}, symbol = c.code << SYMBOL_SHIFT | BEFORE[text[at]];
-        else c = unusual_symbol(w, at, &symbol);
+        if (at - 1 < last_usual && (text[at - 1] | text[at]) < 0x80) {
+            c = (character){letters ? letters->first_alike[text[at - 1]] : text[at - 1], 1};
+            symbol = c.code << SYMBOL_SHIFT | BEFORE[text[at]];
+        } else {
+            c = unusual_symbol(w, at, &symbol);
+        }
         symbol |= sets_out * SETS_OUT;
         const step *s = step_for(w->memory, crew, symbol);
         if (s->from != crew || s->symbol != symbol) s = learn_step(w, crew, teams, symbol, at, c.code);
@@ -54,9 +58,8 @@ static inline __attribute__((always_inline)) uint32_t run(matching *w, uint32_t 
 static void run_from(matching *w, uint32_t crew, uint32_t teams, uint32_t at, const spans *ends, spans *found) { run(w, crew, teams, at, ends, 0, NULL, found); }
 
 static void run_all(matching *w, uint32_t matcher, spans *found) {
-    bool may_end[256];
-    find_last_bytes(w, w->program.matcher[matcher].entry, may_end);
-    run(w, first_crew(w, matcher, false), 0, w->scanned_size, NULL, 0, may_end, found);
+    const pattern_letters *letters = letters_of(w, matcher);
+    run(w, first_crew(w, matcher, false), 0, w->scanned_size, NULL, 0, letters, found);
 }
 
 /* Each end is run alone, since the longest match may fail its check where a shorter one passes.

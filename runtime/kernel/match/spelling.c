@@ -64,8 +64,27 @@ static bool explore(matching *w, uint32_t entry, const uint32_t alphabet[5], uin
 
 bool can_spell(matching *w, uint32_t entry) { return explore(w, entry, w->alphabet, (uint32_t[4]){0}); }
 
-void find_last_bytes(matching *w, uint32_t entry, bool may_end[256]) {
+/* Part the characters that are alike so far by whether a class has them. */
+static void tell_apart(uint8_t first_alike[128], const class_row *class) {
+    uint8_t firsts[128][2];
+    memset(firsts, 0xFF, sizeof firsts);
+    for (uint8_t c = 0; c < 128; c++) {
+        uint8_t *first = &firsts[first_alike[c]][ascii_part(class, c / 32) >> c % 32 & 1];
+        first_alike[c] = *first = MIN(*first, c);
+    }
+}
+
+const pattern_letters *letters_of(matching *w, uint32_t matcher) {
+    const program *p = &w->program;
+    while (w->memory->letters.count <= matcher) PUSH(w, w->memory->letters, (pattern_letters){0});
+    pattern_letters *letters = &w->memory->letters.at[matcher];
+    if (letters->is_known) return letters;
     uint32_t met[4] = {0};
-    explore(w, entry, (const uint32_t[5]){0}, met);
-    for (uint32_t c = 0; c < 256; c++) may_end[c] = c >= 0x80 || met[c / 32] >> c % 32 & 1;
+    explore(w, p->matcher[matcher].entry, (const uint32_t[5]){0}, met);
+    for (uint32_t c = 0; c < 256; c++) letters->may_end[c] = c >= 0x80 || met[c / 32] >> c % 32 & 1;
+    /* Assertions tell these three kinds apart. */
+    for (uint8_t c = 0; c < 128; c++) letters->first_alike[c] = is_alnum(c) || c == '_' ? '0' : c == '\n' ? c : 0;
+    for (uint32_t i = first_state(p, matcher); i < p->state_count && p->state[i].kind != STATE_ACCEPT; i++)
+        if (p->state[i].kind == STATE_CLASS) tell_apart(letters->first_alike, &p->class[p->state[i].argument]);
+    return letters->is_known = true, letters;
 }

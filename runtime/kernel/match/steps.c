@@ -91,10 +91,9 @@ static void add_thread(numbers *draft, uint32_t state, uint32_t team) { draft->a
 uint32_t enlist_first_crew(matching *w, uint32_t matcher, bool from_everywhere) {
     const program *p = &w->program;
     step_memory *m = w->memory;
-    uint32_t first = p->matcher[matcher].entry, place = 2 * matcher + from_everywhere;
-    begin_draft(w, first, 0);
-    while (first && p->state[first].kind != STATE_ACCEPT) first--;
-    for (uint32_t i = first + 1; from_everywhere && i < p->state_count && p->state[i].kind != STATE_ACCEPT; i++)
+    uint32_t place = 2 * matcher + from_everywhere;
+    begin_draft(w, p->matcher[matcher].entry, 0);
+    for (uint32_t i = first_state(p, matcher); from_everywhere && i < p->state_count && p->state[i].kind != STATE_ACCEPT; i++)
         if (p->state[i].kind == STATE_CLASS || p->state[i].kind == STATE_ASSERT) add_thread(&m->draft, p->state[i].next, 0);
     return m->first_crews.at[place] = enlist(w);
 }
@@ -164,4 +163,4 @@ const step *learn_step(matching *w, uint32_t crew, uint32_t teams, uint32_t symb
     return *place = learned, place;
 }
 
-void release_memory(step_memory *m) { RELEASE(m->steps), RELEASE(m->words), RELEASE(m->crews), RELEASE(m->first_crews), RELEASE(m->draft); }
+void release_memory(step_memory *m) { RELEASE(m->steps), RELEASE(m->letters), RELEASE(m->words), RELEASE(m->crews), RELEASE(m->first_crews), RELEASE(m->draft); }
