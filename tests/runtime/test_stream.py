@@ -83,6 +83,27 @@ def test_nothing_faulty_is_released_under_generated_rules(rule, replies, sizes):
         assert_safe(rules, "m", reply.text, sizes, {"E"} if on_the_whole else ())
 
 
+EVERY_UNIT = [
+    *strategies.UNITS,
+    *strategies.INLINE_UNITS,
+    *("blank_line", "list_item", "entry", "bold_line", "row", "blockquote", "word"),
+    *("link", "image", "bracket", "unclosed"),
+]
+UNIT_RULES = ["forbid {}", "each {} require words > 1", 'forbid "risk" outside {}']
+
+
+@given(
+    st.sampled_from(EVERY_UNIT),
+    st.sampled_from(UNIT_RULES),
+    st.lists(strategies.soup, min_size=5, max_size=5),
+    sizes,
+)
+def test_nothing_faulty_is_released_under_a_rule_on_any_unit(unit, rule, texts, sizes):
+    rules = one_rule(rule.format(unit))
+    for text in texts:
+        assert_safe(rules, "m", text, sizes)
+
+
 AGENT_RULES = [
     "forbid values",
     "forbid values anywhere",
@@ -146,14 +167,25 @@ def test_a_later_line_cannot_undo_what_was_released_or_blocked(mode, text):
     [
         ("blank_line", "One.\n  \nTwo."),
         ("blank_line", '\n{"a": 1}'),
+        ("sentence", '{"\n<think>x</think>[A'),
         ("entry", "[1] A source. Its year | Note\n-|-"),
         ("bullet", "Above\n2. One. Two words | Note\n-|-"),
         ("question", '"Why?"\n\nthen it ends.'),
+        ("quote", 'He said "so, <think>\n\n</think> and so" here.'),
+        ("link", "[\n```](/a) `"),
+        ("link", "[<think>x</think> a][1]\n\n[1]: /a"),
         ("link", ">[\n\n][1] and so on\n\n[1]: /a"),
     ],
 )
 def test_a_unit_is_final_once_a_stream_has_judged_it(unit, text):
-    assert_safe(one_rule(f"forbid {unit}"), "m", text, [1])
+    assert_safe(one_rule(f"forbid {unit}", "block think"), "m", text, [1])
+
+
+@pytest.mark.parametrize(
+    "rule", ["each passage require words > 2", "each passage forbid words > 2"]
+)
+def test_a_line_that_only_starts_as_a_delimiter_makes_no_table(rule):
+    assert_safe(one_rule(rule), "m", "Two words\nand | some more\n-|- x", [1])
 
 
 @pytest.mark.parametrize(

@@ -76,16 +76,16 @@ void find_brackets(reader *w) {
     const spans *paragraphs = &w->unit[UNIT_PARAGRAPH];
     uint32_t at = 0;
     for (uint32_t i = 0; i < paragraphs->count; i++) {
-        uint32_t end = paragraphs->at[i].end, open = NONE, depth = 0;
-        w->open_bracket = NONE;
+        uint32_t end = paragraphs->at[i].end, open = NONE, depth = 0, outermost = NONE;
         for (at = MAX(at, paragraphs->at[i].start); at < end;) {
             if ((at = next_set(w->map[MAP_BRACKET], at, end)) == end) break;
-            if (w->text[at] == '[' && !depth++) w->open_bracket = at;
-            if (w->text[at] == ']' && depth && !--depth) w->open_bracket = NONE;
+            if (w->text[at] == '[' && !depth++) outermost = at;
+            if (w->text[at] == ']' && depth && !--depth) outermost = NONE;
             if (w->text[at] == '[') open = peek(w, at - 1) == '\\' && !read_citation(w, at, NULL) ? NONE : at;
             if (w->text[at] != ']' || open == NONE) at++;
             else at = take_pair(w, open, at), open = NONE;
         }
+        if (paragraphs->at[i].start < w->unsettled) w->open_bracket = outermost;
     }
 }
 
@@ -137,7 +137,7 @@ void find_quotes(reader *w) {
                 open[single] = at;
             }
         }
-        w->open_quote = MIN(open[0], open[1]);
+        if (paragraphs->at[i].start < w->unsettled) w->open_quote = MIN(open[0], open[1]);
     }
     /* An apostrophe at the very end may be no closing quote. */
     const spans *quotes = &w->unit[UNIT_QUOTE];

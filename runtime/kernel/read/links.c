@@ -184,6 +184,7 @@ uint32_t take_closing_bracket(reader *w, search *s, uint32_t close) {
     if (peek(w, pair.end) == ':' && (end = take_definition(w, s, pair))) return end;
     bool is_short = close - open <= LONGEST_LABEL && next_byte(w, '\n', open, close) == close;
     if (is_short || open >= leaf_at(w, &s->lines, close)->start) PUSH(w, w->pairs, pair);
+    else if (open >= s->lines.growing) unsettle(w, link_start(w, open)); /* the two leaves may yet be one */
     /* Its definition may come much later, so a term reads through any `[text][label]`. */
     if (!is_short) return pair.end;
     if (open && open == s->last_text_end) {

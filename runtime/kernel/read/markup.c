@@ -50,7 +50,10 @@ static void run_search(reader *w, search *s) {
     if (s->anchor != NONE) w->open_anchor = w->unit[UNIT_LINK].at[s->anchor].start;
     if (!w->openers.count) return;
     leaf_at(w, &s->lines, w->end - 1);
-    for (; w->openers.count && LAST(w->openers) >= s->lines.growing; w->openers.count--)
+    /* A block starts a new leaf, but brackets on one line can pair across it. */
+    uint32_t growing = MIN(s->lines.growing, w->end);
+    while (w->unit[UNIT_BLOCK].count && growing && w->text[growing - 1] != '\n') growing--;
+    for (; w->openers.count && LAST(w->openers) >= growing; w->openers.count--)
         unsettle(w, link_start(w, LAST(w->openers)));
     w->openers.count = 0;
 }

@@ -124,7 +124,9 @@ void read_reply(reader *w, const char *input, uint32_t size) {
     read_from(w, first);
     /* Only that reading shows where the text starts that follows any reasoning. */
     first = next_clear(w->map[MAP_SPACE], w->opening, w->end);
-    if (w->opening && w->opening >= w->json.end && peek(w, first) && strchr("{[\"", w->text[first])) {
+    const spans *blocks = &w->unit[UNIT_BLOCK];
+    bool opens_with_json = w->json.end && (w->opening < w->json.end || !blocks->count || blocks->at[0].start > w->json.start);
+    if (w->opening && !opens_with_json && peek(w, first) && strchr("{[\"", w->text[first])) {
         uint32_t unsettled = w->unsettled < first ? w->unsettled : NONE;
         read_from(w, input_offset(w, first, false));
         unsettle(w, unsettled);

@@ -3,7 +3,7 @@
 
 #define LONGEST_NUMBERING 24
 
-bool is_last_open(const settling *w, const spans *list) {
+static bool is_last_open(const settling *w, const spans *list) {
     const spans *blanks = &w->reply->unit[UNIT_BLANK_LINE];
     return list->count && !(blanks->count && LAST(*blanks).start >= LAST(*list).end);
 }
@@ -74,9 +74,9 @@ uint32_t settled_layout(settling *w, uint32_t text) {
     uint32_t floor = blank ? MIN(skip_indent(w->reply, blanks->at[blank - 1].end), text) : 0;
     floor = MAX(floor, firm_passage(w->reply, text));
     if (headings->count && line != NONE && LAST(*headings).end > line) text = MIN(text, line);
-    /* A table's header would end the passage above it. */
-    uint32_t header = possible_header(w);
-    const span *above = header == NONE ? NULL : span_around(&w->reply->unit[UNIT_PASSAGE], header);
+    /* A table's header ends the passage above it, but is sure only once its delimiter has ended. */
+    uint32_t header = possible_header(w), holder = span_around(&w->reply->tables, header) ? UNIT_PARAGRAPH : UNIT_PASSAGE;
+    const span *above = header == NONE ? NULL : span_around(&w->reply->unit[holder], header);
     if ((w->awaits_table = above && above->start < header)) text = MIN(text, header);
     for (uint32_t i = starting_before(sentences, text); i-- && sentences->at[i].start >= floor;) {
         if (w->program.title_count && follows_number(w->reply, sentences->at[i].start)) continue;

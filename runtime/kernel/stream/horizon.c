@@ -63,6 +63,13 @@ static uint32_t possible_open_bracket(const settling *w) {
     return open;
 }
 
+/* A blank line that lies in unsettled markup may yet be part of a block or a fence. */
+static bool in_paragraph(const settling *w) {
+    const spans *paragraphs = &w->reply->unit[UNIT_PARAGRAPH];
+    uint32_t count = starting_before(paragraphs, w->settled_text);
+    return count && first_start_from(&w->reply->unit[UNIT_BLANK_LINE], paragraphs->at[count - 1].end) >= w->settled_text;
+}
+
 static horizon unit_horizon(settling *w, uint32_t unit) {
     const spans *list = unit_spans(w->reply, unit);
     w->units |= 1ull << unit;
@@ -71,7 +78,6 @@ static horizon unit_horizon(settling *w, uint32_t unit) {
     const span *cut = span_around(unit == UNIT_QUOTE || unit == UNIT_LINK || unit == UNIT_IMAGE ? list : &w->reply->unit[UNIT_BRACKET], text);
     if (!cut) cut = span_around(&w->reply->unit[UNIT_LINK], text);
     uint32_t uncut = cut ? cut->start : text;
-    bool in_paragraph = is_last_open(w, &w->reply->unit[UNIT_PARAGRAPH]);
     switch (unit) {
     case UNIT_REPLY: return (horizon){text, 0};
     case UNIT_SENTENCE:
@@ -97,7 +103,7 @@ static horizon unit_horizon(settling *w, uint32_t unit) {
         w->open_bracket = possible_open_bracket(w);
         if (w->reply->json.end == w->reply->end) uncut = MIN(uncut, w->reply->json.start); /* another object may follow */
         return final_before(MIN(MIN(w->open_bracket, uncut), first_start_from(list, 0)));
-    case UNIT_QUOTE: return final_before(in_paragraph ? MIN(uncut, w->reply->open_quote) : uncut);
+    case UNIT_QUOTE: return final_before(in_paragraph(w) ? MIN(uncut, w->reply->open_quote) : uncut);
     case UNIT_BOLD_LINE: {
         /* All that matters of a line is known once a word stands before any bold. */
         const span *last = span_around(&w->reply->unit[UNIT_LINE], text - 1);
@@ -119,7 +125,7 @@ static horizon unit_horizon(settling *w, uint32_t unit) {
     case UNIT_FACT_ID:
     case UNIT_UNKNOWN_ID: {
         uint32_t closed = MIN(uncut, possible_reference(w->reply, unit));
-        return final_before(in_paragraph ? MIN(closed, w->reply->open_bracket) : closed);
+        return final_before(in_paragraph(w) ? MIN(closed, w->reply->open_bracket) : closed);
     }
     case UNIT_HEADING:
         if (line != NONE && is_emphasis(w->reply->text[line])) cover = MIN(cover, line);

@@ -37,7 +37,6 @@ uint32_t settled_text(const settling *w);
 uint32_t settled_layout(settling *w, uint32_t text);
 uint32_t possible_header(const settling *w);
 uint32_t last_line_start(const settling *w);
-bool is_last_open(const settling *w, const spans *list);
 bool shows_text(const reader *r, uint32_t at, uint32_t text);
 stipule_watch watch_after(settling *w, uint32_t hold);
 uint32_t match_cover(settling *w, uint32_t matcher, uint32_t sight);
