@@ -207,7 +207,6 @@ int64_t stipule_select(stipule_workspace *shown, uint32_t index, int what) {
     ENTER(shown, STIPULE_NO_MEMORY);
     bool is_unit = what == STIPULE_UNIT;
     if (is_unit ? index >= UNIT_LIMIT : !is_spans(&w->rules.program, index)) return 0;
-    if (!is_unit && !(w->rules.guards[index] & live_matchers(&w->matches))) return 0;
     prepare(w);
     const spans *list = is_unit ? unit_spans(&w->reply, index) : select_node(&w->rules, index);
     w->rules.output.count = 0;

@@ -187,3 +187,21 @@ def test_a_match_blocks_at_once_in_a_passage_that_is_held(selection):
     for word in ["So", "it", "is", "a", "risk", "free", "for", "all", "we", "know"]:
         stream.feed(f"{word} ")
     assert stream.blocked
+
+
+@pytest.mark.parametrize("selection", ["/risk +free/", '"risk free"'])
+def test_a_stream_goes_on_after_a_large_reply_has_had_the_buffers_freed(selection):
+    source = f"error LONG {{ each passage forbid words > 99 }} error E {{ forbid {selection} }}"
+    rules = stipule.loads(f"mode m {{ {source} }}")
+    stream = rules.stream("m")
+    for word in ["So", "it", "is", "a", "plain", "text", "and", "risk", "free", "too"]:
+        stream.feed(f"{word} ")
+        if word == "plain":
+            rules.check("word " * 250_000, "m"), rules.check("Hi.", "m")
+    assert stream.blocked
+
+
+def test_spans_that_are_asked_for_first_know_the_layout():
+    definitions = 'terms noise = "x" terms p = "risk free"'
+    assert exposed_spans(definitions, "# The risk\nfree lunch") == []
+    assert exposed_spans(definitions, "The risk\nfree lunch") == [(4, 13)]

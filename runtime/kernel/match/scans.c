@@ -1,7 +1,7 @@
 /* Have the caller scan each form of the reply, or give a scan up where its reports cost too much.
  *
- * Hyperscan's binding takes as long over one report as a pattern's automaton over some 150 bytes. A
- * text that is all matches is therefore read sooner by every automaton that its alphabet allows. */
+ * Hyperscan's binding calls Python for each report, and few of the automata that a text could spell
+ * are ever asked for. A text that is all matches is therefore read sooner by those. */
 #include "match.h"
 
 #define STEPS_FOR_A_REPORT 400

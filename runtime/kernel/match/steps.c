@@ -163,4 +163,7 @@ const step *learn_step(matching *w, uint32_t crew, uint32_t teams, uint32_t symb
     return *place = learned, place;
 }
 
-void release_memory(step_memory *m) { RELEASE(m->steps), RELEASE(m->letters), RELEASE(m->words), RELEASE(m->crews), RELEASE(m->first_crews), RELEASE(m->draft); }
+void release_memory(step_memory *m) {
+    RELEASE(m->steps), RELEASE(m->letters), RELEASE(m->words), RELEASE(m->crews), RELEASE(m->first_crews), RELEASE(m->draft);
+    *m = (step_memory){0};
+}

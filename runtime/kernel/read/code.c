@@ -50,8 +50,8 @@ static uint32_t take_fence(reader *w, search *s, leaf fence) {
 static bool may_head_table(const reader *w, search *s, uint32_t at) {
     if (s->last_header == NONE) {
         uint32_t start = w->end;
-        while (start && strchr("|-:> \t", w->text[start - 1])) start--;
-        for (start -= peek(w, start - 1) == '\n'; start && w->text[start - 1] != '\n';) start--;
+        while (start > s->start && strchr("|-:> \t", w->text[start - 1])) start--;
+        for (start -= peek(w, start - 1) == '\n'; start > s->start && w->text[start - 1] != '\n';) start--;
         s->last_header = start;
     }
     return at >= s->last_header;

@@ -37,7 +37,7 @@ static uint32_t take(reader *w, search *s, uint32_t at) {
 }
 
 static void begin_search(search *s, uint32_t start, bool in_string) {
-    *s = (search){.floor = start, .in_string = in_string, .last_opener = NONE, .last_header = NONE, .anchor = NONE};
+    *s = (search){.start = start, .floor = start, .in_string = in_string, .last_opener = NONE, .last_header = NONE, .anchor = NONE};
     restart_outline(&s->lines, start, false);
 }
 
@@ -52,7 +52,7 @@ static void run_search(reader *w, search *s) {
     leaf_at(w, &s->lines, w->end - 1);
     /* A block starts a new leaf, but brackets on one line can pair across it. */
     uint32_t growing = MIN(s->lines.growing, w->end);
-    while (w->unit[UNIT_BLOCK].count && growing && w->text[growing - 1] != '\n') growing--;
+    while (w->unit[UNIT_BLOCK].count && growing > s->start && w->text[growing - 1] != '\n') growing--;
     for (; w->openers.count && LAST(w->openers) >= growing; w->openers.count--)
         unsettle(w, link_start(w, LAST(w->openers)));
     w->openers.count = 0;

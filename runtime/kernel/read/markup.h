@@ -20,8 +20,9 @@ typedef struct {
     uint8_t indent[DEEPEST_CONTAINER]; /* of each open list item's content; 0 for a blockquote */
 } outline;
 
-/* A search of the text from `floor` to the reader's `end`. */
+/* A search of the text from `start` to the reader's `end`. */
 typedef struct {
+    uint32_t start;
     uint32_t floor; /* the end of the last thing found */
     outline lines;
     uint32_t no_closer_before[LONGEST_CODE_MARK + 1], cell_end;
