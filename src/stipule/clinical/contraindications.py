@@ -28,11 +28,19 @@ class _Conflict(NamedTuple):
         return self.type, frozenset((self.drug, self.factor.removeprefix("with ")))
 
 
-def could_conflict(drugs: list[Entry], factors: Factors, tables: Lookup) -> bool:
-    """Whether anything would be flagged if all these drugs were advised together."""
+def could_conflict(
+    drugs: list[Entry], factors: Factors, tables: Lookup, known: dict[Entry, bool]
+) -> bool:
+    """Whether anything would be flagged if all these drugs were advised together.
+
+    `known` remembers the answer for each drug alone, with these same factors.
+    """
+    for drug in drugs:
+        if (conflicts := known.get(drug)) is None:
+            conflicts = known[drug] = any(_conflicts(Use(drug), factors, tables))
+        if conflicts:
+            return True
     uses = [Use(drug) for drug in drugs]
-    if any(any(_conflicts(use, factors, tables)) for use in uses):
-        return True
     # A row on two drugs is filed under one of them, so each is held against all the others.
     named = {name for drug in drugs for name in drug.groups}
     return any(

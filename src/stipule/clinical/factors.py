@@ -36,15 +36,16 @@ class Factors:
     allergies: list[Entry] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    # Whether each drug conflicts with the record alone. All copies share this.
+    known_conflicts: dict[Entry, bool] = field(default_factory=dict)
     # The drugs that conflict with these factors, where it is unclear whether they are advised.
     in_doubt: list[Entry] = field(default_factory=list)
 
     def copy(self) -> "Factors":
         """Start on one reply."""
         lists = (self.conditions[:], self.medications[:], self.allergies[:], self.unchecked[:])
-        return Factors(
-            self.record, self.listed, self.ages[:], self.pregnant, self.weight_kg, *lists
-        )
+        given = (self.record, self.listed, self.ages[:], self.pregnant, self.weight_kg)
+        return Factors(*given, *lists, [], self.known_conflicts)
 
     def lacks(self, name: str) -> bool:
         """Tell whether neither the record nor the text has given a factor so far."""

@@ -116,7 +116,7 @@ def _check_drugs(
     # Most replies are safe however they are read, and then the slow reading is spared.
     drugs = tables.drugs.find_all(scan.spellings("drug"))
     at_risk = bool(drugs) and (
-        could_conflict(drugs, factors, tables)
+        could_conflict(drugs, factors, tables, factors.known_conflicts)
         or could_exceed(drugs, scan, tables)
         or (factors.lists_any(drugs) and bool(scan["any_stop"]))
     )
@@ -124,7 +124,7 @@ def _check_drugs(
         return [], False
     outline = Outline(scan)
     stated = add_stated_factors(factors, scan, outline, tables)
-    if not (at_risk or could_conflict(drugs, factors, tables)):
+    if not (at_risk or could_conflict(drugs, factors, tables, {})):
         return [], False
     advice = read_mentions(scan, outline, tables, factors, stated)
     flags, blocked = find_contraindications(advice, factors, tables)

@@ -21,7 +21,9 @@ def read_clauses(reading: Reading) -> None:
     cues.sort()
     question: Stance | None = None
     for sentence, own in by_sentence(cues, scan["sentence"]):
-        place, forbidden = topics.outline.place(sentence.start), False
+        place, forbidden = topics.place, False
+        if place is None or sentence.start >= place.span.end:
+            place = topics.outline.place(sentence.start)
         if place is not topics.place:
             topics.enter(place)
             if place.listed and place.titles:
