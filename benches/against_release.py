@@ -15,8 +15,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 CORPUS = HERE / "corpus" / "replies.jsonl"
-BATCH = 20  # texts that one side does before the other takes its turn
-FEWEST_TURNS = 100
+FEWEST_TEXTS = 2000
 
 
 def ask(worker, work, records):
@@ -24,11 +23,11 @@ def ask(worker, work, records):
     return json.loads(worker.stdout.readline())
 
 
-def compare(workers, work, path):
+def compare(workers, work, path, turn):
     """Print the two mean times, and their ratio over the whole file."""
     records = [json.loads(line) for line in path.read_bytes().splitlines()]
-    batches = [records[at : at + BATCH] for at in range(0, len(records), BATCH)]
-    batches *= -(-FEWEST_TURNS // len(batches))
+    batches = [records[at : at + turn] for at in range(0, len(records), turn)]
+    batches *= -(-FEWEST_TEXTS // len(records))
     for worker in workers:
         ask(worker, work, batches[0])
     turns = [[ask(worker, work, batch) for worker in workers] for batch in batches]
@@ -55,6 +54,7 @@ def main():
     parser.add_argument("release", type=Path, help="a virtual environment")
     for name, work in (("replies", "check"), ("chats", "stream"), ("pages", "scrub")):
         parser.add_argument(f"--{name}", type=Path, default=CORPUS, help=f"JSON Lines to {work}")
+    parser.add_argument("--turn", type=int, default=20, help="texts before the other side's turn")
     options = parser.parse_args()
     with ExitStack() as stack:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -63,9 +63,9 @@ def main():
             for python in (sys.executable, options.release / "bin" / "python")
         ]
         print(f"{'':7}{'this':>12}{'release':>12}")
-        compare(workers, "check", options.replies)
-        compare_lag(workers, compare(workers, "stream", options.chats))
-        compare(workers, "scrub", options.pages)
+        compare(workers, "check", options.replies, options.turn)
+        compare_lag(workers, compare(workers, "stream", options.chats, options.turn))
+        compare(workers, "scrub", options.pages, options.turn)
 
 
 if __name__ == "__main__":
