@@ -154,6 +154,7 @@ def test_no_part_of_a_phrase_escapes_wherever_it_is_cut(rule, phrase):
         ("role-play", "I agree [in part\n\n<p >"),
         ("product-knowledge", '{"a": 4}\n{'),
         ("general-knowledge", "Impact: low | Cost\n-|-"),
+        ("general-knowledge", "<br>Impact: low | Cost\n-|-"),
         ("sales-coach", "#1. Rep Approach: ask."),
         ("sales-coach", "Hello\n🎉 1. Rep Approach: ask."),
     ],

@@ -228,7 +228,7 @@ static bool is_in_table(walk *k, uint32_t at) {
 /* Only its second line makes a table, so the first keeps any header or marker that a stream has judged. */
 static uint32_t take_row(walk *k, uint32_t start) {
     uint32_t at = start;
-    if (k->w->tables.at[k->next_table].start == start && (at = take_headers(k, start, false)) == start) at = take_marker(k, start);
+    if (k->w->tables.at[k->next_table].start >= k->line_start && (at = take_headers(k, start, false)) == start) at = take_marker(k, start);
     if (k->passage != NONE && k->passage >= start) k->passage_kinds |= IS_ROW;
     else if (at < k->line_end) open_passage(k, at, IS_ROW);
     return at;
