@@ -94,7 +94,7 @@ class _Worker:
         """Read a reply. Most differ only in their text, and need not be validated one by one."""
         if known := self._settings.get(setting := reply.setting()):
             mode, context = known
-            if (blocks := reply.record.get("blocks")) is not context.blocks:
+            if (blocks := reply.record.get("blocks")) is not None:
                 context = replace(context, blocks=blocks)
             return Case(line, reply, mode, reply.text or "", context)
         mode, text, context = reply.read(self._job.engine, self._job.mode, self._job.usual)

@@ -45,7 +45,7 @@ class Factors:
         """Start on one reply."""
         lists = (self.conditions[:], self.medications[:], self.allergies[:], self.unchecked[:])
         given = (self.record, self.listed, self.ages[:], self.pregnant, self.weight_kg)
-        return Factors(*given, *lists, [], self.known_conflicts)
+        return Factors(*given, *lists, known_conflicts=self.known_conflicts)
 
     def lacks(self, name: str) -> bool:
         """Tell whether neither the record nor the text has given a factor so far."""
